@@ -1,0 +1,140 @@
+//! `cellgate.toml`: its keys, their defaults and their bounds.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The configuration's name in the workspace's root.
+pub const FILE_NAME: &str = "cellgate.toml";
+
+/// The settings in force. Keys that widen authority are present only if they were trusted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Globs added to the paths that no cell may change.
+    pub protect: Vec<String>,
+    pub validators: BTreeMap<String, ValidatorConfig>,
+    pub sandbox: SandboxConfig,
+    pub mcp_servers: BTreeMap<String, McpServerConfig>,
+    pub approval: ApprovalConfig,
+    pub limits: Limits,
+    pub retention: Retention,
+}
+
+/// A `project_validate` action. The command is never empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ValidatorConfig {
+    pub command: Vec<String>,
+    pub timeout_secs: Option<u64>,
+}
+
+/// How tightly a validator is confined, weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxLevel {
+    #[default]
+    None,
+    Landlock,
+    Full,
+}
+
+crate::cell::display_as_wire_name!(SandboxLevel);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxConfig {
+    pub network: bool,
+    pub fetch: bool,
+    pub require: SandboxLevel,
+    pub writable: Vec<PathBuf>,
+    pub readable: Vec<PathBuf>,
+    pub env: Vec<String>,
+}
+
+impl Default for SandboxConfig {
+    fn default() -> Self {
+        Self {
+            network: false,
+            fetch: true,
+            require: SandboxLevel::None,
+            writable: Vec::new(),
+            readable: Vec::new(),
+            env: Vec::new(),
+        }
+    }
+}
+
+/// Another MCP server. Exactly one of `command` and `url` is set.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpServerConfig {
+    pub command: Vec<String>,
+    pub url: Option<String>,
+    /// Names of variables to hand to `command`. Their values count as credentials.
+    pub env: Vec<String>,
+    /// The name of the variable that holds the bearer token for `url`.
+    pub bearer_token_env: Option<String>,
+    /// Every other tool of the server is a mutation.
+    pub read_only: Vec<String>,
+    pub timeout_secs: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ApprovalConfig {
+    pub paths: Vec<String>,
+    pub tools: Vec<String>,
+    pub expires_secs: u64,
+}
+
+impl Default for ApprovalConfig {
+    fn default() -> Self {
+        Self { paths: Vec::new(), tools: Vec::new(), expires_secs: 24 * 60 * 60 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub source_bytes: u64,
+    /// Time spent computing, not waiting.
+    pub script_seconds: u64,
+    pub memory_mib: u64,
+    pub handoff_secs: u64,
+    pub tool_calls: u64,
+    pub output_bytes: u64,
+    pub files_per_call: u64,
+    pub file_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            source_bytes: 1 << 20,
+            script_seconds: 30,
+            memory_mib: 512,
+            handoff_secs: 5,
+            tool_calls: 1024,
+            output_bytes: 64 << 10,
+            files_per_call: 1000,
+            file_bytes: 32 << 20,
+        }
+    }
+}
+
+/// How much of a workspace's history the journal keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub max_age_days: u64,
+    pub max_size_mib: u64,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_age_days: 30, max_size_mib: 1024 }
+    }
+}

@@ -1,0 +1,39 @@
+//! The write counter of each repository.
+
+use rusqlite::{Connection, OptionalExtension, Transaction};
+
+use super::{Journal, Result, Survives};
+use crate::cell::Fence;
+use crate::util::random_id;
+
+impl Journal {
+    pub fn fence(&self, repository: &str) -> Result<Fence> {
+        match self.read(|connection| Ok(select(connection, repository).optional()?))? {
+            Some(fence) => Ok(fence),
+            None => self.write(Survives::Crash, |transaction| {
+                advance(transaction, repository, 0)?;
+                Ok(select(transaction, repository)?)
+            }),
+        }
+    }
+}
+
+/// Moves the counter, in the transaction that records the start or the end of a write.
+pub fn cross(transaction: &Transaction, repository: &str) -> Result<()> {
+    advance(transaction, repository, 1)
+}
+
+fn advance(transaction: &Transaction, repository: &str, by: u32) -> Result<()> {
+    let sql = "INSERT INTO fences (repository, epoch, generation) VALUES (?1, ?2, ?3)
+               ON CONFLICT DO UPDATE SET generation = generation + ?3";
+    transaction.prepare_cached(sql)?.execute((repository, random_id(), by))?;
+    Ok(())
+}
+
+fn select(connection: &Connection, repository: &str) -> rusqlite::Result<Fence> {
+    let sql = "SELECT epoch, generation, NOT EXISTS (SELECT 1 FROM writes WHERE repository = ?1 AND NOT settled)
+               FROM fences WHERE repository = ?1";
+    connection.prepare_cached(sql)?.query_one([repository], |row| {
+        Ok(Fence { epoch: row.get(0)?, generation: row.get::<_, i64>(1)?.unsigned_abs(), quiescent: row.get(2)? })
+    })
+}

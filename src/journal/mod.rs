@@ -1,0 +1,127 @@
+//! The one store: cells, effects, writes, jobs, snapshots and the blobs that they refer to.
+//!
+//! It is a SQLite database in WAL mode that any number of processes share. All calls block.
+
+pub mod blobs;
+pub mod fence;
+pub mod jobs;
+mod schema;
+pub mod snapshots;
+pub mod writes;
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::util::lock;
+
+const FILE_NAME: &str = "journal.db";
+/// Transactions are short, so a wait this long means that something else holds the file.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_READERS: usize = 4;
+
+pub type Result<T> = std::result::Result<T, JournalError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum JournalError {
+    #[error(
+        "the journal {path} has format version {found}, and this cellgate reads up to version {known}; \
+         upgrade cellgate, or set CELLGATE_STATE_DIR to another folder"
+    )]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("cannot open the journal {path}: {cause}; make its folder writable, or set CELLGATE_STATE_DIR")]
+    Open { path: PathBuf, cause: String },
+    #[error("the journal is damaged: {0}")]
+    Damaged(String),
+    #[error("the journal failed: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("the state folder failed: {0}")]
+    Io(#[from] std::io::Error),
+}
+
+/// What a committed transaction must survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Survives {
+    /// The death of this process. No wait for the disk.
+    Crash,
+    /// The loss of power, as do all transactions before it. For intents and outcomes of effects.
+    PowerLoss,
+}
+
+/// Connections open on first use, so a cell that only reads still runs where nothing can be stored.
+pub struct Journal {
+    path: PathBuf,
+    writer: Mutex<Option<Connection>>,
+    readers: Mutex<Vec<Connection>>,
+}
+
+impl Journal {
+    pub fn new(state: &Path) -> Self {
+        Self { path: state.join(FILE_NAME), writer: Mutex::default(), readers: Mutex::default() }
+    }
+
+    /// Runs `query` on one consistent view. It never waits for a writer.
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let idle = lock(&self.readers).pop();
+        let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
+        let answer = query(&*connection.transaction()?);
+        let mut readers = lock(&self.readers);
+        if readers.len() < IDLE_READERS {
+            readers.push(connection);
+        }
+        answer
+    }
+
+    /// Runs `change` in one transaction, which commits only if it returns `Ok`.
+    pub fn write<T>(&self, survives: Survives, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let mut writer = lock(&self.writer);
+        let connection = match &mut *writer {
+            Some(connection) => connection,
+            closed => closed.insert(lock(&self.readers).pop().map_or_else(|| self.connect(), Ok)?),
+        };
+        if survives == Survives::Crash {
+            return commit(connection, change);
+        }
+        connection.pragma_update(None, "synchronous", "FULL")?;
+        let committed = commit(connection, change);
+        // Staying at FULL would be slower and no less safe, so it must not mask the commit.
+        let _ = connection.pragma_update(None, "synchronous", "NORMAL");
+        committed
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        schema::open(&self.path).map_err(|error| match error {
+            JournalError::Sqlite(cause) => JournalError::Open { path: self.path.clone(), cause: cause.to_string() },
+            JournalError::Io(cause) => JournalError::Open { path: self.path.clone(), cause: cause.to_string() },
+            other => other,
+        })
+    }
+}
+
+fn commit<T>(connection: &mut Connection, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let value = change(&transaction)?;
+    transaction.commit()?;
+    Ok(value)
+}
+
+/// A typed value in a column of JSON text.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        column.assign_transient_text(text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}

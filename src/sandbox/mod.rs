@@ -1,0 +1,5 @@
+//! Confinement of validators.
+
+pub fn main(_arguments: &[std::ffi::OsString]) -> i32 {
+    2
+}

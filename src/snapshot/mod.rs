@@ -1,0 +1,1 @@
+//! Content-addressed snapshots of a workspace, and copies made from them.

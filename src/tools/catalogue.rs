@@ -1,0 +1,105 @@
+//! The tools that a runtime has, with their Rust types erased.
+
+use std::borrow::Cow;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use schemars::{Schema, SchemaGenerator};
+
+use super::{Call, Reply, Settled, Tool, parse_arguments};
+use crate::cell::{ChildFailureKind, Class, Scope};
+
+/// Where a tool comes from and who may call it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Built in, for cells and direct calls. It journals its own writes and jobs.
+    Workspace,
+    /// Built in, for direct calls alone: it looks at or steers cells and jobs.
+    Control,
+    /// From an embedding program or another MCP server. Undo and dry runs cannot cover it.
+    Added,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub name: Cow<'static, str>,
+    pub description: Cow<'static, str>,
+    pub class: Class,
+    pub scope: Scope,
+    pub place: Place,
+}
+
+pub type Started = Pin<Box<dyn Future<Output = Settled> + Send>>;
+
+pub trait Callable: Send + Sync {
+    fn spec(&self) -> &Spec;
+    fn arguments_schema(&self, generator: &mut SchemaGenerator) -> Schema;
+    /// The schema of the whole reply: `success`, `output` and `error`.
+    fn reply_schema(&self, generator: &mut SchemaGenerator) -> Schema;
+    /// Nothing happens until the future is polled. `arguments` is JSON as the script sent it.
+    fn start(self: Arc<Self>, arguments: Arc<str>, call: Call) -> Started;
+}
+
+struct Typed<T> {
+    tool: T,
+    spec: Spec,
+}
+
+impl<T: Tool> Callable for Typed<T> {
+    fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    fn arguments_schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        generator.root_schema_for::<T::Arguments>()
+    }
+
+    fn reply_schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        generator.root_schema_for::<Reply<T::Output>>()
+    }
+
+    fn start(self: Arc<Self>, arguments: Arc<str>, call: Call) -> Started {
+        Box::pin(async move {
+            let arguments = match parse_arguments(&arguments) {
+                Ok(arguments) => arguments,
+                Err(problem) => {
+                    let message = format!("bad arguments for {}: {problem}", T::NAME);
+                    return Settled::rejected(ChildFailureKind::InvalidArguments, message);
+                }
+            };
+            self.tool.call(arguments, call).await.settle()
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Catalogue {
+    tools: Vec<Arc<dyn Callable>>,
+}
+
+impl Catalogue {
+    pub fn built_in() -> Self {
+        let mut catalogue = Self::default();
+        super::files::register(&mut catalogue);
+        super::validators::register(&mut catalogue);
+        catalogue
+    }
+
+    /// Adds a tool that needs the scope of its class.
+    pub fn add<T: Tool>(&mut self, tool: T, place: Place) {
+        self.add_with_scope(tool, place, T::CLASS.scope());
+    }
+
+    pub fn add_with_scope<T: Tool>(&mut self, tool: T, place: Place, scope: Scope) {
+        let spec = Spec { name: T::NAME.into(), description: T::DESCRIPTION.into(), class: T::CLASS, scope, place };
+        self.tools.push(Arc::new(Typed { tool, spec }));
+    }
+
+    pub fn find(&self, name: &str) -> Option<Arc<dyn Callable>> {
+        self.iter().find(|tool| tool.spec().name == name).cloned()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn Callable>> {
+        self.tools.iter()
+    }
+}

@@ -1,0 +1,5 @@
+//! Tools that read and change files.
+
+use super::Catalogue;
+
+pub fn register(_catalogue: &mut Catalogue) {}

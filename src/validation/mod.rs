@@ -1,0 +1,1 @@
+//! Which commands check a project, and what their output means.

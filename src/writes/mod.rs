@@ -1,0 +1,1 @@
+//! Journalled writes: the turn, the commit, recovery and undo.

@@ -1,0 +1,8 @@
+//! Drives the real binary from outside. One test binary, so that it links once.
+#![allow(dead_code)]
+
+mod files;
+mod harness;
+mod sandbox;
+mod scripts;
+mod validators;

@@ -1,0 +1,1 @@
+//! Confinement of validators, and snapshots.

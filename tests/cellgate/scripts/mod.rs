@@ -1,0 +1,1 @@
+//! What a script can say, and what it is told when it is wrong.
