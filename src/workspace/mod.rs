@@ -1,22 +1,61 @@
-//! The folder that cells work on.
+//! The folder that cells work on: safe paths, text encodings, edits and file transactions.
+//!
+//! Every file is opened from the root's handle, by a path in which no link is followed, so a link
+//! that is swapped in during a call can make it fail but cannot lead it outside.
 
+pub mod git;
+mod globs;
+mod handles;
+mod paths;
+mod rules;
+mod walk;
+
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::OFlags;
+
+pub use globs::{GlobError, Globs};
+pub use paths::{Kind, PathError, Resolved};
+pub use rules::is_secret;
+pub use walk::{Entry, Listing};
+
 use crate::config::Config;
+use rules::Protected;
 
 pub struct Workspace {
     root: PathBuf,
+    handle: File,
+    protected: Protected,
 }
 
 impl Workspace {
     /// Opens the folder `root`. `config_path` is protected wherever in it that file lies.
-    pub fn open(root: &Path, _config: &Config, _config_path: Option<&Path>) -> io::Result<Self> {
-        Ok(Self { root: root.canonicalize()? })
+    pub fn open(root: &Path, config: &Config, config_path: Option<&Path>) -> io::Result<Self> {
+        let root = root.canonicalize()?;
+        let globs = Globs::ignoring_case(&config.protect)
+            .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, format!("protect: {error}")))?;
+        Ok(Self { handle: handles::open_root(&root)?, protected: Protected::new(&root, globs, config_path), root })
     }
 
     /// The folder's canonical path.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether no cell may change the path `relative`.
+    pub fn is_protected(&self, relative: &Path) -> bool {
+        self.protected.covers(relative)
+    }
+
+    /// Opens `relative` for reading. It follows no link, and does not wait for a pipe's writer.
+    pub fn open_file(&self, relative: &Path) -> io::Result<File> {
+        handles::open_beneath(&self.handle, relative, OFlags::NONBLOCK | OFlags::NOCTTY)
+    }
+
+    fn open_folder(&self, relative: &str) -> io::Result<File> {
+        let relative = if relative.is_empty() { "." } else { relative };
+        handles::open_beneath(&self.handle, Path::new(relative), OFlags::DIRECTORY)
     }
 }
