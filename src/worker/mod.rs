@@ -1,7 +1,19 @@
 //! The process that runs one script. The host believes nothing that it says.
+//!
+//! [`Pool`] and [`Worker`] are the host's side. `process` is the other side, which confines itself
+//! and then hands its pipes to `engine`. `source` and `frames` are pure.
 
+mod engine;
+mod frames;
+mod handle;
+mod pool;
+mod process;
 pub mod protocol;
+mod source;
 
-pub fn main(_arguments: &[std::ffi::OsString]) -> i32 {
-    2
-}
+pub use handle::Worker;
+pub use pool::Pool;
+pub use process::{main, protections};
+
+/// The JavaScript engine and its version.
+pub const ENGINE: &str = "boa 0.22";

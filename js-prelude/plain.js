@@ -1,0 +1,25 @@
+"use strict";
+
+/** One stand-in for each value, so that `JSON.stringify` still notices a cycle through it. */
+const standIns = new WeakMap();
+
+/** @param {Error | Map<unknown, unknown> | Set<unknown>} value */
+function convert(value) {
+  if (value instanceof Set) return [...value];
+  if (value instanceof Map) {
+    return [...value.keys()].every((key) => typeof key !== "object") ? Object.fromEntries(value) : [...value];
+  }
+  return Object.assign({ name: value.name, message: value.message, cause: value.cause }, value);
+}
+
+/**
+ * Plain data for the values that JSON would write as `{}`.
+ * @param {Error | Map<unknown, unknown> | Set<unknown>} value
+ */
+exports.toPlain = (value) => {
+  const plain = convert(value);
+  const earlier = standIns.get(value);
+  const same = earlier && Object.keys({ ...earlier, ...plain }).every((key) => earlier[key] === plain[key]);
+  if (!same) standIns.set(value, plain);
+  return standIns.get(value);
+};
