@@ -35,6 +35,12 @@ impl Globs {
         !self.is_empty() && relative.ancestors().any(|path| !path.as_os_str().is_empty() && self.0.is_match(path))
     }
 
+    /// A caller who names a folder may write patterns from there or from the root.
+    pub fn matches_from(&self, folder: &str, relative: &Path) -> bool {
+        let within = || relative.strip_prefix(folder).is_ok_and(|within| self.matches(within));
+        self.matches(relative) || (!folder.is_empty() && within())
+    }
+
     fn build(patterns: &[String], ignore_case: bool) -> Result<Self, GlobError> {
         let invalid = |pattern: &str, cause: String| GlobError { pattern: shorten(pattern, 200), cause };
         let mut set = GlobSetBuilder::new();

@@ -3,11 +3,20 @@
 //! Every file is opened from the root's handle, by a path in which no link is followed, so a link
 //! that is swapped in during a call can make it fail but cannot lead it outside.
 
+mod batch;
+mod content;
+pub mod diff;
+pub mod edit;
 pub mod git;
 mod globs;
 mod handles;
 mod paths;
+pub mod plan;
+mod refusal;
 mod rules;
+pub mod search;
+mod text;
+pub mod transaction;
 mod walk;
 
 use std::fs::File;
@@ -16,18 +25,24 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+pub use batch::{Batch, FileChange};
+pub use content::{Form, Stamp, revision};
+pub use diff::{DiffKind, FileDiff};
 pub use globs::{GlobError, Globs};
 pub use paths::{Kind, PathError, Resolved};
-pub use rules::is_secret;
+pub use refusal::{Candidate, Reason, Refusal};
+pub use rules::{is_hidden, is_secret};
+pub use text::{Document, Encoding, Lines};
 pub use walk::{Entry, Listing};
 
-use crate::config::Config;
+use crate::config::{Config, Limits};
 use rules::Protected;
 
 pub struct Workspace {
     root: PathBuf,
     handle: File,
     protected: Protected,
+    limits: Limits,
 }
 
 impl Workspace {
@@ -36,7 +51,8 @@ impl Workspace {
         let root = root.canonicalize()?;
         let globs = Globs::ignoring_case(&config.protect)
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, format!("protect: {error}")))?;
-        Ok(Self { handle: handles::open_root(&root)?, protected: Protected::new(&root, globs, config_path), root })
+        let protected = Protected::new(&root, globs, config_path);
+        Ok(Self { handle: handles::open_root(&root)?, protected, limits: config.limits, root })
     }
 
     /// The folder's canonical path.

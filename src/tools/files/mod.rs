@@ -1,5 +1,22 @@
 //! Tools that read and change files.
 
-use super::Catalogue;
+mod edit;
+mod edit_arguments;
+mod list;
+mod read;
+mod search;
+mod written;
 
-pub fn register(_catalogue: &mut Catalogue) {}
+use super::{Catalogue, Place};
+
+pub fn register(catalogue: &mut Catalogue) {
+    catalogue.add(read::ReadFiles, Place::Workspace);
+    catalogue.add(search::SearchProjectTexts, Place::Workspace);
+    catalogue.add(list::ListProjectTrackedFiles, Place::Workspace);
+    catalogue.add(edit::EditProjectFiles, Place::Workspace);
+}
+
+/// For `skip_serializing_if`: a flag that is rarely set shows only when it is.
+fn is_false(flag: &bool) -> bool {
+    !flag
+}

@@ -1,0 +1,131 @@
+//! `edit_project_files`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::edit_arguments::{ChangeKind, FileRequest};
+use super::is_false;
+use super::written::{WriteState, Written};
+use crate::cell::Class;
+use crate::tools::{Answer, Call, Tool};
+use crate::util::blocking;
+use crate::workspace::plan::{Change, Outcome};
+use crate::workspace::{Batch, Refusal};
+use crate::writes::{Gate, WriteError, Writer};
+
+pub struct EditProjectFiles;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditArguments {
+    /// One for each file.
+    changes: Vec<FileRequest>,
+    /// Gives the diff and writes nothing. It still spends the cell's one mutation.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct EditOutput {
+    changed: bool,
+    state_changed: bool,
+    execution_state: WriteState,
+    changed_paths: Vec<String>,
+    files: Vec<EditedFile>,
+    /// Only in a dry run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    would_change: Option<bool>,
+    /// Only in a dry run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct EditedFile {
+    index: usize,
+    kind: ChangeKind,
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to_path: Option<String>,
+    changed: bool,
+    /// Only in a dry run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    would_change: Option<bool>,
+    /// Of the file as it is now; null if there is none.
+    read_revision: Option<u64>,
+    /// Its other names still lead to the old file.
+    #[serde(skip_serializing_if = "is_false")]
+    hard_link_broken: bool,
+}
+
+impl Tool for EditProjectFiles {
+    type Arguments = EditArguments;
+    type Output = Written<EditOutput>;
+
+    const NAME: &'static str = "edit_project_files";
+    const DESCRIPTION: &'static str = "Edits, creates, writes, deletes and renames files: all of the changes or none. \
+        A cell has one attempt, so put every change in one call.";
+    const CLASS: Class = Class::Mutation;
+
+    async fn call(&self, arguments: EditArguments, call: Call) -> Answer<Self::Output> {
+        blocking(move || edit(arguments, &call).unwrap_or_else(Written::failure)).await
+    }
+}
+
+fn edit(arguments: EditArguments, call: &Call) -> Result<Answer<Written<EditOutput>>, WriteError> {
+    let kinds: Vec<_> = arguments.changes.iter().map(FileRequest::kind).collect();
+    let read = |(index, request): (_, FileRequest)| request.into_change().map_err(|refusal| refusal.at_change(index));
+    let changes: Vec<Change> = arguments.changes.into_iter().enumerate().map(read).collect::<Result<_, Refusal>>()?;
+    let workspace = call.workspace();
+    if arguments.dry_run {
+        let (batch, outcomes) = workspace.batch(workspace.plan(&changes)?);
+        return Ok(report(&kinds, outcomes, Some(&batch), Vec::new()));
+    }
+    let writer = Writer::begin(call)?;
+    let (batch, outcomes) = workspace.batch(workspace.plan(&changes)?);
+    let gate = Gate { tool: EditProjectFiles::NAME, aliases: changed_paths(&outcomes) };
+    let warnings = writer.commit(&batch, Some(gate))?;
+    Ok(report(&kinds, outcomes, None, warnings))
+}
+
+fn changed_paths(outcomes: &[Outcome]) -> Vec<String> {
+    let changed = outcomes.iter().filter(|outcome| outcome.changed);
+    changed.flat_map(|outcome| std::iter::once(&outcome.path).chain(&outcome.to_path)).cloned().collect()
+}
+
+/// `unwritten` is the batch of a dry run.
+fn report(
+    kinds: &[ChangeKind],
+    outcomes: Vec<Outcome>,
+    unwritten: Option<&Batch>,
+    mut warnings: Vec<String>,
+) -> Answer<Written<EditOutput>> {
+    let dry = unwritten.is_some();
+    let unlinked: Vec<_> = outcomes.iter().filter(|outcome| outcome.breaks_hard_link).collect();
+    if let Some(Outcome { path, .. }) = unlinked.first() {
+        let others = if unlinked.len() > 1 { format!(" and {} more files", unlinked.len() - 1) } else { String::new() };
+        warnings.push(format!("the edit breaks the hard link of {path:?}{others}: the other names keep the old file"));
+    }
+    let changed_paths = if dry { Vec::new() } else { changed_paths(&outcomes) };
+    let file = |(index, outcome): (usize, Outcome)| EditedFile {
+        index,
+        kind: kinds[index],
+        path: outcome.path,
+        to_path: outcome.to_path,
+        changed: outcome.changed && !dry,
+        would_change: dry.then_some(outcome.changed),
+        read_revision: if dry { outcome.old_revision } else { outcome.new_revision },
+        hard_link_broken: outcome.breaks_hard_link && !dry,
+    };
+    let changed = !changed_paths.is_empty();
+    let output = EditOutput {
+        changed,
+        state_changed: changed,
+        execution_state: WriteState::Completed,
+        changed_paths,
+        files: outcomes.into_iter().enumerate().map(file).collect(),
+        would_change: unwritten.map(|batch| !batch.files.is_empty()),
+        diff: unwritten.map(Batch::diff),
+    };
+    Written::answer(output, changed, warnings)
+}

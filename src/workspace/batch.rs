@@ -1,0 +1,86 @@
+//! An exact change to files and folders: what is journalled, approved, written and undone.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+
+use sha2::{Digest, Sha256};
+
+use super::paths::split;
+use super::{Form, Stamp, Workspace};
+use crate::util::hex;
+
+/// `None` is a path with nothing at it. The two sides always differ in more than mode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    /// Relative to the workspace, with no link among its folders.
+    pub path: String,
+    pub old: Option<Stamp>,
+    pub new: Option<Stamp>,
+    /// The other half of a rename: where this file comes from, or where it goes.
+    pub counterpart: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    pub files: Vec<FileChange>,
+    /// Parents first.
+    pub made_folders: Vec<String>,
+    /// Parents first. One that still holds something is left.
+    pub removed_folders: Vec<String>,
+    /// The bytes of each side of each file, by hash.
+    pub contents: HashMap<String, Vec<u8>>,
+}
+
+impl Batch {
+    pub fn content(&self, stamp: &Stamp) -> io::Result<&[u8]> {
+        let missing = || io::Error::other(format!("the content {} is missing", stamp.hash));
+        self.contents.get(&stamp.hash).map(Vec::as_slice).ok_or_else(missing)
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.files.iter().map(|file| file.path.clone()).collect()
+    }
+
+    /// Changes whenever any path, byte or mode of a file does, before or after. It is stored, so
+    /// what goes into it is part of the journal's format.
+    pub fn digest(&self) -> String {
+        let side = |stamp: &Option<Stamp>| match stamp {
+            None => "none".to_owned(),
+            Some(Stamp { hash, form: Form::File(mode) }) => format!("{hash} {mode:o}"),
+            Some(Stamp { hash, form: Form::NewFile }) => format!("{hash} new"),
+            Some(Stamp { hash, form: Form::Link }) => format!("{hash} link"),
+        };
+        let mut digest = Sha256::new();
+        for file in &self.files {
+            digest.update(format!("{}\0{}\0{}\0", file.path, side(&file.old), side(&file.new)));
+        }
+        hex(&digest.finalize())
+    }
+
+    /// The batch that takes this one back.
+    pub fn inverse(self, workspace: &Workspace) -> Self {
+        let turn = |file: FileChange| FileChange { old: file.new, new: file.old, ..file };
+        let files: Vec<_> = self.files.into_iter().map(turn).collect();
+        let made_folders = workspace.missing_folders(&files);
+        Self { files, made_folders, removed_folders: self.made_folders, contents: self.contents }
+    }
+}
+
+impl Workspace {
+    /// The folders that must be made before `files` can be written, parents first.
+    pub(super) fn missing_folders(&self, files: &[FileChange]) -> Vec<String> {
+        let mut missing = BTreeSet::new();
+        for file in files.iter().filter(|file| file.old.is_none()) {
+            let mut folder = split(&file.path).0;
+            while !folder.is_empty() && !missing.contains(folder) && self.lacks_folder(folder) {
+                missing.insert(folder);
+                folder = split(folder).0;
+            }
+        }
+        missing.into_iter().map(String::from).collect()
+    }
+
+    fn lacks_folder(&self, folder: &str) -> bool {
+        self.open_folder(folder).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    }
+}

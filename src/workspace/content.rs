@@ -1,0 +1,85 @@
+//! Reading a file whole, and naming what it holds.
+
+use std::fs::Metadata;
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::{PathError, Resolved, Workspace};
+use crate::util::sha256_hex;
+
+/// One state of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// The SHA-256 of a file's bytes, or of a link's target.
+    pub hash: String,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A file with these permission bits.
+    File(u32),
+    /// A file with whatever permission bits the system gives to a new one.
+    NewFile,
+    Link,
+}
+
+impl Form {
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        Self::File(metadata.mode() & 0o7777)
+    }
+}
+
+impl Stamp {
+    pub fn of(bytes: &[u8], form: Form) -> Self {
+        Self { hash: sha256_hex(bytes), form }
+    }
+}
+
+pub struct Content {
+    pub bytes: Vec<u8>,
+    pub stamp: Stamp,
+    /// The file has other names, by hard links.
+    pub shared: bool,
+}
+
+/// A safe JavaScript integer, never 0, that follows from a resolved path and its content's hash.
+pub fn revision(real: &str, hash: &str) -> u64 {
+    let digest = Sha256::new().chain_update(real).chain_update([0]).chain_update(hash).finalize();
+    (digest[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)) >> 11).max(1)
+}
+
+impl Workspace {
+    pub fn read(&self, file: &Resolved) -> Result<Content, PathError> {
+        file.expect_file()?;
+        let failed = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => PathError::NotFound(file.given.clone()),
+            _ => PathError::Io(file.given.clone(), error),
+        };
+        let too_large = || PathError::TooLarge(file.given.clone(), self.limits.file_bytes);
+        let opened = self.open_file(Path::new(&file.real)).map_err(failed)?;
+        let metadata = opened.metadata().map_err(failed)?;
+        if !metadata.is_file() {
+            return Err(PathError::NotFile(file.given.clone(), "something else now"));
+        }
+        if metadata.len() > self.limits.file_bytes {
+            return Err(too_large());
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        opened.take(self.limits.file_bytes.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)?;
+        if bytes.len() as u64 > self.limits.file_bytes {
+            return Err(too_large());
+        }
+        Ok(Content { stamp: Stamp::of(&bytes, Form::of(&metadata)), bytes, shared: metadata.nlink() > 1 })
+    }
+
+    /// The final link of `link` itself: its content is its target.
+    pub(super) fn read_link(&self, link: &Resolved) -> Result<Content, PathError> {
+        let target = rustix::fs::readlinkat(&self.handle, &link.entry, Vec::new());
+        let bytes = target.map_err(|error| PathError::Io(link.given.clone(), error.into()))?.into_bytes();
+        Ok(Content { stamp: Stamp::of(&bytes, Form::Link), bytes, shared: false })
+    }
+}

@@ -1,0 +1,90 @@
+//! Unified diffs of a batch, showing text as a read does.
+
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::{Batch, Document, FileChange, Stamp};
+
+/// After this long a diff stops seeking the shortest form. It is still correct.
+const TIME_LIMIT: Duration = Duration::from_secs(1);
+
+/// What happened to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DiffKind {
+    /// It is new.
+    Created,
+    /// Its content changed.
+    Modified,
+    /// It is gone.
+    Deleted,
+    /// It has a new path, and the same content.
+    Renamed,
+}
+
+crate::cell::display_as_wire_name!(DiffKind);
+
+/// The change to one file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    /// For a rename, the new path.
+    pub path: String,
+    /// What happened to it.
+    pub kind: DiffKind,
+    /// A unified diff, with its header.
+    pub diff: String,
+}
+
+impl Batch {
+    pub fn diffs(&self) -> Vec<FileDiff> {
+        let deadline = Instant::now() + TIME_LIMIT;
+        self.files.iter().filter_map(|file| self.diff_of(file, deadline)).collect()
+    }
+
+    /// Every file's diff, one after another.
+    pub fn diff(&self) -> String {
+        self.diffs().into_iter().map(|file| file.diff).collect()
+    }
+
+    fn diff_of(&self, file: &FileChange, deadline: Instant) -> Option<FileDiff> {
+        let bytes = |side: &Option<Stamp>| side.as_ref().map(|stamp| self.content(stamp).unwrap_or_default());
+        let kind = match (&file.old, &file.new, &file.counterpart) {
+            (_, None, Some(_)) => return None,
+            (_, Some(_), Some(_)) => DiffKind::Renamed,
+            (None, _, None) => DiffKind::Created,
+            (_, None, None) => DiffKind::Deleted,
+            _ => DiffKind::Modified,
+        };
+        let diff = match &file.counterpart {
+            Some(from) => {
+                let (header, from) = (format!("{} {}", label("a/", from), label("b/", &file.path)), label("", from));
+                format!("diff --git {header}\nrename from {from}\nrename to {}\n", label("", &file.path))
+            }
+            None => unified(&file.path, bytes(&file.old), bytes(&file.new), deadline),
+        };
+        Some(FileDiff { path: file.path.clone(), kind, diff })
+    }
+}
+
+/// The diff of one file. `None` is a side on which it does not exist.
+pub fn unified(path: &str, old: Option<&[u8]>, new: Option<&[u8]>, deadline: Instant) -> String {
+    let name = |prefix, side: Option<&[u8]>| side.map_or("/dev/null".into(), |_| label(prefix, path));
+    let (old_name, new_name) = (name("a/", old), name("b/", new));
+    let [Some(old), Some(new)] = [old, new].map(|side| Document::decode(side.unwrap_or_default())) else {
+        return format!("Binary files {old_name} and {new_name} differ\n");
+    };
+    let (old, new) = (old.text(), new.text());
+    // Only LF ends a line, as in a read; the library's own splitting also ends one at a lone CR.
+    let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = TextDiff::configure().deadline(deadline).newline_terminated(true).diff_slices(&old, &new);
+    format!("--- {old_name}\n+++ {new_name}\n{}", diff.unified_diff())
+}
+
+/// A name with a line end or an escape in it must not pass for more of the diff.
+fn label(prefix: &str, path: &str) -> String {
+    let name = format!("{prefix}{path}");
+    if name.contains(char::is_control) { format!("{name:?}") } else { name }
+}
