@@ -1,5 +1,5 @@
 //! The `cellgate` command.
 
-fn main() {
-    cellgate::run_helper_if_asked();
+fn main() -> std::process::ExitCode {
+    cellgate::command_line()
 }

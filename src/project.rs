@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::cell::{Fence, SourceState};
 use crate::config::Config;
 use crate::journal::Journal;
+use crate::owner::Owner;
 use crate::state::Identity;
 use crate::workspace::Workspace;
 
@@ -17,6 +18,7 @@ pub struct Project {
     /// The state folder, outside the workspace. It may be missing or unwritable.
     pub state: PathBuf,
     pub journal: Journal,
+    pub owner: Owner,
     /// The program that is started for workers, job supervisors and sandboxes.
     pub executable: PathBuf,
 }
@@ -44,6 +46,7 @@ impl Project {
             config_path: None,
             state: state.to_owned(),
             journal: Journal::new(state),
+            owner: Owner::new(state),
             executable: std::env::current_exe().unwrap(),
         }
     }

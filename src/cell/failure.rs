@@ -108,4 +108,47 @@ pub enum LimitKind {
     Timers,
 }
 
+/// How a script failed, before it is spread over a result's fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub location: Option<Location>,
+    pub child: Option<ChildFailure>,
+    pub limit: Option<Limit>,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), location: None, child: None, limit: None }
+    }
+
+    pub fn over(limit: Limit) -> Self {
+        let allowed = limit.allowed;
+        let (kind, message) = match limit.kind {
+            LimitKind::SourceBytes => (
+                FailureKind::InvalidRequest,
+                format!("the source is over {allowed} bytes; pass long text as `input`, or raise limits.source_bytes"),
+            ),
+            LimitKind::NestedToolCalls => (
+                FailureKind::ToolCallBudgetExceeded,
+                format!("the script made more than {allowed} tool calls; put many items in one call"),
+            ),
+            LimitKind::OutputBytes => (
+                FailureKind::OutputLimitExceeded,
+                format!("the script put out more than {allowed} bytes; print and return only what is needed"),
+            ),
+            LimitKind::ArgumentBytes => (
+                FailureKind::OutputLimitExceeded,
+                format!("calls with more than {allowed} bytes of arguments were waiting; send less, or await each"),
+            ),
+            LimitKind::Timers => (
+                FailureKind::MemoryLimitExceeded,
+                format!("the script set more than {allowed} timers at once; await one before setting the next"),
+            ),
+        };
+        Self { limit: Some(limit), ..Self::new(kind, message) }
+    }
+}
+
 super::display_as_wire_name!(FailureKind, ChildFailureKind, LimitKind);

@@ -1,16 +1,21 @@
 //! What a caller asks for and what it gets back. Plain types: nothing here does I/O.
 
+mod authority;
+mod conclusion;
 mod failure;
 mod receipt;
 mod request;
 mod result;
 mod source_state;
+mod transcript;
 
-pub use failure::{ChildFailure, ChildFailureKind, FailureKind, Limit, LimitKind, Location};
+pub use authority::{Class, Mode, Scope};
+pub use failure::{ChildFailure, ChildFailureKind, Failure, FailureKind, Limit, LimitKind, Location};
 pub use receipt::{Continuation, Effect, EffectOutcome, Receipt, Refusal};
-pub use request::{Class, Mode, Scope};
-pub use result::{Approval, CellOutput, CellResult, Recovery, RecoveryAction, Stats, Truncation, Verdict};
+pub use request::{Handoff, Options, Program, Request};
+pub use result::{Approval, CallResult, CellOutput, CellResult, Recovery, RecoveryAction, Stats, Truncation, Verdict};
 pub use source_state::{Fence, FenceObservation, Freshness, SourceState};
+pub use transcript::{Event, Header, Step};
 
 /// The number of a `tools.*` call, counted from 1 in the order that the script made them.
 pub type Ordinal = u32;

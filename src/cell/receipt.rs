@@ -84,6 +84,19 @@ impl EffectOutcome {
     pub(crate) fn handed_off(job_id: String, source_state: SourceState) -> Self {
         Self::JobHandoff { continuation: Continuation::observe(&job_id), job_id, source_state }
     }
+
+    /// A mutation that was in doubt, and has turned out to have happened wholly or not at all.
+    pub(crate) fn settled_mutation(happened: bool) -> Self {
+        Self::KnownResult { success: happened, state_changed: Some(happened), source_state: None }
+    }
+
+    pub(crate) fn source_state(&mut self) -> Option<&mut SourceState> {
+        match self {
+            Self::KnownResult { source_state, .. } => source_state.as_mut(),
+            Self::JobHandoff { source_state, .. } => Some(source_state),
+            Self::OutcomeUnknown => None,
+        }
+    }
 }
 
 /// The exact call that picks up a handed-off job.

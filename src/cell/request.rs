@@ -1,90 +1,174 @@
-//! The authority that a cell asks for, and the kinds of tool that it admits.
+//! What a caller asks to have run.
 
-use schemars::JsonSchema;
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-/// Which tools a cell may call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+use super::{Failure, FailureKind, Limit, LimitKind, Mode};
+use crate::json_text::{self, MAX_DEPTH};
+use crate::util::sha256_hex;
+
+const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+const MAX_LABEL_BYTES: usize = 256;
+
+/// A cell to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Request {
+    pub(crate) program: Program,
+    pub(crate) mode: Mode,
+    pub(crate) session: String,
+    pub(crate) key: Option<String>,
+    /// `None` is no wall clock.
+    pub(crate) timeout_ms: Option<u64>,
+    pub(crate) handoff: Handoff,
+    pub(crate) options: Options,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Mode {
-    /// Reads only.
-    Read,
-    /// Reads and validators.
-    Check,
-    /// Reads, one mutation, and validators after it.
-    Edit,
+pub enum Program {
+    Script {
+        source: Arc<str>,
+        input: Option<Value>,
+    },
+    /// A direct call of an effect. It is a cell too, so that it is judged and recorded as one.
+    Call {
+        tool: String,
+        arguments: Value,
+    },
 }
 
-impl Mode {
-    pub(crate) fn admits(self, class: Class) -> bool {
-        match class {
-            Class::Read => true,
-            Class::Validator => self != Self::Read,
-            Class::Mutation | Class::OutsideMutation => self == Self::Edit,
-        }
-    }
-
-    pub(crate) fn scopes(self) -> &'static [Scope] {
-        match self {
-            Self::Read => &[Scope::ProjectRead],
-            Self::Check => &[Scope::ProjectRead, Scope::JobRun],
-            Self::Edit => Scope::ALL,
-        }
-    }
-}
-
-/// All that the policy knows about a tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// When a validator that is still running becomes a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Class {
-    /// Changes nothing. Reads overlap and leave no entry on the receipt.
-    Read,
-    /// Changes the project. Spends the cell's one attempt, and on success unlocks validators.
-    Mutation,
-    /// Changes something beyond the project. Spends the attempt and unlocks nothing.
-    OutsideMutation,
-    /// Checks the project.
-    Validator,
+pub enum Handoff {
+    AsConfigured,
+    AfterMs(u64),
+    Never,
 }
 
-impl Class {
-    pub(crate) fn is_effect(self) -> bool {
-        self != Self::Read
+/// The choices that change what a cell does, as against how long its caller waits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    pub revert_on_failure: bool,
+    pub isolate: bool,
+    pub dry_run: bool,
+    pub require_change: bool,
+    pub require_validation: bool,
+}
+
+impl Request {
+    pub(crate) const DEFAULT_SESSION: &str = "default";
+    pub(crate) const MAX_TIMEOUT_MS: u64 = 300_000;
+
+    /// A cell with 30 seconds of wall clock, in the session `default`.
+    pub fn new(mode: Mode, source: impl Into<Arc<str>>) -> Self {
+        Self::of(mode, Program::Script { source: source.into(), input: None })
     }
 
-    pub(crate) fn is_mutation(self) -> bool {
-        matches!(self, Self::Mutation | Self::OutsideMutation)
-    }
-
-    pub(crate) fn scope(self) -> Scope {
-        match self {
-            Self::Read => Scope::ProjectRead,
-            Self::Mutation | Self::OutsideMutation => Scope::ProjectWrite,
-            Self::Validator => Scope::JobRun,
+    pub(crate) fn of(mode: Mode, program: Program) -> Self {
+        Self {
+            program,
+            mode,
+            session: Self::DEFAULT_SESSION.into(),
+            key: None,
+            timeout_ms: Some(DEFAULT_TIMEOUT_MS),
+            handoff: Handoff::AsConfigured,
+            options: Options::default(),
         }
     }
-}
 
-/// A permission that a caller holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub enum Scope {
-    /// Read files, cells and jobs.
-    #[serde(rename = "project:read")]
-    ProjectRead,
-    /// Edit, undo and reconcile.
-    #[serde(rename = "project:write")]
-    ProjectWrite,
-    /// Start and stop validators.
-    #[serde(rename = "job:run")]
-    JobRun,
-}
+    /// Data that the script sees as `input`.
+    pub fn input(mut self, value: Value) -> Self {
+        if let Program::Script { input, .. } = &mut self.program {
+            *input = Some(value);
+        }
+        self
+    }
 
-impl Scope {
-    /// Every scope.
-    pub const ALL: &[Self] = &[Self::ProjectRead, Self::ProjectWrite, Self::JobRun];
-}
+    /// A short label that groups cells and their evidence.
+    pub fn session(mut self, session: impl Into<String>) -> Self {
+        self.session = session.into();
+        self
+    }
 
-super::display_as_wire_name!(Mode, Class, Scope);
+    /// The same request with the same key never runs twice: a repeat gets the first run's result.
+    pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    /// The wall clock, at most 300 seconds.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout_ms = Some(timeout.as_millis().try_into().unwrap_or(u64::MAX));
+        self
+    }
+
+    /// How long to wait for a validator before it is handed off as a job.
+    pub fn handoff_after(mut self, wait: Duration) -> Self {
+        self.handoff = Handoff::AfterMs(wait.as_millis().try_into().unwrap_or(u64::MAX));
+        self
+    }
+
+    /// Takes the edit back when the verdict is `failed`.
+    pub fn revert_on_failure(mut self, revert: bool) -> Self {
+        self.options.revert_on_failure = revert;
+        self
+    }
+
+    /// Runs validators on a frozen snapshot, so that a pass can be `proven`.
+    pub fn isolate(mut self, isolate: bool) -> Self {
+        self.options.isolate = isolate;
+        self
+    }
+
+    /// Edits and validates a private copy, and leaves the workspace as it is.
+    pub fn dry_run(mut self, dry_run: bool) -> Self {
+        self.options.dry_run = dry_run;
+        self
+    }
+
+    pub(crate) fn source(&self) -> Option<&str> {
+        match &self.program {
+            Program::Script { source, .. } => Some(source),
+            Program::Call { .. } => None,
+        }
+    }
+
+    /// Equal for requests that would do the same. Stored, so its recipe cannot change.
+    pub(crate) fn fingerprint(&self) -> String {
+        let Options { revert_on_failure, isolate, dry_run, require_change, require_validation } = self.options;
+        let options = [revert_on_failure, isolate, dry_run, require_change, require_validation];
+        sha256_hex(json_text::of(&(&self.program, self.mode, options)).get().as_bytes())
+    }
+
+    pub(crate) fn check(&self, source_bytes: u64) -> Result<(), Box<Failure>> {
+        let invalid = |message: String| Err(Box::new(Failure::new(FailureKind::InvalidRequest, message)));
+        for (name, label) in [("session_id", Some(&self.session)), ("idempotency_key", self.key.as_ref())] {
+            if label.is_some_and(|it| it.is_empty() || it.len() > MAX_LABEL_BYTES || it.contains(char::is_control)) {
+                return invalid(format!("{name} takes 1 to {MAX_LABEL_BYTES} bytes of text on one line"));
+            }
+        }
+        if self.timeout_ms == Some(0) {
+            return invalid("timeout_ms takes a number of milliseconds, 1 or more".into());
+        }
+        let (name, data) = match &self.program {
+            Program::Script { source, .. } if source.trim().is_empty() => {
+                return invalid("the source is empty; give the script to run".into());
+            }
+            Program::Script { source, .. } if source.len() as u64 > source_bytes => {
+                let (kind, attempted) = (LimitKind::SourceBytes, source.len() as u64);
+                return Err(Box::new(Failure::over(Limit { kind, allowed: source_bytes, current: 0, attempted })));
+            }
+            Program::Script { input, .. } => ("input", input.as_ref()),
+            Program::Call { arguments, .. } => ("arguments", Some(arguments)),
+        };
+        if data.is_some_and(json_text::is_too_deep) {
+            return invalid(format!("{name} is nested more than {MAX_DEPTH} deep; flatten it"));
+        }
+        Ok(())
+    }
+}

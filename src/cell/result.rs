@@ -19,8 +19,27 @@ pub struct CellResult {
     pub output: CellOutput,
 }
 
-/// What a cell printed and what it did.
+/// The result of one tool, called outside any script.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CallResult {
+    /// Whether the tool did what was asked.
+    pub success: bool,
+    /// The tool's own result.
+    pub output: Value,
+    /// The cause and the next step, when it did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// For an effect, the cell under which it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell_id: Option<String>,
+    /// What the caller should know, though it changes no fact above.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// What a cell printed and what it did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CellOutput {
     /// Names the cell in the journal. Absent when the request was refused before a cell began.
@@ -50,6 +69,9 @@ pub struct CellOutput {
     /// Set when output was cut at the limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_truncated: Option<Truncation>,
+    /// The cell has not ended: this is what is known so far.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub running: bool,
     /// This is an earlier run's result: nothing ran again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,
@@ -59,6 +81,9 @@ pub struct CellOutput {
     /// The mutation that waits for a person.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
+    /// Who approved its mutation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
     /// Names the tree that an isolated cell left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot_id: Option<String>,
@@ -101,11 +126,12 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 }
 
 /// A cell in one word: the first of these that applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// Some effect may or may not have happened.
+    #[default]
     Unknown,
     /// The script failed, an effect was refused, or an effect reported failure.
     Failed,

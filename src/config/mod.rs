@@ -1,10 +1,14 @@
 //! `cellgate.toml`: its keys, their defaults and their bounds.
 
+mod load;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use load::{ConfigError, ConfigFile};
 
 /// The configuration's name in the workspace's root.
 pub const FILE_NAME: &str = "cellgate.toml";

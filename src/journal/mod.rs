@@ -3,6 +3,7 @@
 //! It is a SQLite database in WAL mode that any number of processes share. All calls block.
 
 pub mod blobs;
+pub mod cells;
 pub mod fence;
 pub mod jobs;
 mod schema;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use schemars::{Schema, SchemaGenerator};
 
 use super::{Call, Reply, Settled, Tool, parse_arguments};
-use crate::cell::{ChildFailureKind, Class, Scope};
+use crate::cell::{ChildFailureKind, Class, Mode, Scope};
 
 /// Where a tool comes from and who may call it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,9 +72,17 @@ impl<T: Tool> Callable for Typed<T> {
     }
 }
 
+/// Tools that are called as `NAME.tool`, and are not known until they are used.
+pub trait Namespace: Send + Sync {
+    fn name(&self) -> &str;
+    /// Starts nothing. If there is no such tool, the call itself will say so.
+    fn tool(self: Arc<Self>, name: &str) -> Arc<dyn Callable>;
+}
+
 #[derive(Default)]
 pub struct Catalogue {
     tools: Vec<Arc<dyn Callable>>,
+    namespaces: Vec<Arc<dyn Namespace>>,
 }
 
 impl Catalogue {
@@ -82,6 +90,7 @@ impl Catalogue {
         let mut catalogue = Self::default();
         super::files::register(&mut catalogue);
         super::validators::register(&mut catalogue);
+        super::cells::register(&mut catalogue);
         catalogue
     }
 
@@ -96,7 +105,24 @@ impl Catalogue {
     }
 
     pub fn find(&self, name: &str) -> Option<Arc<dyn Callable>> {
-        self.iter().find(|tool| tool.spec().name == name).cloned()
+        match name.split_once('.') {
+            Some((space, tool)) => Some(self.namespaces.iter().find(|it| it.name() == space)?.clone().tool(tool)),
+            None => self.iter().find(|tool| tool.spec().name == name).cloned(),
+        }
+    }
+
+    /// The names that a cell in `mode` finds on `tools`.
+    pub fn admitted(&self, mode: Mode) -> impl Iterator<Item = &str> {
+        let specs = self.iter().map(|tool| tool.spec());
+        specs.filter(move |spec| spec.place != Place::Control && mode.admits(spec.class)).map(|spec| &*spec.name)
+    }
+
+    pub fn add_namespace(&mut self, namespace: Arc<dyn Namespace>) {
+        self.namespaces.push(namespace);
+    }
+
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.namespaces.iter().map(|namespace| namespace.name())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn Callable>> {

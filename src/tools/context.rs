@@ -59,6 +59,8 @@ pub struct Call {
     pub(crate) scratch: Option<Arc<Workspace>>,
     pub(crate) closing: watch::Receiver<Closing>,
     pub(crate) progress: Option<ProgressSink>,
+    /// In a cell that was approved: the digest of the one change that may pass.
+    pub(crate) approved_digest: Option<Arc<str>>,
 }
 
 impl Call {
@@ -93,25 +95,31 @@ impl Call {
 
     /// The gate that every mutation passes just before its first write.
     /// On `Err`, write nothing and answer with `Answer::held`.
-    pub(crate) fn clearance(&self, _proposal: Proposal<'_>) -> Result<(), Box<Approval>> {
-        Ok(())
+    pub(crate) fn clearance(&self, proposal: Proposal<'_>) -> Result<(), Box<Approval>> {
+        crate::approval::clear(self, proposal)
     }
 
-    /// A call that no cell is waiting on, for unit tests.
-    #[cfg(test)]
-    pub(crate) fn for_test(project: Arc<Project>) -> Self {
-        let (sender, closing) = watch::channel(Closing::Open);
-        std::mem::forget(sender);
+    /// A call outside any cell.
+    pub(crate) fn direct(project: Arc<Project>, session: Option<String>, closing: watch::Receiver<Closing>) -> Self {
         Self {
             project,
-            cell_id: crate::util::random_id(),
+            cell_id: String::new(),
             ordinal: 1,
-            session: None,
+            session,
             handoff_after: None,
             isolate: false,
             scratch: None,
             closing,
             progress: None,
+            approved_digest: None,
         }
+    }
+
+    /// A call whose cell never closes, for unit tests.
+    #[cfg(test)]
+    pub(crate) fn for_test(project: Arc<Project>) -> Self {
+        let (sender, closing) = watch::channel(Closing::Open);
+        std::mem::forget(sender);
+        Self { cell_id: crate::util::random_id(), ..Self::direct(project, None, closing) }
     }
 }

@@ -3,6 +3,7 @@
 mod answer;
 mod arguments;
 mod catalogue;
+mod cells;
 mod context;
 pub mod files;
 pub mod validators;
@@ -13,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub use answer::{Answer, Fact, Reply, Settled};
 pub use arguments::parse_arguments;
-pub use catalogue::{Callable, Catalogue, Place, Spec, Started};
+pub use catalogue::{Callable, Catalogue, Namespace, Place, Spec, Started};
 pub use context::{Call, Closing, Progress, ProgressSink, Proposal};
 
 use crate::cell::Class;

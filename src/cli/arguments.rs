@@ -1,0 +1,64 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::{approve, call, jobs, reconcile, replay, run, setup, undo};
+
+/// Runs a short script, a cell, against a project, and gives a receipt for every effect.
+#[derive(Parser)]
+#[command(
+    name = "cellgate",
+    version,
+    after_help = "Exit status: 0 ok, 1 failed or stale, 2 bad usage, 3 unknown, 4 pending, 130 cancelled."
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The workspace. Other paths stay relative to the current folder
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".")]
+    pub workspace: PathBuf,
+    /// Use this configuration, which is trusted, in place of the workspace's cellgate.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print one JSON document and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Trace cells and calls on stderr (RUST_LOG does this too)
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a cell
+    Run(run::Run),
+    /// Call one tool, as a served client would
+    Call(call::Call),
+    /// Run a recorded cell again against its record, with no effect
+    Replay(replay::Replay),
+    /// Take a cell's edit back
+    Undo(undo::Undo),
+    /// Recover interrupted edits, and list or settle what stays unknown
+    Reconcile(reconcile::Reconcile),
+    /// List, follow or stop validators
+    Jobs(jobs::Jobs),
+    /// Let a held cell make its change and go on
+    Approve(approve::Decision),
+    /// End a held cell without its change
+    Reject(approve::Decision),
+    /// Rebuild a snapshot in an empty folder
+    Restore(undo::Restore),
+    /// Let this cellgate.toml, as it is now, widen the sandbox and start other servers
+    Trust,
+    /// Print completions for a shell
+    Completions(setup::Completions),
+}

@@ -1,0 +1,33 @@
+//! `cellgate call`.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+
+use super::arguments::Global;
+use super::exit::Exit;
+use super::{files, run, terminal};
+use crate::user_file;
+
+#[derive(Args)]
+pub struct Call {
+    /// Any tool; `cellgate call describe_tools` lists them
+    tool: String,
+    /// Its arguments as JSON, or - for standard input
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+}
+
+impl Call {
+    pub async fn execute(self, global: &Global) -> Result<Exit> {
+        let text = if self.arguments == "-" { files::read_text("arguments", Path::new("-"))? } else { self.arguments };
+        let arguments =
+            user_file::parse_json(&text).map_err(|problem| anyhow!("the arguments are not JSON: {problem}"))?;
+        let runtime = global.runtime()?;
+        let call = async |caller| runtime.serve(&self.tool, arguments, caller).await;
+        let (answer, cancelled) = run::attend(&runtime, global, call).await?;
+        terminal::print_json(&answer);
+        Ok(if cancelled && !answer.success() { Exit::Cancelled } else { Exit::by_success(answer.success()) })
+    }
+}

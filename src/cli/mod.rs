@@ -1,0 +1,105 @@
+//! The `cellgate` command. It translates and presents, and holds no rule.
+
+mod approve;
+mod arguments;
+mod call;
+mod exit;
+mod files;
+mod jobs;
+mod reconcile;
+mod replay;
+mod run;
+mod setup;
+mod signals;
+mod spinner;
+mod terminal;
+mod undo;
+mod view;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
+
+use self::arguments::{Arguments, Command, Global};
+use self::exit::Exit;
+use crate::cell::CellResult;
+use crate::runtime::{Builder, Runtime};
+
+/// The whole of the `cellgate` binary.
+pub fn main() -> ExitCode {
+    crate::run_helper_if_asked();
+    let Arguments { global, command } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            return complain(true, &anyhow::anyhow!("{}", error.to_string().trim())).into();
+        }
+        Err(error) => error.exit(),
+    };
+    start_tracing(global.verbose);
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = executor.map_err(anyhow::Error::from).and_then(|executor| {
+        let outcome = executor.block_on(dispatch(command, &global));
+        // A read that its cell abandoned may still be going, and nothing needs its result.
+        executor.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| complain(global.json, &error)).into()
+}
+
+async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
+    match command {
+        Command::Run(run) => run.execute(global).await,
+        Command::Call(call) => call.execute(global).await,
+        Command::Replay(replay) => replay.execute(global).await,
+        Command::Undo(undo) => undo.execute(global).await,
+        Command::Reconcile(reconcile) => reconcile.execute(global),
+        Command::Jobs(jobs) => jobs.execute(global).await,
+        Command::Approve(decision) => decision.approve(global).await,
+        Command::Reject(decision) => decision.reject(global),
+        Command::Restore(restore) => restore.execute(global),
+        Command::Trust => setup::trust(global),
+        Command::Completions(completions) => completions.execute(global),
+    }
+}
+
+impl Global {
+    fn builder(&self) -> Builder {
+        let builder = Runtime::builder(&self.workspace);
+        match &self.config {
+            Some(path) => builder.config_file(path),
+            None => builder,
+        }
+    }
+
+    /// A runtime for one command, which keeps no workers ready.
+    fn runtime(&self) -> Result<Runtime> {
+        Ok(self.builder().ready_workers(0).build()?)
+    }
+}
+
+/// With `--json` an error has the shape of any other result, so a caller parses one shape.
+fn complain(json: bool, error: &anyhow::Error) -> Exit {
+    if json {
+        terminal::print_json(&CellResult::invalid_request(format!("{error:#}")));
+    } else {
+        terminal::print_error(&format!("{error:#}"));
+    }
+    error.downcast_ref::<exit::Refused>().map_or(Exit::Usage, |_| Exit::Failed)
+}
+
+fn start_tracing(verbose: bool) {
+    let from_environment = std::env::var("RUST_LOG").ok().filter(|it| !it.is_empty()).and_then(|it| it.parse().ok());
+    let Some(targets) =
+        from_environment.or(verbose.then(|| Targets::new().with_target("cellgate", LevelFilter::DEBUG)))
+    else {
+        return;
+    };
+    // The MCP library's own traces hold whole messages, credentials included.
+    let targets = targets.with_target("rmcp", LevelFilter::ERROR);
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
+    tracing_subscriber::registry().with(layer.with_target(false)).with(targets).init();
+}

@@ -1,0 +1,153 @@
+//! `cellgate run`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+
+use super::arguments::Global;
+use super::exit::Exit;
+use super::files::{self, Destination};
+use super::spinner::Spinner;
+use super::{signals, terminal, view};
+use crate::cell::{CellResult, Handoff, Mode, Request};
+use crate::host::Caller;
+use crate::replay::Recording;
+use crate::runtime::Runtime;
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - for standard input
+    #[arg(required_unless_present = "eval")]
+    file: Option<PathBuf>,
+    /// The script itself
+    #[arg(short, long, value_name = "SOURCE", conflicts_with = "file", allow_hyphen_values = true)]
+    eval: Option<String>,
+    /// Which tools the cell may call
+    #[arg(long, value_enum, default_value = "edit")]
+    mode: ModeName,
+    /// A JSON file that the script sees as `input`
+    #[arg(long, value_name = "FILE.json")]
+    input: Option<PathBuf>,
+    /// The same cell with the same key never runs twice
+    #[arg(long)]
+    key: Option<String>,
+    /// A label that groups cells and their evidence
+    #[arg(long, default_value = Request::DEFAULT_SESSION)]
+    session: String,
+    /// The wall clock [default: none]
+    #[arg(long, value_name = "N", value_parser = milliseconds)]
+    timeout_ms: Option<u64>,
+    /// Leave a validator running as a job after this long [default: wait for it]
+    #[arg(long, value_name = "SECS", value_parser = seconds_as_milliseconds)]
+    handoff_after: Option<u64>,
+    /// Take the edit back if the verdict is failed
+    #[arg(long)]
+    revert_on_failure: bool,
+    /// Validate a frozen snapshot, so that a pass is proven
+    #[arg(long)]
+    isolate: bool,
+    /// Edit and validate a private copy
+    #[arg(long)]
+    dry_run: bool,
+    /// Fail unless a file really changed, a validator passed after the edit, or both
+    #[arg(long, value_enum, value_delimiter = ',')]
+    require: Vec<Requirement>,
+    /// Write the cell's recording, which holds the text that it read
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ModeName {
+    /// Reads only
+    Read,
+    /// Reads and validators
+    Check,
+    /// Reads, one mutation, and validators after it
+    Edit,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Requirement {
+    Change,
+    Validation,
+}
+
+impl Run {
+    pub async fn execute(self, global: &Global) -> Result<Exit> {
+        let request = self.request()?;
+        let runtime = global.runtime()?;
+        let record = self.record.as_deref().map(|path| Destination::open("--record", path)).transpose()?;
+        let (mut result, cancelled) =
+            attend(&runtime, global, async |caller| runtime.run_as(request, caller).await).await?;
+        let recording = (record.is_some() || !global.json).then(|| recording_of(&runtime, &result)).flatten();
+        if let Some(destination) = record.filter(|_| result.output.cell_id.is_some()) {
+            let text = recording.as_ref().map(Recording::to_json).ok_or(anyhow::anyhow!("the journal lacks the cell"));
+            if let Err(error) = text.and_then(|text| destination.write(&text)) {
+                result.output.warn(format!("no recording was written: {error:#}"));
+            }
+        }
+        present(global, &result, recording.as_ref());
+        Ok(if cancelled && !result.success { Exit::Cancelled } else { Exit::of(&result) })
+    }
+
+    fn request(&self) -> Result<Request> {
+        if [&self.file, &self.input].iter().all(|path| path.as_deref() == Some(Path::new("-"))) {
+            bail!("standard input can hold the script or --input, not both");
+        }
+        let source = match &self.file {
+            Some(path) => files::read_text("script", path)?,
+            None => self.eval.clone().unwrap_or_default(),
+        };
+        let mode = match self.mode {
+            ModeName::Read => Mode::Read,
+            ModeName::Check => Mode::Check,
+            ModeName::Edit => Mode::Edit,
+        };
+        let mut request = Request::new(mode, source)
+            .session(&self.session)
+            .revert_on_failure(self.revert_on_failure)
+            .isolate(self.isolate)
+            .dry_run(self.dry_run);
+        if let Some(path) = &self.input {
+            request = request.input(files::read_json("input", path)?);
+        }
+        request.key.clone_from(&self.key);
+        request.timeout_ms = self.timeout_ms;
+        request.handoff = self.handoff_after.map_or(Handoff::Never, Handoff::AfterMs);
+        request.options.require_change = self.require.contains(&Requirement::Change);
+        request.options.require_validation = self.require.contains(&Requirement::Validation);
+        Ok(request)
+    }
+}
+
+/// Runs `work` for the person at the terminal, with a spinner and Ctrl-C. Says whether they cancelled.
+pub async fn attend<T>(runtime: &Runtime, global: &Global, work: impl AsyncFnOnce(Caller) -> T) -> Result<(T, bool)> {
+    let spinner = Spinner::for_person(global);
+    let caller = Caller { progress: spinner.as_ref().map(Spinner::sink), ..runtime.caller() };
+    let cancel = caller.cancel.clone();
+    signals::cancel_on_signal(&cancel)?;
+    Ok((work(caller).await, cancel.is_cancelled()))
+}
+
+pub fn recording_of(runtime: &Runtime, result: &CellResult) -> Option<Recording> {
+    Recording::of_cell(runtime.project(), result.output.cell_id.as_deref()?).ok()
+}
+
+pub fn present(global: &Global, result: &CellResult, recording: Option<&Recording>) {
+    match &result.output.cell_id {
+        _ if global.json => terminal::print_json(result),
+        None => terminal::print_error(result.error.as_deref().unwrap_or_default()),
+        Some(_) => view::outcome(result, recording).print(),
+    }
+}
+
+fn milliseconds(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&it| it > 0).ok_or("it takes a whole number of milliseconds, 1 or more")
+}
+
+fn seconds_as_milliseconds(text: &str) -> Result<u64, &'static str> {
+    let seconds = text.parse().ok().filter(|it: &f64| (0.0..1e9).contains(it));
+    seconds.map(|it| (it * 1000.0) as u64).ok_or("it takes a number of seconds, 0 or more")
+}

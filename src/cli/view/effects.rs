@@ -1,0 +1,98 @@
+//! One line for each effect, in words.
+
+use std::collections::HashMap;
+
+use super::{count, duration};
+use crate::cell::{CellOutput, Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
+use crate::replay::Recording;
+use crate::seams::jobs::Validation;
+use crate::tools::Reply;
+
+pub struct EffectLine {
+    pub ordinal: Ordinal,
+    pub tool: String,
+    /// The verdict that the cell would have if this were its only effect.
+    pub standing: Verdict,
+    pub word: &'static str,
+    pub detail: String,
+}
+
+/// What each validator that ended reported.
+pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
+    let exchanges = recording.exchanges();
+    let ended = recording.result.output.effects().iter().filter_map(|effect| {
+        let EffectOutcome::KnownResult { source_state: Some(_), .. } = effect.outcome else { return None };
+        let reply = exchanges.iter().find(|it| it.ordinal == effect.ordinal)?.answer?.ok()?;
+        Some((effect.ordinal, serde_json::from_str::<Reply<Validation>>(reply.get()).ok()?.output))
+    });
+    ended.collect()
+}
+
+/// Started, refused and held effects together, in ordinal order.
+pub fn effect_lines(output: &CellOutput, recording: Option<&Recording>) -> Vec<EffectLine> {
+    let validations: HashMap<_, _> = recording.map(validations).unwrap_or_default().into_iter().collect();
+    let changed_files = recording.map_or(0, |it| it.annex.changes.len());
+    let line = |ordinal, tool: &String, (standing, word, detail)| EffectLine {
+        ordinal,
+        tool: tool.clone(),
+        standing,
+        word,
+        detail,
+    };
+    let started = output.effects().iter().map(|effect| {
+        line(effect.ordinal, &effect.tool, describe(effect, validations.get(&effect.ordinal), changed_files))
+    });
+    let refused = output.refused.iter().map(|refusal| {
+        // The failure's own line says it in full.
+        let is_the_failure = output.child_failure.as_ref().is_some_and(|it| it.ordinal == refusal.ordinal);
+        let detail =
+            if is_the_failure { refusal.reason.clone() } else { format!("{}: {}", refusal.reason, refusal.message) };
+        line(refusal.ordinal, &refusal.tool, (Verdict::Failed, "refused", detail))
+    });
+    let held = (output.approval.iter())
+        .map(|held| line(held.ordinal, &held.tool, (Verdict::Pending, "held", "it waits for an approval".into())));
+    let mut lines: Vec<_> = started.chain(refused).chain(held).collect();
+    lines.sort_by_key(|line| line.ordinal);
+    lines
+}
+
+fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usize) -> (Verdict, &'static str, String) {
+    match &effect.outcome {
+        EffectOutcome::KnownResult { success, source_state: Some(state), .. } => {
+            let detail = validator_detail(validation, state);
+            match (success, state.freshness) {
+                (true, Freshness::Stale) => (Verdict::Stale, "passed", detail),
+                (true, _) => (Verdict::Ok, "passed", detail),
+                (false, _) => (Verdict::Failed, "failed", detail),
+            }
+        }
+        EffectOutcome::KnownResult { success, state_changed, .. } => {
+            let detail = match (state_changed, changed_files) {
+                (Some(false), _) => "nothing changed".into(),
+                (_, 0) => String::new(),
+                (_, files) => format!("{} changed", count(files, "file")),
+            };
+            if *success { (Verdict::Ok, "done", detail) } else { (Verdict::Failed, "failed", detail) }
+        }
+        EffectOutcome::JobHandoff { job_id, .. } => (Verdict::Pending, "handed off", format!("job {job_id}")),
+        EffectOutcome::OutcomeUnknown => (Verdict::Unknown, "unknown", "it may or may not have happened".into()),
+    }
+}
+
+fn validator_detail(validation: Option<&Validation>, state: &SourceState) -> String {
+    let parts = validation.into_iter().flat_map(|validation| {
+        let summary = validation.diagnostics.as_ref().and_then(|found| found.test_summary.as_ref());
+        [
+            validation.failure_kind.clone().filter(|kind| kind != "validation_failed"),
+            validation.exit_code.filter(|&code| code != 0).map(|code| format!("exit code {code}")),
+            match summary {
+                Some(tests) => Some(format!("{} passed, {} failed", tests.passed, tests.failed)),
+                None => validation.tests_run_count.map(|tests| count(tests, "test")),
+            },
+            validation.warnings_count.filter(|&warnings| warnings > 0).map(|warnings| count(warnings, "warning")),
+            validation.duration_ms.map(duration),
+            validation.sandbox.map(|level| format!("sandbox {level}")),
+        ]
+    });
+    parts.flatten().chain([format!("source {}", state.freshness)]).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,38 @@
+//! What a person can do about a cell, as commands.
+
+use crate::cell::{CellOutput, EffectOutcome, FailureKind, Verdict};
+
+pub fn next_steps(output: &CellOutput) -> Vec<String> {
+    let cell = output.cell_id.as_deref().unwrap_or_default();
+    let mut steps = Vec::new();
+    if output.verdict == Verdict::Unknown {
+        steps.push("`cellgate reconcile` finds out what happened; do not run the cell again before that".into());
+    }
+    if output.approval.is_some() {
+        steps.push(format!("`cellgate approve {cell}` makes this change, and `cellgate reject {cell}` drops it"));
+    }
+    let mut left_an_edit = false;
+    for effect in output.effects() {
+        match &effect.outcome {
+            EffectOutcome::JobHandoff { job_id, .. } => {
+                steps.push(format!("`cellgate jobs follow {job_id}` waits for the validator"));
+            }
+            EffectOutcome::KnownResult { state_changed: Some(true), .. } => {
+                left_an_edit = effect.tool == "edit_project_files" && !output.dry_run && output.reverted != Some(true);
+            }
+            _ => {}
+        }
+    }
+    match output.verdict {
+        Verdict::Stale => steps.push("the source has changed since; validate it again with `--mode check`".into()),
+        Verdict::Failed if left_an_edit => {
+            steps.push(format!("the edit stands: mend it in a new cell, or take it back with `cellgate undo {cell}`"));
+        }
+        Verdict::Failed if output.effect_receipt.is_none() && output.failure_kind != Some(FailureKind::Cancelled) => {
+            steps.push("nothing was changed; mend the cell and run it again".into());
+        }
+        Verdict::Failed => steps.push(format!("`cellgate show {cell}` has every call and reply")),
+        _ => {}
+    }
+    steps
+}

@@ -1,0 +1,167 @@
+//! Finding, parsing and checking the configuration, and deciding how far to trust it.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use globset::Glob;
+
+use super::{Config, FILE_NAME, SandboxConfig};
+use crate::state::{Identity, create_private_folder};
+use crate::user_file;
+use crate::util::sha256_hex;
+
+const MAX_BYTES: u64 = 1 << 20;
+const DAY_SECS: u64 = 24 * 60 * 60;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct ConfigError {
+    path: PathBuf,
+    problem: String,
+}
+
+/// A configuration file as it is written, before trust is considered.
+pub struct ConfigFile {
+    pub path: PathBuf,
+    pub config: Config,
+    digest: String,
+}
+
+impl ConfigFile {
+    /// The workspace's own configuration, if it has one.
+    pub fn in_workspace(root: &Path) -> Result<Option<Self>, ConfigError> {
+        let path = root.join(FILE_NAME);
+        match fs::metadata(&path) {
+            Err(_) if !path.is_symlink() => Ok(None),
+            // A cloned repository could make it a pipe, and a read of that never ends.
+            Ok(found) if !found.is_file() => Err(ConfigError { path, problem: "it is not a plain file".into() }),
+            _ => Self::read(&path).map(Some),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let fault = |problem| ConfigError { path: path.to_owned(), problem };
+        let text = user_file::read_text(path, MAX_BYTES).map_err(|error| fault(format!("cannot read it: {error}")))?;
+        let config = parse(&text).map_err(fault)?;
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Ok(Self { path, config, digest: sha256_hex(text.as_bytes()) })
+    }
+
+    /// The sections that would let validators or other servers do more than they may by default.
+    pub fn widening_sections(&self) -> Vec<&'static str> {
+        let narrowed = narrow(self.config.clone());
+        let sandbox = (narrowed.sandbox != self.config.sandbox).then_some("[sandbox]");
+        let servers = (narrowed.mcp_servers != self.config.mcp_servers).then_some("[mcp_servers]");
+        sandbox.into_iter().chain(servers).collect()
+    }
+
+    /// Records that this very text may widen authority in this workspace.
+    pub fn trust(&self, state: &Path, identity: &Identity) -> io::Result<()> {
+        create_private_folder(&state.join("trusted"))?;
+        fs::write(trust_record(state, identity), &self.digest)
+    }
+
+    /// The settings that count, and a warning if some do not for want of trust.
+    pub fn as_trusted(&self, state: &Path, identity: &Identity) -> (Config, Option<String>) {
+        let sections = self.widening_sections();
+        if sections.is_empty() || fs::read_to_string(trust_record(state, identity)).is_ok_and(|it| it == self.digest) {
+            return (self.config.clone(), None);
+        }
+        let warning = format!(
+            "{FILE_NAME} is not trusted, so what it grants under {} is ignored; read it, then run `cellgate trust`",
+            sections.join(" and ")
+        );
+        (narrow(self.config.clone()), Some(warning))
+    }
+}
+
+fn trust_record(state: &Path, identity: &Identity) -> PathBuf {
+    state.join("trusted").join(&identity.workspace)
+}
+
+fn narrow(config: Config) -> Config {
+    let SandboxConfig { fetch, require, .. } = config.sandbox;
+    let sandbox = SandboxConfig { fetch, require, ..SandboxConfig::default() };
+    Config { sandbox, mcp_servers: Default::default(), ..config }
+}
+
+fn parse(text: &str) -> Result<Config, String> {
+    // TOML has no other use for a bare CR, which some editors still end lines with.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let config = toml::from_str(&text).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let number = before.matches('\n').count();
+        let line = crate::util::shorten(text.lines().nth(number).unwrap_or_default().trim(), 120);
+        // A URL may hold a password, and errors end up in logs.
+        let shown = if line.contains("://") { String::new() } else { format!(" (`{line}`)") };
+        format!("line {}{shown}: {}", number + 1, error.message().replace("u64", "a whole number"))
+    })?;
+    check(&config).map(|()| config)
+}
+
+fn check(config: &Config) -> Result<(), String> {
+    let Config { limits, retention, approval, .. } = config;
+    within("limits.source_bytes", limits.source_bytes, 1..=16 << 20)?;
+    within("limits.script_seconds", limits.script_seconds, 1..=DAY_SECS)?;
+    within("limits.memory_mib", limits.memory_mib, 16..=1 << 20)?;
+    within("limits.handoff_secs", limits.handoff_secs, 0..=DAY_SECS)?;
+    within("limits.tool_calls", limits.tool_calls, 1..=1_000_000)?;
+    within("limits.output_bytes", limits.output_bytes, 1..=16 << 20)?;
+    within("limits.files_per_call", limits.files_per_call, 1..=1_000_000)?;
+    within("limits.file_bytes", limits.file_bytes, 1..=512 << 20)?;
+    within("retention.max_age_days", retention.max_age_days, 1..=36_500)?;
+    within("retention.max_size_mib", retention.max_size_mib, 1..=1 << 30)?;
+    within("approval.expires_secs", approval.expires_secs, 1..=365 * DAY_SECS)?;
+    for (key, globs) in [("protect", &config.protect), ("approval.paths", &approval.paths)] {
+        globs.iter().try_for_each(|glob| Glob::new(glob).map(drop).map_err(|error| format!("{key}: {error}")))?;
+    }
+    for (name, validator) in &config.validators {
+        if validator.command.first().is_none_or(String::is_empty) {
+            return Err(format!(r#"validators.{name}.command takes a program and its arguments, as ["make", "lint"]"#));
+        }
+        within(&format!("validators.{name}.timeout_secs"), validator.timeout_secs.unwrap_or(1), 1..=DAY_SECS)?;
+    }
+    for (name, server) in &config.mcp_servers {
+        if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || matches!(it, '_' | '-')) {
+            return Err(format!("mcp_servers.{name}: a server's name takes letters, digits, `_` and `-`"));
+        }
+        if server.command.is_empty() == server.url.is_none() {
+            return Err(format!("mcp_servers.{name} takes either `command` or `url`"));
+        }
+        within(&format!("mcp_servers.{name}.timeout_secs"), server.timeout_secs.unwrap_or(1), 1..=DAY_SECS)?;
+    }
+    Ok(())
+}
+
+fn within(key: &str, value: u64, range: RangeInclusive<u64>) -> Result<(), String> {
+    let problem = || format!("{key} is {value}; it takes a whole number from {} to {}", range.start(), range.end());
+    range.contains(&value).then_some(()).ok_or_else(problem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_name_the_line_or_the_key_and_what_it_takes() {
+        for (text, expected) in [
+            ("\r\n[limits]\r\ntool_call = 3", "line 3 (`tool_call = 3`): unknown field `tool_call`, expected one of"),
+            ("[limits]\ntool_calls = '3'", "expected a whole number"),
+            ("[limits]\ntool_calls = 0", "limits.tool_calls is 0; it takes a whole number from 1 to"),
+            ("[validators.check]\ncommand = []", "validators.check.command takes a program"),
+            ("[sandbox]\nrequire = 'most'", "expected one of `none`, `landlock`, `full`"),
+            ("[mcp_servers.notes]\nread_only = []", "either `command` or `url`"),
+            ("[approval]\npaths = ['[']", "approval.paths: "),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert!(error.contains(expected), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn an_untrusted_file_can_narrow_authority_and_cannot_widen_it() {
+        let text = "[sandbox]\nnetwork = true\nfetch = false\nrequire = 'full'\n[mcp_servers.a]\ncommand = ['a']";
+        assert_eq!(narrow(parse(text).unwrap()), parse("[sandbox]\nfetch = false\nrequire = 'full'").unwrap());
+    }
+}

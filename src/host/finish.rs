@@ -1,0 +1,161 @@
+//! What happens once a cell's calls have ended: requirements, snapshot, revert and the record.
+
+use super::driver::{Driver, Stop};
+use super::recorder::Checkpoint;
+use crate::approval;
+use crate::cell::{CellResult, Effect, EffectOutcome, FailureKind, Mode, Verdict};
+use crate::history::{self, REVERT_ORDINAL};
+use crate::journal::cells::Stage;
+use crate::journal::{self, Survives};
+use crate::json_text;
+use crate::seams::jobs;
+use crate::seams::snapshot;
+use crate::seams::writes::{self, WriteStatus};
+use crate::tools::Place;
+use crate::util::blocking;
+
+impl Driver<'_> {
+    pub async fn finish(mut self, stop: Option<Stop>) -> CellResult {
+        let stage = if matches!(stop, Some(Stop::Held)) { Stage::Held } else { Stage::Ended };
+        match stop {
+            Some(Stop::Held) => self.ledger.facts.message = Some(approval::waiting_message(&self.header.cell_id)),
+            Some(Stop::Failed(failure)) => self.ledger.facts.fail(*failure),
+            None => {}
+        }
+        if stage == Stage::Ended {
+            self.check_requirements();
+            self.describe_tree().await;
+            self.revert_if_asked().await;
+            self.rejudge().await;
+        }
+        let checkpoint = self.state(stage);
+        let mut result = checkpoint.result.clone();
+        let survives = if stage == Stage::Held { Survives::PowerLoss } else { Survives::Crash };
+        if let Err(error) = self.recorder.save(checkpoint, survives).await {
+            let advice =
+                if result.output.effects().is_empty() { "" } else { "; this receipt is true, so do not retry" };
+            result.output.warn(format!("the cell's result could not be recorded ({error}){advice}"));
+            self.recorder.keep_trying();
+        }
+        tracing::info!(verdict = %result.output.verdict, duration_ms = result.output.stats.duration_ms, "cell ended");
+        result
+    }
+
+    /// Stores what would be true of the cell if this process died now.
+    pub async fn checkpoint(&mut self, survives: Survives) -> journal::Result<()> {
+        self.recorder.save(self.state(Stage::Running), survives).await
+    }
+
+    fn state(&self, stage: Stage) -> Checkpoint {
+        let mut output = self.ledger.output();
+        self.guest.copy_into(&mut output);
+        output.stats.duration_ms = self.elapsed_ms();
+        if self.header.request.source().is_none() {
+            output.result = self.last_reply.as_ref().and_then(|reply| json_text::parse(reply.get()));
+        }
+        if stage == Stage::Running {
+            history::mark_running(&mut output);
+        }
+        let mutation = self.ledger.mutation().map(|(_, effect)| effect);
+        let revert = output.effects().iter().find(|effect| effect.ordinal == REVERT_ORDINAL);
+        Checkpoint {
+            unresolved: mutation.into_iter().chain(revert).any(|it| it.outcome == EffectOutcome::OutcomeUnknown),
+            cut_short: mutation.is_some() && (output.running || output.failure_kind == Some(FailureKind::Cancelled)),
+            result: CellResult::of(output),
+            stage,
+            base_snapshot: self.header.base_snapshot.clone(),
+        }
+    }
+
+    fn changed_files(&self) -> bool {
+        self.ledger.mutation().is_some_and(|(place, effect)| {
+            place != Place::Added
+                && matches!(effect.outcome, EffectOutcome::KnownResult { state_changed: Some(true), .. })
+        })
+    }
+
+    fn check_requirements(&mut self) {
+        let request = &self.header.request;
+        // In edit mode the policy has already seen to it that a validator came after the edit.
+        let passed = self.ledger.effects_mut().iter().any(|effect| {
+            matches!(effect.outcome, EffectOutcome::KnownResult { success: true, source_state: Some(_), .. })
+        });
+        if request.options.require_change && !self.changed_files() {
+            self.ledger.facts.unmet_requirements.push("change: the cell changed no file".into());
+        }
+        if request.options.require_validation && !passed {
+            let when = if request.mode == Mode::Edit { " after an edit" } else { "" };
+            self.ledger.facts.unmet_requirements.push(format!("validation: no validator passed{when}"));
+        }
+    }
+
+    /// A dry run gives its diff, and an isolated cell names its tree.
+    async fn describe_tree(&mut self) {
+        if let Some(scratch) = self.scratch.take() {
+            match blocking(move || scratch.diff()).await {
+                Ok(diff) => self.ledger.facts.diff = Some(diff).filter(|diff| !diff.is_empty()),
+                Err(error) => self.ledger.facts.warn(format!("the dry run's diff could not be made: {error}")),
+            }
+        } else if self.header.request.options.isolate {
+            let checked =
+                self.ledger.effects_mut().iter_mut().find_map(|it| it.outcome.source_state()?.source_digest.clone());
+            let project = self.host.project.clone();
+            match blocking(move || checked.map_or_else(|| snapshot::take(&project), Ok)).await {
+                Ok(id) => self.ledger.facts.snapshot_id = Some(id),
+                Err(error) => self.ledger.facts.warn(format!("no snapshot could be taken: {error}")),
+            }
+        }
+    }
+
+    async fn revert_if_asked(&mut self) {
+        let Some((place, mutation)) = self.ledger.mutation() else { return };
+        let changed_nothing = matches!(mutation.outcome, EffectOutcome::KnownResult { state_changed: Some(false), .. });
+        if !self.header.request.options.revert_on_failure || self.ledger.facts.dry_run || changed_nothing {
+            return;
+        }
+        let reverted = match CellResult::of(self.ledger.output()).output.verdict {
+            Verdict::Unknown => Err("an effect's outcome is unknown; reconcile it first".into()),
+            Verdict::Failed if place == Place::Added => Err(format!("undo cannot cover {}", mutation.tool)),
+            Verdict::Failed if self.caller.cancel.is_cancelled() => Err("the cell was cancelled".into()),
+            Verdict::Failed => self.revert().await,
+            _ => return,
+        };
+        self.ledger.facts.reverted = Some(reverted.is_ok());
+        if let Err(reason) = reverted {
+            self.ledger.facts.warn(format!("the edit was not reverted: {reason}"));
+        }
+    }
+
+    /// The revert is an effect too, and stays on the receipt if its outcome is in doubt.
+    async fn revert(&mut self) -> Result<(), String> {
+        let (project, cell_id) = (self.host.project.clone(), self.header.cell_id.clone());
+        let jobs = blocking(move || jobs::of_cell(&project, &cell_id)).await.map_err(|error| error.to_string())?;
+        if let Some(job) = jobs.iter().find(|job| !job.status.is_terminal()) {
+            return Err(format!("job {} is still running; undo the cell once it has ended", job.id));
+        }
+        let (ordinal, outcome) = (REVERT_ORDINAL, EffectOutcome::OutcomeUnknown);
+        self.ledger.effects_mut().push(Effect { ordinal, tool: "revert_on_failure".into(), outcome });
+        let recorded = self.checkpoint(Survives::Crash).await.map_err(|error| error.to_string());
+        self.closing.send_replace(crate::tools::Closing::Open);
+        let call = self.call_context(REVERT_ORDINAL);
+        let (reverted, in_doubt) = blocking(move || {
+            let Err(reason) = recorded.clone().and_then(|()| writes::revert(&call)) else { return (Ok(()), false) };
+            let status = writes::status(&call.project.journal, &call.cell_id, REVERT_ORDINAL);
+            (Err(reason), recorded.is_ok() && !matches!(status, Ok(None | Some(WriteStatus::RolledBack))))
+        })
+        .await;
+        self.ledger.effects_mut().pop_if(|_| !in_doubt);
+        reverted
+    }
+
+    async fn rejudge(&mut self) {
+        if self.ledger.effects_mut().iter_mut().any(|effect| effect.outcome.source_state().is_some()) {
+            let (project, mut effects) = (self.host.project.clone(), std::mem::take(self.ledger.effects_mut()));
+            *self.ledger.effects_mut() = blocking(move || {
+                history::rejudge(&project, &mut effects);
+                effects
+            })
+            .await;
+        }
+    }
+}

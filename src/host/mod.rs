@@ -1,0 +1,130 @@
+//! Drives one cell: the order of its calls, its deadline, the drain and the record.
+//!
+//! Every check that matters is made here, on typed facts. Nothing here knows Boa or MCP.
+
+mod calls;
+mod claim;
+mod driver;
+mod finish;
+pub mod guest;
+mod ledger;
+mod output;
+pub mod past;
+mod recorder;
+mod timers;
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use self::driver::Driver;
+use self::guest::Guest;
+use self::past::Past;
+use self::recorder::Recorder;
+use crate::approval::{self, ApprovalError};
+use crate::cell::{CellResult, Header, Program, Request, Scope};
+use crate::project::Project;
+use crate::seams::snapshot::Scratch;
+use crate::tools::{Catalogue, ProgressSink};
+use crate::util::{blocking, now_ms, random_id, random_u64};
+use crate::worker::{self, Pool};
+
+pub struct Host {
+    pub project: Arc<Project>,
+    pub catalogue: Arc<Catalogue>,
+    pub pool: Pool,
+    /// Warnings about the set-up, which every cell carries.
+    pub notices: Vec<String>,
+}
+
+/// Who is asking, for as long as they wait. None of this is recorded.
+#[derive(Clone)]
+pub struct Caller {
+    pub scopes: Arc<[Scope]>,
+    pub cancel: CancellationToken,
+    pub progress: Option<ProgressSink>,
+    /// The request came over a connection that resends, so one with no key may be a repeat.
+    pub may_resend: bool,
+}
+
+impl Caller {
+    pub fn with_scopes(scopes: impl Into<Arc<[Scope]>>) -> Self {
+        Self { scopes: scopes.into(), cancel: CancellationToken::new(), progress: None, may_resend: false }
+    }
+
+    /// Names the scopes among `needed` that the caller lacks.
+    pub fn require(&self, needed: &[Scope]) -> Result<(), String> {
+        let missing: Vec<_> = needed.iter().filter(|it| !self.scopes.contains(it)).map(Scope::to_string).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        Err(format!("missing scope {}; whoever runs cellgate grants scopes", missing.join(" and ")))
+    }
+}
+
+impl Host {
+    /// Runs a request that has passed its checks. `base` is the snapshot that a dry run starts from.
+    pub async fn run(&self, request: Request, caller: Caller, base: Option<String>) -> CellResult {
+        let header = self.header(request);
+        let span = tracing::info_span!("cell", id = header.cell_id, mode = %header.request.mode);
+        let run = async {
+            let mut guest = Guest::summon(&self.pool, &header).await.map_err(CellResult::invalid_request)?;
+            let scratch = self.scratch(&header.request, base).await.map_err(CellResult::invalid_request)?;
+            let recorder = Recorder::new(&self.project, header.clone());
+            claim::claim(&self.project, &recorder, &header.request, &caller).await?;
+            guest.start(&header, false);
+            Ok(Driver::new(self, header, caller, guest, recorder, scratch).drive().await)
+        };
+        run.instrument(span).await.unwrap_or_else(|answered_without_running| answered_without_running)
+    }
+
+    /// Runs a held cell again from its record, and lets its mutation through if that is unchanged.
+    pub async fn resume(&self, cell_id: String, approver: String, caller: Caller) -> Result<CellResult, ApprovalError> {
+        let project = self.project.clone();
+        let (held, steps) = blocking(move || approval::inspect(&project, &cell_id)).await?;
+        let header = held.header.clone();
+        caller.require(&self.scopes_for(&header.request)).map_err(ApprovalError::CannotResume)?;
+        let mut guest = Guest::summon(&self.pool, &header).await.map_err(ApprovalError::CannotResume)?;
+        let project = self.project.clone();
+        let (row, granted) = blocking(move || approval::take_over(&project, &held, approver)).await?;
+        guest.start(&header, false);
+        let span = tracing::info_span!("cell", id = header.cell_id, resumed = true);
+        let earlier = row.result.output.clone();
+        let mut driver = Driver::new(self, header, caller, guest, Recorder::over(&self.project, row), None);
+        driver.resume(earlier, Past::of(&steps), granted);
+        Ok(driver.drive().instrument(span).await)
+    }
+
+    /// A script needs its mode's scopes, and a direct call its tool's alone.
+    pub fn scopes_for(&self, request: &Request) -> Vec<Scope> {
+        match &request.program {
+            Program::Script { .. } => request.mode.scopes().to_vec(),
+            Program::Call { tool, .. } => Vec::from_iter(self.catalogue.find(tool).map(|tool| tool.spec().scope)),
+        }
+    }
+
+    fn header(&self, request: Request) -> Header {
+        Header {
+            cell_id: random_id(),
+            started_at_ms: now_ms(),
+            limits: self.project.config.limits,
+            tools: self.catalogue.admitted(request.mode).map(str::to_owned).collect(),
+            namespaces: self.catalogue.namespaces().map(str::to_owned).collect(),
+            seed: random_u64() >> 11,
+            git_commit: crate::git_head::commit(&self.project.identity.repository_root),
+            runtime: format!("cellgate {}, {}", env!("CARGO_PKG_VERSION"), worker::ENGINE),
+            base_snapshot: None,
+            request,
+        }
+    }
+
+    async fn scratch(&self, request: &Request, base: Option<String>) -> Result<Option<Scratch>, String> {
+        if !request.options.dry_run {
+            return Ok(None);
+        }
+        let project = self.project.clone();
+        let made = blocking(move || Scratch::of(&project, base.as_deref())).await;
+        made.map(Some).map_err(|error| format!("cannot make the dry run's private copy: {error}"))
+    }
+}

@@ -1,0 +1,166 @@
+//! Putting a runtime together.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Runtime;
+use crate::cell::Scope;
+use crate::config::{Config, ConfigError, ConfigFile};
+use crate::host::Host;
+use crate::journal::{Journal, JournalError};
+use crate::owner::Owner;
+use crate::project::Project;
+use crate::state::{self, Identity};
+use crate::tools::{Catalogue, Place, Tool};
+use crate::worker::Pool;
+use crate::workspace::Workspace;
+
+const READY_WORKERS: usize = 4;
+
+/// Why a [`Runtime`] could not be built. The message names the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct BuildError(#[from] Fault);
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("cannot use {} as the workspace: {cause}", path.display())]
+    Workspace { path: PathBuf, cause: io::Error },
+    #[error("bad configuration in {0}")]
+    Config(#[from] ConfigError),
+    #[error("there is no home folder to keep state in; set CELLGATE_STATE_DIR")]
+    NoStateFolder,
+    #[error("the state folder {} is inside the workspace; set CELLGATE_STATE_DIR to a folder outside it", .0.display())]
+    StateInside(PathBuf),
+    #[error("cannot find this program's own file, to start workers from: {0}")]
+    Executable(io::Error),
+    #[error("`{0}` cannot name a tool: a name takes letters, digits and underscores, and must not be in use")]
+    ToolName(String),
+    #[error(transparent)]
+    Journal(JournalError),
+}
+
+/// Describes a [`Runtime`].
+#[must_use]
+pub struct Builder {
+    root: PathBuf,
+    config_file: Option<PathBuf>,
+    state_folder: Option<PathBuf>,
+    executable: Option<PathBuf>,
+    scopes: Vec<Scope>,
+    ready_workers: usize,
+    catalogue: Catalogue,
+}
+
+impl Builder {
+    pub(super) fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            config_file: None,
+            state_folder: None,
+            executable: None,
+            scopes: Scope::ALL.to_vec(),
+            ready_workers: READY_WORKERS,
+            catalogue: Catalogue::built_in(),
+        }
+    }
+
+    /// Adds a tool of your own. The policy treats it by its class, like any other.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.catalogue.add(tool, Place::Added);
+        self
+    }
+
+    /// Reads this file, which is trusted, in place of the workspace's `cellgate.toml`.
+    pub fn config_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.config_file = Some(path.into());
+        self
+    }
+
+    /// Keeps state here, in place of `CELLGATE_STATE_DIR` or the user's state folder.
+    pub fn state_folder(mut self, path: impl Into<PathBuf>) -> Self {
+        self.state_folder = Some(path.into());
+        self
+    }
+
+    /// Starts workers from this `cellgate` binary, which should have the library's version.
+    ///
+    /// The default is the running program, whose `main` must then begin with
+    /// [`run_helper_if_asked`](crate::run_helper_if_asked).
+    pub fn worker_executable(mut self, path: impl Into<PathBuf>) -> Self {
+        self.executable = Some(path.into());
+        self
+    }
+
+    /// Grants only these scopes. The default is all of them.
+    pub fn scopes(mut self, scopes: &[Scope]) -> Self {
+        self.scopes = scopes.to_vec();
+        self
+    }
+
+    /// How many workers to keep ready, 4 by default. With 0, each is started when it is needed.
+    pub fn ready_workers(mut self, count: usize) -> Self {
+        self.ready_workers = count;
+        self
+    }
+
+    /// Reads the configuration and opens the workspace and the journal.
+    pub fn build(self) -> Result<Runtime, BuildError> {
+        Ok(self.assemble()?)
+    }
+
+    fn assemble(self) -> Result<Runtime, Fault> {
+        check_names(&self.catalogue)?;
+        let unusable = |cause| Fault::Workspace { path: self.root.clone(), cause };
+        let root = self.root.canonicalize().map_err(unusable)?;
+        let identity = Identity::of(&root).map_err(unusable)?;
+        let state = resolve(&self.state_folder.or_else(state::default_folder).ok_or(Fault::NoStateFolder)?);
+        if state.starts_with(&root) {
+            return Err(Fault::StateInside(state));
+        }
+        let (config, notice, config_path) = match &self.config_file {
+            Some(path) => ConfigFile::read(path).map(|file| (file.config, None, Some(file.path)))?,
+            None => ConfigFile::in_workspace(&root)?.map_or((Config::default(), None, None), |file| {
+                let (config, notice) = file.as_trusted(&state, &identity);
+                (config, notice, Some(file.path))
+            }),
+        };
+        let workspace = Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?;
+        let executable = match self.executable {
+            Some(path) => path,
+            None => std::env::current_exe().map_err(Fault::Executable)?,
+        };
+        let pool = Pool::new(executable.clone(), self.ready_workers);
+        let journal = Journal::new(&state);
+        // Any other fault may pass, and meanwhile reads still work and effects refuse to start.
+        if let Err(newer @ JournalError::Newer { .. }) = journal.read(|_| Ok(())) {
+            return Err(Fault::Journal(newer));
+        }
+        let owner = Owner::new(&state);
+        let project = Arc::new(Project { workspace, identity, config, config_path, state, journal, owner, executable });
+        let host = Host { project, catalogue: Arc::new(self.catalogue), pool, notices: Vec::from_iter(notice) };
+        Ok(Runtime::new(host, self.scopes.into()))
+    }
+}
+
+fn check_names(catalogue: &Catalogue) -> Result<(), Fault> {
+    let mut seen = std::collections::HashSet::new();
+    for name in catalogue.iter().map(|tool| &*tool.spec().name) {
+        let is_word = !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        if !is_word || !seen.insert(name) || super::entry::mode_of(name).is_some() {
+            return Err(Fault::ToolName(name.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+/// `path` made absolute, with links resolved as far as it exists.
+fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = path.ancestors().find_map(|known| {
+        let rest = path.strip_prefix(known).ok()?;
+        Some(known.canonicalize().ok()?.components().chain(rest.components()).collect())
+    });
+    resolved.unwrap_or(path)
+}
