@@ -100,59 +100,6 @@ pub mod jobs {
     }
 }
 
-pub mod writes {
-    use super::*;
-    #[derive(Clone, Copy, PartialEq)]
-    pub enum WriteStatus {
-        UnderWay,
-        Committed,
-        RolledBack,
-        Accepted,
-    }
-    pub enum Keep {
-        Current,
-        Old,
-        New,
-    }
-    pub type Recovered = String;
-    pub struct Reconciled {
-        pub recovered: Vec<Recovered>,
-    }
-    pub struct Unresolved {
-        pub write_id: String,
-        pub cell_id: String,
-        pub ordinal: u32,
-        pub paths: Vec<String>,
-        pub reason: String,
-    }
-    #[derive(Clone, Debug, Serialize, Deserialize)]
-    pub struct FileDiff {
-        pub path: String,
-        pub diff: String,
-    }
-    pub fn status(_: &Journal, _: &str, _: u32) -> Result<Option<WriteStatus>> {
-        Ok(Some(WriteStatus::UnderWay))
-    }
-    pub fn changes(_: &Journal, _: &str) -> Result<Vec<FileDiff>> {
-        Ok(Vec::new())
-    }
-    pub fn changed_since(_: &Project, _: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-    pub fn revert(_: &crate::Call) -> std::result::Result<(), String> {
-        Err("not available".into())
-    }
-    pub fn unresolved(_: &Project) -> Result<Vec<Unresolved>> {
-        Ok(Vec::new())
-    }
-    pub fn reconcile(_: &Project) -> Result<Reconciled> {
-        Ok(Reconciled { recovered: Vec::new() })
-    }
-    pub fn settle_by_hand(_: &Project, _: &str, _: Keep) -> Result<()> {
-        Ok(())
-    }
-}
-
 pub mod snapshot {
     use super::*;
     fn missing<T>() -> std::io::Result<T> {

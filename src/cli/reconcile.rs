@@ -8,7 +8,7 @@ use super::arguments::Global;
 use super::exit::Exit;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED};
 use crate::history::{self, Reconciliation};
-use crate::seams::writes;
+use crate::writes;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("decision").requires("settle")))]

@@ -10,7 +10,7 @@ use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, Survives};
 use crate::project::Project;
 use crate::seams::jobs;
-use crate::seams::writes;
+use crate::writes;
 
 /// Scripts count from 1, so this is free for the host's own revert.
 pub const REVERT_ORDINAL: Ordinal = 0;

@@ -6,9 +6,9 @@ use crate::journal::cells::{CellRow, Stage};
 use crate::journal::{self};
 use crate::project::Project;
 use crate::seams::jobs::{self, Job, JobStatus};
-use crate::seams::writes::{self, WriteStatus};
 use crate::tools::Catalogue;
 use crate::util::now_ms;
+use crate::writes::{self, WriteStatus};
 
 pub fn refine(project: &Project, stored: &CellRow) -> journal::Result<CellRow> {
     let mut row = stored.clone();

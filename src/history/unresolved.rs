@@ -7,8 +7,8 @@ use crate::cell::{CellResult, EffectOutcome, Ordinal, Receipt};
 use crate::journal::Survives;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::project::Project;
-use crate::seams::writes;
 use crate::tools::Catalogue;
+use crate::writes;
 
 /// A mutation that may or may not have happened.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -10,9 +10,9 @@ use crate::journal::{self, Survives};
 use crate::json_text;
 use crate::seams::jobs;
 use crate::seams::snapshot;
-use crate::seams::writes::{self, WriteStatus};
 use crate::tools::Place;
 use crate::util::blocking;
+use crate::writes::{self, WriteStatus};
 
 impl Driver<'_> {
     pub async fn finish(mut self, stop: Option<Stop>) -> CellResult {

@@ -11,10 +11,10 @@ use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, Json};
 use crate::project::Project;
 use crate::seams::jobs;
-use crate::seams::writes;
-use crate::seams::writes::FileDiff;
 use crate::user_file;
 use crate::util::sha256_hex;
+use crate::workspace::FileDiff;
+use crate::writes;
 
 const FORMAT: &str = "cellgate-recording";
 const VERSION: u64 = 1;
