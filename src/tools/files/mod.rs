@@ -2,9 +2,12 @@
 
 mod edit;
 mod edit_arguments;
+mod git;
 mod list;
+mod overview;
 mod read;
 mod search;
+mod undo;
 mod written;
 
 use super::{Catalogue, Place};
@@ -13,7 +16,10 @@ pub fn register(catalogue: &mut Catalogue) {
     catalogue.add(read::ReadFiles, Place::Workspace);
     catalogue.add(search::SearchProjectTexts, Place::Workspace);
     catalogue.add(list::ListProjectTrackedFiles, Place::Workspace);
+    catalogue.add(overview::ReadProjectOverview, Place::Workspace);
+    git::register(catalogue);
     catalogue.add(edit::EditProjectFiles, Place::Workspace);
+    catalogue.add(undo::UndoCell, Place::Control);
 }
 
 /// For `skip_serializing_if`: a flag that is rarely set shows only when it is.

@@ -1,10 +1,16 @@
 //! Running git on a repository that is not trusted: it writes nothing and starts no other program.
 
+mod changes;
+mod patch;
+
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
+
+pub use changes::{Comparison, FileStat, GitStatus, StatusLine};
+pub use patch::{FilePatch, quote};
 
 use super::Workspace;
 use crate::util::shorten;
@@ -31,6 +37,10 @@ pub enum GitError {
     NoRepository,
     #[error("git is not installed, or is not on the PATH")]
     NotInstalled,
+    #[error("{0:?} is not a revision; give a hash, a branch, a tag or the like of HEAD~2")]
+    NotARevision(String),
+    #[error("{0:?} names no commit; read_git_log lists them")]
+    UnknownRevision(String),
     #[error("git failed: {stderr}")]
     Failed { exit_code: Option<i32>, stderr: String },
     #[error("git gave more than {} MiB of output; ask about fewer paths or commits", MAX_OUTPUT_BYTES >> 20)]
@@ -45,7 +55,8 @@ pub enum GitError {
 
 pub struct Git {
     folder: PathBuf,
-    repository: PathBuf,
+    work_tree: PathBuf,
+    git_dir: PathBuf,
     settings: Vec<String>,
 }
 
@@ -53,8 +64,13 @@ impl Workspace {
     /// Git, to be run in the workspace's root. For a command that reads the content of working
     /// files, go on with [`Git::without_filters`].
     pub fn git(&self) -> Result<Git, GitError> {
-        let repository = self.repository_root().ok_or(GitError::NoRepository)?.to_owned();
-        Ok(Git { folder: self.root.clone(), repository, settings: SETTINGS.map(String::from).into() })
+        let work_tree = self.repository_root().ok_or(GitError::NoRepository)?.to_owned();
+        Ok(Git {
+            folder: self.root.clone(),
+            git_dir: work_tree.join(".git"),
+            work_tree,
+            settings: SETTINGS.map(String::from).into(),
+        })
     }
 
     pub(super) fn repository_root(&self) -> Option<&Path> {
@@ -72,6 +88,19 @@ impl Git {
             self.settings.push(format!("{key}="));
         }
         Ok(self)
+    }
+
+    /// Looks at the files of `copy` instead. A copy of a subfolder is no work tree, so it is passed over.
+    pub fn with_files_of(self, copy: &Workspace) -> Self {
+        if self.is_in_subfolder() {
+            self
+        } else {
+            Self { folder: copy.root.clone(), work_tree: copy.root.clone(), ..self }
+        }
+    }
+
+    pub fn is_in_subfolder(&self) -> bool {
+        self.folder != self.work_tree
     }
 
     /// The output of a command that succeeded.
@@ -105,7 +134,7 @@ impl Git {
         command.envs([("LC_ALL", "C"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);
         // Started in the workspace, a `.` on the PATH would find a `git` that a cell had put there.
         command.current_dir("/").arg("-C").arg(&self.folder);
-        command.arg("--git-dir").arg(self.repository.join(".git")).arg("--work-tree").arg(&self.repository);
+        command.arg("--git-dir").arg(&self.git_dir).arg("--work-tree").arg(&self.work_tree);
         command.args(["--no-pager", "--no-optional-locks", "--literal-pathspecs"]);
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

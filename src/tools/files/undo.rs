@@ -1,0 +1,60 @@
+//! `undo_cell`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::written::{WriteState, Written};
+use crate::cell::Class;
+use crate::tools::{Answer, Call, Tool};
+use crate::util::blocking;
+use crate::workspace::{Reason, Refusal};
+use crate::writes::{self, Gate, WriteError};
+
+pub struct UndoCell;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UndoArguments {
+    /// The cell's id, or a unique prefix of it.
+    cell_id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct UndoOutput {
+    undone_cell_id: String,
+    changed: bool,
+    state_changed: bool,
+    execution_state: WriteState,
+    changed_paths: Vec<String>,
+}
+
+impl Tool for UndoCell {
+    type Arguments = UndoArguments;
+    type Output = Written<UndoOutput>;
+
+    const NAME: &'static str = "undo_cell";
+    const DESCRIPTION: &'static str = "Takes back a cell's edit: bytes, modes, renames and the folders that it made. \
+        If a file has changed since, it changes nothing. The undo is a cell too, and can be undone.";
+    const CLASS: Class = Class::Mutation;
+
+    async fn call(&self, arguments: UndoArguments, call: Call) -> Answer<Self::Output> {
+        blocking(move || undo(&arguments.cell_id, &call).unwrap_or_else(Written::failure)).await
+    }
+}
+
+fn undo(name: &str, call: &Call) -> Result<Answer<Written<UndoOutput>>, WriteError> {
+    let found = call.project.journal.resolve_cell(&call.project.identity.workspace, name);
+    let cell_id = found.map_err(|error| Refusal::new(Reason::NotFound, error.to_string()))?;
+    if cell_id == call.cell_id {
+        return Err(Refusal::new(Reason::NotFound, format!("{name:?} is this very call; give the cell's id")).into());
+    }
+    let (batch, warnings) = writes::undo(call, &cell_id, Some(Gate { tool: UndoCell::NAME, aliases: Vec::new() }))?;
+    let output = UndoOutput {
+        undone_cell_id: cell_id,
+        changed: true,
+        state_changed: true,
+        execution_state: WriteState::Completed,
+        changed_paths: batch.paths(),
+    };
+    Ok(Written::answer(output, true, warnings))
+}
