@@ -18,6 +18,7 @@ mod owner;
 mod policy;
 mod project;
 mod replay;
+mod report;
 mod runtime;
 mod sandbox;
 mod seams;

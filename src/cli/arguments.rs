@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, call, jobs, reconcile, replay, run, setup, undo};
+use super::{approve, call, jobs, log, reconcile, replay, run, setup, show, undo};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
 #[derive(Parser)]
@@ -43,6 +43,10 @@ pub enum Command {
     Run(run::Run),
     /// Call one tool, as a served client would
     Call(call::Call),
+    /// List this workspace's cells, newest first
+    Log(log::Log),
+    /// Show one cell: its source, calls, diff, diagnostics and receipt
+    Show(show::Show),
     /// Run a recorded cell again against its record, with no effect
     Replay(replay::Replay),
     /// Take a cell's edit back

@@ -11,6 +11,7 @@ use super::exit::{Exit, Refused};
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::view;
 use crate::cell::{Freshness, SourceState};
+use crate::report::Findings;
 use crate::runtime::Runtime;
 use crate::seams::jobs::JobStatus;
 use crate::seams::jobs::Validation;
@@ -123,7 +124,7 @@ async fn follow(global: &Global, runtime: &Runtime, job: &str) -> Result<Exit> {
         page.put(PLAIN, log.text);
         let has_ended = status.is_terminal() && !log.has_more;
         if has_ended {
-            view::findings(&mut page, &validation);
+            view::findings(&mut page, &Findings::of(&validation));
             let Checked { source_state } = typed(&item["output"]["validation"])?;
             status_line(page.gap(), status, job).line(DIM, format_args!("  {}", source_state.freshness));
             if global.json {

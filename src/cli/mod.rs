@@ -6,10 +6,12 @@ mod call;
 mod exit;
 mod files;
 mod jobs;
+mod log;
 mod reconcile;
 mod replay;
 mod run;
 mod setup;
+mod show;
 mod signals;
 mod spinner;
 mod terminal;
@@ -54,6 +56,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
     match command {
         Command::Run(run) => run.execute(global).await,
         Command::Call(call) => call.execute(global).await,
+        Command::Log(log) => log.execute(global),
+        Command::Show(show) => show.execute(global),
         Command::Replay(replay) => replay.execute(global).await,
         Command::Undo(undo) => undo.execute(global).await,
         Command::Reconcile(reconcile) => reconcile.execute(global),
@@ -100,6 +104,6 @@ fn start_tracing(verbose: bool) {
     };
     // The MCP library's own traces hold whole messages, credentials included.
     let targets = targets.with_target("rmcp", LevelFilter::ERROR);
-    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
+    let layer = tracing_subscriber::fmt::layer().with_writer(|| terminal::Stderr).with_span_events(FmtSpan::CLOSE);
     tracing_subscriber::registry().with(layer.with_target(false)).with(targets).init();
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::arguments::Global;
@@ -12,7 +12,9 @@ use super::spinner::Spinner;
 use super::{signals, terminal, view};
 use crate::cell::{CellResult, Handoff, Mode, Request};
 use crate::host::Caller;
+use crate::project::Project;
 use crate::replay::Recording;
+use crate::report::{Report, github, junit};
 use crate::runtime::Runtime;
 
 #[derive(Args)]
@@ -56,6 +58,9 @@ pub struct Run {
     /// Write the cell's recording, which holds the text that it read
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Write a JUnit report, with a case for the script, each effect and each failed test
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -79,17 +84,35 @@ impl Run {
         let request = self.request()?;
         let runtime = global.runtime()?;
         let record = self.record.as_deref().map(|path| Destination::open("--record", path)).transpose()?;
+        let junit = self.junit.as_deref().map(|path| Destination::open("--junit", path)).transpose()?;
         let (mut result, cancelled) =
             attend(&runtime, global, async |caller| runtime.run_as(request, caller).await).await?;
-        let recording = (record.is_some() || !global.json).then(|| recording_of(&runtime, &result)).flatten();
+        let is_wanted = record.is_some() || junit.is_some() || !global.json || github::is_running();
+        let recording = is_wanted.then(|| recording_of(&runtime, &result)).flatten();
         if let Some(destination) = record.filter(|_| result.output.cell_id.is_some()) {
-            let text = recording.as_ref().map(Recording::to_json).ok_or(anyhow::anyhow!("the journal lacks the cell"));
+            let text = recording.as_ref().map(Recording::to_json).context("the journal lacks the cell");
             if let Err(error) = text.and_then(|text| destination.write(&text)) {
                 result.output.warn(format!("no recording was written: {error:#}"));
             }
         }
+        if let Some(destination) = junit {
+            let text = junit::report(&Report::new(&result, recording.as_ref()), &self.name());
+            if let Err(error) = text.map_err(anyhow::Error::from).and_then(|text| destination.write(&text)) {
+                result.output.warn(format!("no JUnit report was written: {error:#}"));
+            }
+        }
         present(global, &result, recording.as_ref());
+        tell_github(global, runtime.project(), &Report::new(&result, recording.as_ref()), self.script());
         Ok(if cancelled && !result.success { Exit::Cancelled } else { Exit::of(&result) })
+    }
+
+    fn script(&self) -> Option<&Path> {
+        self.file.as_deref().filter(|&path| path != Path::new("-"))
+    }
+
+    /// The same from run to run, so that a CI system can follow a case over time.
+    fn name(&self) -> String {
+        self.script().map_or("cell".into(), |path| path.display().to_string())
     }
 
     fn request(&self) -> Result<Request> {
@@ -140,6 +163,23 @@ pub fn present(global: &Global, result: &CellResult, recording: Option<&Recordin
         _ if global.json => terminal::print_json(result),
         None => terminal::print_error(result.error.as_deref().unwrap_or_default()),
         Some(_) => view::outcome(result, recording).print(),
+    }
+}
+
+/// Annotations and a step summary, under GitHub Actions. `script` is the file that the cell came from.
+fn tell_github(global: &Global, project: &Project, report: &Report, script: Option<&Path>) {
+    if !github::is_running() {
+        return;
+    }
+    let script = script.and_then(|path| path.canonicalize().ok());
+    let places = github::Places {
+        repository: &project.identity.repository_root,
+        workspace: project.workspace.root(),
+        script: script.as_deref(),
+    };
+    terminal::print_annotations(&github::Annotations::of(report, &places), global.json);
+    if let Err(error) = github::append_summary(report) {
+        terminal::print_warning(&format!("cannot write to GITHUB_STEP_SUMMARY: {error}"));
     }
 }
 

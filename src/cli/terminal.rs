@@ -1,12 +1,17 @@
 //! Writing for a person. Whatever came from a cell, a file or a validator stays text.
 
+use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::Mutex;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::util::shorten;
+use crate::report::github::{self, Guard};
+pub use crate::report::one_line;
+use crate::report::{DiffLine, inert};
+use crate::util::lock;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -15,6 +20,10 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+// A line can be printed in pieces, so each stream has one guard for the life of the process.
+static STDOUT_GUARD: Mutex<Guard> = Mutex::new(Guard::NEW);
+static STDERR_GUARD: Mutex<Guard> = Mutex::new(Guard::NEW);
 
 /// Styled text. Its only escape sequences are those of the styles.
 #[derive(Default)]
@@ -49,12 +58,12 @@ impl Page {
 
     pub fn diff(&mut self, diff: &str) -> &mut Self {
         for line in diff.lines() {
-            let style = match line.as_bytes() {
-                [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => BOLD,
-                [b'@', ..] => CYAN,
-                [b'+', ..] => GREEN,
-                [b'-', ..] => RED,
-                _ => PLAIN,
+            let style = match DiffLine::of(line) {
+                DiffLine::File => BOLD,
+                DiffLine::Hunk => CYAN,
+                DiffLine::Added => GREEN,
+                DiffLine::Removed => RED,
+                DiffLine::Context => PLAIN,
             };
             self.line(style, line);
         }
@@ -63,35 +72,51 @@ impl Page {
 
     /// In colour on a terminal; plain in a pipe or under `NO_COLOR`. A closed pipe is no error.
     pub fn print(&self) {
-        let _ = anstream::stdout().lock().write_all(self.0.as_bytes());
+        let _ = anstream::stdout().lock().write_all(self.guarded(&STDOUT_GUARD).as_bytes());
+    }
+
+    fn print_to_stderr(&self) {
+        let _ = anstream::stderr().lock().write_all(self.guarded(&STDERR_GUARD).as_bytes());
+    }
+
+    /// The styles go first, or one between two halves of a command would hide it from the guard.
+    fn guarded(&self, guard: &Mutex<Guard>) -> Cow<'_, str> {
+        if !github::is_running() {
+            return Cow::Borrowed(&self.0);
+        }
+        Cow::Owned(lock(guard).text(&anstream::adapter::strip_str(&self.0).to_string()))
     }
 }
 
 pub fn print_json(document: &impl Serialize) {
     let text = serde_json::to_string_pretty(document).unwrap_or_default();
-    let _ = writeln!(std::io::stdout().lock(), "{text}");
+    let text = if github::is_running() { Guard::json(&text) } else { text };
+    let _ = writeln!(io::stdout().lock(), "{text}");
 }
 
 pub fn print_error(message: &str) {
-    let mut page = Page::default();
-    page.put(RED.bold(), "error: ").line(PLAIN, message);
-    let _ = anstream::stderr().lock().write_all(page.0.as_bytes());
+    Page::default().put(RED.bold(), "error: ").line(PLAIN, message).print_to_stderr();
 }
 
-/// `text` with the characters that steer a terminal, or reorder what it shows, spelt out.
-pub fn inert(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || character.is_control() && !matches!(character, '\n' | '\t') {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
+pub fn print_warning(message: &str) {
+    Page::default().put(YELLOW.bold(), "warning: ").line(PLAIN, message).print_to_stderr();
+}
+
+/// The only way past the guard. The runner reads both streams, so JSON can keep stdout to itself.
+pub fn print_annotations(annotations: &github::Annotations, beside_json: bool) {
+    let _ = if beside_json { write!(io::stderr(), "{annotations}") } else { write!(io::stdout(), "{annotations}") };
+}
+
+/// Standard error for traces, which may quote a script.
+pub struct Stderr;
+
+impl Write for Stderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Page::default().put(PLAIN, String::from_utf8_lossy(bytes)).print_to_stderr();
+        Ok(bytes.len())
     }
-    safe
-}
 
-pub fn one_line(text: &str, bytes: usize) -> String {
-    shorten(&inert(&text.split_whitespace().collect::<Vec<_>>().join(" ")), bytes)
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -6,6 +6,7 @@ pub mod blobs;
 pub mod cells;
 pub mod fence;
 pub mod jobs;
+pub mod log;
 mod schema;
 pub mod snapshots;
 pub mod writes;

@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("schema/writes.sql"),
     include_str!("schema/jobs.sql"),
     include_str!("schema/snapshots.sql"),
+    include_str!("schema/log.sql"),
 )];
 
 pub fn open(path: &Path) -> Result<Connection> {

@@ -3,6 +3,7 @@
 
 mod files;
 mod harness;
+mod reports;
 mod sandbox;
 mod scripts;
 mod validators;

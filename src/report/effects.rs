@@ -1,9 +1,7 @@
 //! One line for each effect, in words.
 
-use std::collections::HashMap;
-
-use super::{count, duration};
-use crate::cell::{CellOutput, Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
+use super::{Report, count, duration};
+use crate::cell::{Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
 use crate::replay::Recording;
 use crate::seams::jobs::Validation;
 use crate::tools::Reply;
@@ -15,6 +13,13 @@ pub struct EffectLine {
     pub standing: Verdict,
     pub word: &'static str,
     pub detail: String,
+}
+
+impl EffectLine {
+    /// The word, and the detail if there is one.
+    pub fn outcome(&self) -> String {
+        if self.detail.is_empty() { self.word.into() } else { format!("{}: {}", self.word, self.detail) }
+    }
 }
 
 /// What each validator that ended reported.
@@ -29,9 +34,9 @@ pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
 }
 
 /// Started, refused and held effects together, in ordinal order.
-pub fn effect_lines(output: &CellOutput, recording: Option<&Recording>) -> Vec<EffectLine> {
-    let validations: HashMap<_, _> = recording.map(validations).unwrap_or_default().into_iter().collect();
-    let changed_files = recording.map_or(0, |it| it.annex.changes.len());
+pub fn lines(report: &Report) -> Vec<EffectLine> {
+    let output = report.output;
+    let changed_files = report.recording.map_or(0, |it| it.annex.changes.len());
     let line = |ordinal, tool: &String, (standing, word, detail)| EffectLine {
         ordinal,
         tool: tool.clone(),
@@ -40,7 +45,7 @@ pub fn effect_lines(output: &CellOutput, recording: Option<&Recording>) -> Vec<E
         detail,
     };
     let started = output.effects().iter().map(|effect| {
-        line(effect.ordinal, &effect.tool, describe(effect, validations.get(&effect.ordinal), changed_files))
+        line(effect.ordinal, &effect.tool, describe(effect, report.validation(effect.ordinal), changed_files))
     });
     let refused = output.refused.iter().map(|refusal| {
         // The failure's own line says it in full.

@@ -31,7 +31,7 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
         Verdict::Failed if output.effect_receipt.is_none() && output.failure_kind != Some(FailureKind::Cancelled) => {
             steps.push("nothing was changed; mend the cell and run it again".into());
         }
-        Verdict::Failed => steps.push(format!("`cellgate show {cell}` has every call and reply")),
+        Verdict::Failed => steps.push(format!("`cellgate show --full {cell}` has every call and reply")),
         _ => {}
     }
     steps

@@ -1,0 +1,1 @@
+//! History, CI reports, retention, set-up and the shared store.
