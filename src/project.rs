@@ -31,7 +31,8 @@ impl Project {
 
     /// `state` as it stands now. Call this wherever a source state is shown.
     pub fn rejudge(&self, state: &SourceState) -> SourceState {
-        state.judged(self.fence().as_ref(), None)
+        let digest = state.source_digest.as_ref().and_then(|_| crate::snapshot::digest(self).ok());
+        state.judged(self.fence().as_ref(), digest.as_deref())
     }
 
     /// A project in `root` with default settings, for unit tests.

@@ -56,6 +56,12 @@ pub struct SandboxConfig {
     pub writable: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
     pub env: Vec<String>,
+    /// For all of a validator's processes together. By default, three quarters of the machine's.
+    pub memory_mib: Option<u64>,
+    /// For each process.
+    pub cpu_secs: u64,
+    /// Threads count too.
+    pub processes: u64,
 }
 
 impl Default for SandboxConfig {
@@ -67,6 +73,9 @@ impl Default for SandboxConfig {
             writable: Vec::new(),
             readable: Vec::new(),
             env: Vec::new(),
+            memory_mib: None,
+            cpu_secs: 4 * 60 * 60,
+            processes: 8192,
         }
     }
 }

@@ -1,1 +1,112 @@
 //! Content-addressed snapshots of a workspace, and copies made from them.
+//!
+//! A snapshot is a tree of blobs in the journal. Its id, the hash of the root folder's listing, is
+//! the source digest.
+
+mod build_cache;
+mod checkout;
+mod frozen;
+mod scan;
+mod scratch;
+mod stat_cache;
+mod store;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use checkout::{Restored, restore};
+pub use frozen::Frozen;
+pub use scan::BUILD_FOLDER_MARKS;
+pub use scratch::Scratch;
+pub use store::{adopt, blobs_of, missing_blobs};
+
+use crate::journal::JournalError;
+use crate::project::Project;
+use crate::workspace::Workspace;
+use scan::Scan;
+use stat_cache::StatCache;
+
+/// How often to begin again when another program changes a file that is being stored.
+const ATTEMPTS: usize = 4;
+
+type Result<T> = std::result::Result<T, SnapshotError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SnapshotError {
+    #[error(
+        "no snapshot has an id that begins with {0:?}; `cellgate show CELL` gives a cell's, and `cellgate pull` brings one from a shared store"
+    )]
+    Unknown(String),
+    #[error("more than one snapshot has an id that begins with {0:?}; give more of it")]
+    Ambiguous(String),
+    #[error("{0} is not empty; name an empty or new folder")]
+    NotEmpty(PathBuf),
+    #[error("{0} kept changing while the snapshot was taken; stop what writes to it, or ignore it in .gitignore")]
+    Unsettled(PathBuf),
+    #[error(
+        "a snapshot must hold every file, but some cannot be listed: {0}; make them readable, or ignore them in .gitignore"
+    )]
+    Incomplete(String),
+    #[error("the snapshot failed at {path}: {cause}")]
+    File { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Journal(#[from] JournalError),
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> SnapshotError {
+    move |cause| SnapshotError::File { path: path.to_owned(), cause }
+}
+
+/// Stores the workspace as it is now, and gives the snapshot's id. It waits for the write lock.
+pub fn take(project: &Project) -> Result<String> {
+    let _turn = crate::writes::take_turn(project).map_err(at(&project.state))?;
+    take_of(project, &project.workspace, &StatCache::path(project))
+}
+
+/// Stores a dry run's private copy.
+pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<String> {
+    take_of(project, copy, &scratch::stat_cache(copy))
+}
+
+fn take_of(project: &Project, workspace: &Workspace, stat_cache: &Path) -> Result<String> {
+    let attempt =
+        || store::store(&project.journal, &project.identity.workspace, workspace, &Scan::of(workspace, stat_cache)?);
+    for _ in 1..ATTEMPTS {
+        match attempt() {
+            // The cache may be what is wrong.
+            Err(SnapshotError::Unsettled(_)) => drop(std::fs::remove_file(stat_cache)),
+            settled => return settled,
+        }
+    }
+    attempt()
+}
+
+/// The id that a snapshot of the workspace would have now. No content is stored.
+pub fn digest(project: &Project) -> Result<String> {
+    Ok(Scan::of(&project.workspace, &StatCache::path(project))?.root.to_string())
+}
+
+/// Removes the copies of processes that died, and frozen copies, with their build caches, that
+/// have gone `unused_for` that long.
+pub fn sweep(state: &Path, unused_for: Duration) {
+    scratch::sweep(state);
+    frozen::sweep(state, unused_for);
+}
+
+/// Removes `path` and all in it, even folders that a build made read-only.
+fn remove(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let removed = match path.symlink_metadata() {
+        Ok(it) if it.is_dir() => std::fs::remove_dir_all(path).or_else(|_| {
+            std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700))?;
+            std::fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            std::fs::remove_dir(path)
+        }),
+        _ => std::fs::remove_file(path),
+    };
+    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,112 @@
+//! Confinement on Linux: namespaces where they are allowed, and Landlock and seccomp either way.
+
+mod landlock;
+mod mounts;
+mod namespaces;
+mod processes;
+mod seccomp;
+
+use std::io::{self, Read, Write};
+
+use rustix::process::{DumpableBehavior, Resource, Signal, set_dumpable_behavior, set_parent_process_death_signal};
+use rustix::thread::{CapabilitySet, CapabilitySets};
+
+pub use processes::{adopt_orphans, machine_memory_mib, signal_descendants, signal_tree, usage};
+
+use super::{attendant, in_child};
+use crate::config::SandboxLevel;
+use crate::sandbox::protocol::{Obstacle, Offer, Plan};
+use namespaces::Namespaces;
+
+pub const ADOPTS_ORPHANS: bool = true;
+
+pub struct Confinement {
+    offer: Offer,
+    namespaces: Option<Namespaces>,
+}
+
+/// Runs `attend` in a descendant that is as confined as `cap` and the machine allow, and waits for it.
+///
+/// The level is settled before the plan is read, so nothing in a workspace can lower it.
+pub fn at_best_level(cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Result<()> {
+    let (landlock, seccomp) = (landlock::abi(), seccomp::is_available());
+    let mut obstacle = Obstacle::Capped;
+    if cap == SandboxLevel::Full {
+        let (mut complaints, complain) = io::pipe()?;
+        let refused = |error: io::Error| drop(write!(&complain, "{error}"));
+        // There is no way back out of a user namespace, so the attempt gets a process of its own.
+        in_child(|| {
+            let as_init = || match Namespaces::enter() {
+                Ok(namespaces) => attend(Confinement {
+                    offer: Offer { level: SandboxLevel::Full, landlock, seccomp, obstacle: None },
+                    namespaces: Some(namespaces),
+                }),
+                Err(error) => refused(error),
+            };
+            namespaces::enter_user_and_pid().and_then(|()| in_child(as_init)).unwrap_or_else(refused);
+        })?;
+        drop(complain);
+        let mut cause = String::new();
+        if complaints.read_to_string(&mut cause)? == 0 {
+            return Ok(());
+        }
+        obstacle = Obstacle::Namespaces(cause);
+    }
+    let mut offer = Offer { obstacle: Some(obstacle), ..Offer::default() };
+    if cap >= SandboxLevel::Landlock && landlock > 0 && seccomp {
+        offer = Offer { level: SandboxLevel::Landlock, landlock, seccomp, ..offer };
+    }
+    in_child(|| attend(Confinement { offer, namespaces: None }))
+}
+
+impl Confinement {
+    pub fn offer(&self) -> &Offer {
+        &self.offer
+    }
+
+    /// Lays out the files, and gives the steps that the command's process takes just before exec.
+    pub fn prepare(self, plan: &Plan) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
+        let Self { offer, namespaces } = self;
+        if let Some(namespaces) = namespaces {
+            namespaces.furnish(plan)?;
+        }
+        // The command shares our user, and must not trace us or borrow our descriptors.
+        set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+        let mut ruleset = (offer.landlock > 0).then(|| landlock::ruleset(&plan.rules, offer.level)).transpose()?;
+        let filters = if offer.seccomp { seccomp::filters(&offer, plan.network)? } else { Vec::new() };
+        let backstop = plan.limits.processes.saturating_mul(2).saturating_add(8);
+        Ok(move || {
+            set_parent_process_death_signal(Some(Signal::KILL))?;
+            if offer.level == SandboxLevel::None {
+                return Ok(());
+            }
+            if offer.level == SandboxLevel::Full {
+                // Stops a fork bomb between two counts. Elsewhere it would count all the user's processes.
+                attendant::lower(Resource::Nproc, backstop, backstop);
+            }
+            drop_privileges()?;
+            ruleset.take().map(landlock::enforce).transpose()?;
+            filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(io::Error::other))
+        })
+    }
+}
+
+fn drop_privileges() -> io::Result<()> {
+    // With this, exec grants nothing that the process does not have, even to root.
+    rustix::thread::set_no_new_privs(true)?;
+    let bounding = (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit));
+    let _ = bounding.into_iter().try_for_each(rustix::thread::remove_capability_from_bounding_set);
+    let none = CapabilitySet::empty();
+    Ok(rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)
+}
+
+/// Opens `path` only to name it, and makes sure that no link was swapped into it.
+fn pin(path: &std::path::Path) -> io::Result<std::fs::File> {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    Ok(openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)?.into())
+}
+
+/// A path that vanished, became a link or is closed to us is simply not granted.
+fn is_out_of_reach(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ELOOP | libc::ENOTDIR | libc::EACCES))
+}

@@ -1,0 +1,43 @@
+//! Where there is nothing to confine with: a process group, and no more.
+
+use std::io;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::Usage;
+use crate::config::SandboxLevel;
+use crate::sandbox::protocol::{Obstacle, Offer, Plan};
+
+pub const ADOPTS_ORPHANS: bool = false;
+
+pub struct Confinement(Offer);
+
+impl Confinement {
+    pub fn offer(&self) -> &Offer {
+        &self.0
+    }
+
+    pub fn prepare(self, _plan: &Plan) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
+        Ok(|| Ok(()))
+    }
+}
+
+pub fn at_best_level(_cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Result<()> {
+    super::in_child(|| attend(Confinement(Offer { obstacle: Some(Obstacle::Platform), ..Offer::default() })))
+}
+
+pub fn adopt_orphans() {}
+
+pub fn signal_descendants(_signal: Signal) {}
+
+pub fn signal_tree(main: Pid, signal: Signal) {
+    let _ = kill_process_group(main, signal);
+}
+
+pub fn usage() -> Usage {
+    Usage::default()
+}
+
+pub fn machine_memory_mib() -> u64 {
+    u64::MAX
+}

@@ -1,0 +1,180 @@
+//! What a command gets of the machine: the system, the toolchains and the package caches.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::Ecosystem;
+use crate::config::SandboxLevel;
+use crate::sandbox::environment::{Environment, has_login};
+use crate::sandbox::reach::{Grant, Reach};
+
+const SYSTEM: &str = "\
+    /bin /sbin /lib /lib32 /lib64 /libx32 /usr /etc /opt /sys /snap /nix/store /gnu/store /run/current-system \
+    /var/lib/dpkg /var/cache/fontconfig /home/linuxbrew/.linuxbrew /etc/resolv.conf";
+/// Root owns these, and needs no capability to read them.
+const ROOTS_SECRETS: &str =
+    "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/letsencrypt /etc/krb5.keytab";
+const TOOLCHAINS_AT_HOME: &str = "\
+    .pyenv .nvm .volta .fnm .bun/bin .asdf .rbenv .sdkman .virtualenvs .conda/envs .rye sdk miniconda3 anaconda3 \
+    miniforge3 mambaforge micromamba .local/lib .local/pipx .local/share/pipx .local/share/uv/python \
+    .local/share/uv/tools .local/share/virtualenvs .local/share/pnpm .local/share/fnm .local/share/mise \
+    .cache/pypoetry/virtualenvs .cache/node/corepack .cache/ms-playwright .m2/repository .config/go/env";
+const TOOLCHAIN_VARIABLES: &str = "\
+    PYENV_ROOT NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR VIRTUAL_ENV \
+    CONDA_PREFIX GOROOT JAVA_HOME PYTHONPATH NODE_PATH LD_LIBRARY_PATH LIBRARY_PATH PKG_CONFIG_PATH CPATH \
+    LIBCLANG_PATH SSL_CERT_FILE SSL_CERT_DIR CARGO_HTTP_CAINFO GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS RUSTC RUSTC_WRAPPER";
+/// Hidden even where the home folder is not, as when it is the workspace.
+const CREDENTIALS_AT_HOME: &str = "\
+    .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud \
+    .local/share/keyrings .password-store";
+/// Tools look for these in every folder above the one that they run in.
+const FOUND_UPWARDS: &str = "\
+    Cargo.toml .cargo/config.toml .cargo/config rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml \
+    clippy.toml .clippy.toml go.work .python-version .nvmrc .tool-versions .editorconfig";
+
+pub struct Machine {
+    pub home: Option<PathBuf>,
+    pub cargo_home: Option<PathBuf>,
+    rustup_home: Option<PathBuf>,
+    pub go_modules: Option<PathBuf>,
+}
+
+pub fn is_always_visible(path: &Path) -> bool {
+    SYSTEM.split(' ').chain(["/dev", "/proc"]).any(|folder| path.starts_with(folder))
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os(name)?).next().filter(|path| path.is_absolute())
+}
+
+impl Machine {
+    pub fn here() -> Self {
+        let home = std::env::home_dir().filter(|it| it.is_absolute() && it.parent().is_some());
+        let or_at_home = |name, default| variable(name).or_else(|| Some(home.as_ref()?.join(default)));
+        Self {
+            cargo_home: or_at_home("CARGO_HOME", ".cargo"),
+            rustup_home: or_at_home("RUSTUP_HOME", ".rustup"),
+            go_modules: variable("GOMODCACHE").or_else(|| Some(or_at_home("GOPATH", "go")?.join("pkg/mod"))),
+            home: home.map(|it| it.canonicalize().unwrap_or(it)),
+        }
+    }
+
+    /// Whether `folder` holds far more than any one project or toolchain.
+    pub fn is_too_wide(&self, folder: &Path) -> bool {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+        let shared = [Path::new("/tmp"), Path::new("/var/tmp"), Path::new("/run"), Path::new("/home")];
+        shared.into_iter().chain(self.home.as_deref()).any(|it| it.starts_with(&folder))
+    }
+
+    /// All that is reached outside the project at `root`.
+    pub fn reach(&self, root: &Path, level: SandboxLevel) -> Reach {
+        let mut reach = Reach::default();
+        SYSTEM.split(' ').for_each(|folder| reach.follow(folder.as_ref(), Grant::Read));
+        let private = if level == SandboxLevel::Full { Grant::Temporary } else { Grant::Hidden };
+        for folder in [Path::new("/tmp"), Path::new("/var/tmp")].into_iter().chain(self.home.as_deref()) {
+            reach.follow(folder, private.clone());
+        }
+        // A validator may be able to redirect a path in the workspace, so none of those is followed.
+        let mut toolchains = self.toolchains();
+        toolchains.sort();
+        toolchains.dedup();
+        for path in toolchains.iter().filter(|it| !it.starts_with(root) && it.exists() && !self.is_too_wide(it)) {
+            reach.follow(path, Grant::Read);
+        }
+        for folder in root.ancestors().skip(1) {
+            let settings = FOUND_UPWARDS.split(' ').map(|name| folder.join(name));
+            settings.filter(|it| it.is_file()).for_each(|it| reach.follow(&it, Grant::Read));
+        }
+        reach
+    }
+
+    fn toolchains(&self) -> Vec<PathBuf> {
+        let paths_in = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
+        let programs = paths_in("PATH");
+        // A `bin` beside a `lib` is an installation. `~/.local` looks like one, but holds user data too.
+        let installations = programs.iter().filter(|it| it.ends_with("bin")).filter_map(|it| it.parent());
+        let installations = installations.filter(|it| !it.ends_with(".local") && it.join("lib").is_dir());
+        let mut found: Vec<PathBuf> = installations.map(Path::to_owned).collect();
+        found.extend(programs);
+        found.extend(TOOLCHAIN_VARIABLES.split(' ').flat_map(paths_in));
+        found.extend(self.home.iter().flat_map(|home| TOOLCHAINS_AT_HOME.split(' ').map(|name| home.join(name))));
+        found.extend([&self.cargo_home, &self.rustup_home, &self.go_modules].into_iter().flatten().cloned());
+        found.retain(|it| it.is_absolute());
+        found
+    }
+
+    /// Names what tools would look for under `$HOME`, which may be another folder for the command.
+    pub fn point_at_toolchains(&self, environment: &mut Environment) {
+        let homes =
+            [("CARGO_HOME", &self.cargo_home), ("RUSTUP_HOME", &self.rustup_home), ("GOMODCACHE", &self.go_modules)];
+        for (name, folder) in homes {
+            environment.extend(folder.iter().map(|it| (name.into(), it.into())));
+        }
+        environment.insert("RUSTUP_AUTO_INSTALL".into(), "0".into());
+    }
+
+    pub fn hide_credentials(&self, reach: &mut Reach) {
+        if let Some(cargo) = &self.cargo_home {
+            ["credentials", "credentials.toml"].iter().for_each(|name| reach.follow(&cargo.join(name), Grant::Hidden));
+            ["config", "config.toml"].iter().for_each(|name| hide_if_it_holds_a_login(reach, &cargo.join(name)));
+        }
+        if let Some(home) = &self.home {
+            CREDENTIALS_AT_HOME.split(' ').for_each(|name| reach.follow(&home.join(name), Grant::Hidden));
+            hide_if_it_holds_a_login(reach, &home.join(".config/go/env"));
+        }
+        if rustix::process::geteuid().is_root() {
+            ROOTS_SECRETS.split(' ').for_each(|path| reach.follow(path.as_ref(), Grant::Hidden));
+        }
+    }
+
+    pub fn open_package_cache(&self, reach: &mut Reach, ecosystem: Ecosystem) -> io::Result<()> {
+        match (ecosystem, &self.cargo_home, &self.go_modules) {
+            (Ecosystem::Cargo, Some(cargo), _) => {
+                ["registry", "git"].iter().try_for_each(|name| fs::create_dir_all(cargo.join(name)))?;
+                // Cargo takes this lock only if it can write to it, and without it would race other downloads.
+                fs::OpenOptions::new().append(true).create(true).open(cargo.join(".package-cache"))?;
+                reach.follow(cargo, Grant::Read);
+                ["registry", "git", ".package-cache"]
+                    .iter()
+                    .for_each(|name| reach.follow(&cargo.join(name), Grant::Write));
+            }
+            (Ecosystem::Go, _, Some(modules)) => {
+                fs::create_dir_all(modules)?;
+                reach.follow(modules, Grant::Write);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A folder with `tmp` in it, and a `home` that links to the toolchains.
+    pub fn private_folder(&self) -> io::Result<TempDir> {
+        let private =
+            tempfile::Builder::new().prefix("cellgate-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        ["home", "tmp"].iter().try_for_each(|name| fs::create_dir(private.path().join(name)))?;
+        let Some(home) = &self.home else { return Ok(private) };
+        for name in TOOLCHAINS_AT_HOME.split(' ').filter(|name| home.join(name).exists()) {
+            let link = private.path().join("home").join(name);
+            link.parent().map(fs::create_dir_all).transpose()?;
+            std::os::unix::fs::symlink(home.join(name), link)?;
+        }
+        Ok(private)
+    }
+}
+
+/// For settings that builds read and that seldom hold a credential.
+pub fn hide_if_it_holds_a_login(reach: &mut Reach, path: &Path) {
+    let sets_credential = |line: &str| {
+        let key = line.split('=').next().unwrap_or_default().trim().to_lowercase();
+        line.contains('=')
+            && !key.starts_with('#')
+            && ["token", "extraheader", "password"].iter().any(|it| key.ends_with(it))
+    };
+    if fs::read_to_string(path).is_ok_and(|text| has_login(&text) || text.lines().any(sets_credential)) {
+        reach.follow(path, Grant::Hidden);
+    }
+}

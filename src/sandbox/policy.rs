@@ -1,0 +1,139 @@
+//! What the host decides about a command, for whichever process comes to run it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::protocol::path_bytes;
+use super::{SandboxError, hint, report};
+use crate::config::{SandboxConfig, SandboxLevel};
+use crate::project::Project;
+use crate::snapshot;
+use crate::tools::Call;
+
+/// It holds the names of variables and never their values, so it is safe to store.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Policy {
+    #[serde(with = "path_bytes")]
+    pub(super) root: PathBuf,
+    #[serde(with = "path_bytes")]
+    pub(super) repository_root: PathBuf,
+    #[serde(with = "path_bytes")]
+    pub(super) state: PathBuf,
+    #[serde(with = "path_bytes")]
+    pub(super) executable: PathBuf,
+    pub(super) workspace_id: String,
+    pub(super) config: SandboxConfig,
+    pub(super) config_path: Option<PathBuf>,
+    pub(super) protect: Vec<String>,
+    pub(super) view: View,
+    snapshot_id: Option<String>,
+    warnings: Vec<String>,
+}
+
+/// What the command finds in place of the workspace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum View {
+    Live,
+    /// The workspace, with nothing in it writable.
+    ReadOnly,
+    /// A frozen copy, mounted at the workspace's path.
+    Isolated {
+        snapshot: String,
+    },
+    /// A frozen copy of a dry run's files. Unless it is `mounted`, it has a path of its own.
+    DryRun {
+        snapshot: String,
+        mounted: bool,
+    },
+}
+
+impl Policy {
+    /// The policy of a validator. For an isolated one or a dry run, this takes the snapshot.
+    pub fn for_call(call: &Call) -> Result<Self, SandboxError> {
+        let project = &*call.project;
+        let mut policy = Self::new(project, View::Live);
+        let required = project.config.sandbox.require;
+        if call.scratch.is_none() && !call.isolate && required == SandboxLevel::None {
+            return Ok(policy);
+        }
+        let report = report(project);
+        if report.level < required {
+            return Err(SandboxError::BelowRequired { required, report });
+        }
+        let mounted = report.level == SandboxLevel::Full;
+        let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
+        if let Some(scratch) = &call.scratch {
+            policy.view = View::DryRun { snapshot: snapshot::take_scratch(project, scratch)?, mounted };
+            policy.warnings.extend((!mounted).then(|| {
+                format!(
+                    "{no_mount}, so this dry run was checked under another path; an editable install or an \
+                     absolute path may have led it to the unedited files"
+                )
+            }));
+        } else if call.isolate {
+            let snapshot = snapshot::take(project)?;
+            policy.snapshot_id = Some(snapshot.clone());
+            if mounted {
+                policy.view = View::Isolated { snapshot };
+            } else {
+                policy.warnings.push(format!(
+                    "isolate had no effect: {no_mount}, so the validator ran on the live files and its result \
+                     is not proven; `cellgate doctor` says how to raise the level"
+                ));
+            }
+        }
+        Ok(policy)
+    }
+
+    pub fn for_formatter(project: &Project) -> Self {
+        Self::new(project, View::ReadOnly)
+    }
+
+    fn new(project: &Project, view: View) -> Self {
+        Self {
+            root: project.workspace.root().to_owned(),
+            repository_root: project.identity.repository_root.clone(),
+            state: std::path::absolute(&project.state).unwrap_or_else(|_| project.state.clone()),
+            executable: project.executable.clone(),
+            workspace_id: project.identity.workspace.clone(),
+            config: project.config.sandbox.clone(),
+            config_path: project.config_path.as_ref().and_then(|path| path.canonicalize().ok()),
+            protect: project.config.protect.clone(),
+            view,
+            snapshot_id: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The digest of the source that the command will see. It fails to start rather than see another.
+    pub fn source_digest(&self) -> Option<&str> {
+        match &self.view {
+            View::Isolated { snapshot } => Some(snapshot),
+            _ => None,
+        }
+    }
+
+    pub fn snapshot_id(&self) -> Option<&str> {
+        self.snapshot_id.as_deref()
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Names the `[sandbox]` key, if the `output` of a failed run looks like the sandbox's doing.
+    pub fn hint(&self, level: SandboxLevel, output: &str) -> Option<String> {
+        hint::for_output(self, level, output)
+    }
+
+    pub(super) fn mounts_snapshot(&self) -> bool {
+        matches!(self.view, View::Isolated { .. } | View::DryRun { mounted: true, .. })
+    }
+
+    /// Where this workspace's sandboxes keep their notes and caches.
+    pub(super) fn folder(&self) -> PathBuf {
+        self.state.join("sandbox").join(&self.workspace_id)
+    }
+}

@@ -1,0 +1,113 @@
+//! What passes over the socket to a keeper.
+//!
+//! The keeper sends an [`Offer`], gets a [`Plan`], and sends a [`Start`] and later an [`End`].
+//! While the command runs, any byte asks for SIGTERM, and the end of the stream for SIGKILL.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::reach::Rule;
+use crate::config::SandboxLevel;
+
+/// Caps the level, for tests and diagnosis.
+pub const MAX_LEVEL_VARIABLE: &str = "CELLGATE_SANDBOX_MAX";
+
+/// What this machine can enforce.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Offer {
+    pub level: SandboxLevel,
+    /// The kernel's Landlock ABI, or 0 where it is not used.
+    pub landlock: u32,
+    pub seccomp: bool,
+    /// Why the level is not `full`.
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Obstacle {
+    Capped,
+    Namespaces(String),
+    Platform,
+    Keeper(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub command: Vec<String>,
+    #[serde(with = "path_bytes")]
+    pub cwd: PathBuf,
+    pub environment: Vec<(OsString, OsString)>,
+    /// A folder comes just before all that lies in it.
+    pub rules: Vec<Rule>,
+    pub network: bool,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    /// By default, three quarters of the machine's.
+    pub memory_mib: Option<u64>,
+    pub cpu_secs: u64,
+    pub processes: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Start {
+    Running,
+    NotFound,
+    Failed(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct End {
+    /// As `waitpid` gave it.
+    pub status: i32,
+    pub limit: Option<String>,
+}
+
+pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let body = serde_json::to_vec(message)?;
+    socket.write_all(&[&(body.len() as u64).to_le_bytes()[..], &body].concat())
+}
+
+/// Reads no further than the message, so that polling the socket still tells of the next one.
+pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+    let (mut length, mut body) = ([0; 8], Vec::new());
+    socket.read_exact(&mut length)?;
+    socket.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
+    Ok(serde_json::from_slice(&body)?)
+}
+
+/// A path as text where it is UTF-8, and as bytes where it is not.
+pub mod path_bytes {
+    use std::ffi::OsString;
+    use std::os::unix::ffi::{OsStrExt, OsStringExt};
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => serializer.serialize_str(text),
+            None => serializer.collect_seq(path.as_os_str().as_bytes()),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Spelling {
+            Text(String),
+            Bytes(Vec<u8>),
+        }
+        Ok(match Spelling::deserialize(deserializer)? {
+            Spelling::Text(text) => text.into(),
+            Spelling::Bytes(bytes) => OsString::from_vec(bytes).into(),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! Which paths a command may reach. Whatever no rule covers does not exist for it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::protocol::path_bytes;
+
+/// It covers a path and all beneath, until a rule for a longer path says otherwise.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rule {
+    /// No folder above it is a link.
+    #[serde(with = "path_bytes")]
+    pub path: PathBuf,
+    pub grant: Grant,
+}
+
+/// All but the first three need a mount namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Grant {
+    Hidden,
+    Read,
+    Write,
+    /// A link on the way to something that is granted.
+    Link(#[serde(with = "path_bytes")] PathBuf),
+    /// An empty, writable folder that goes when the command does.
+    Temporary,
+    /// Another path, shown here read-only.
+    ReadFrom(#[serde(with = "path_bytes")] PathBuf),
+    /// Another path, shown here and writable.
+    WriteTo(#[serde(with = "path_bytes")] PathBuf),
+    /// Writable, with every change going to this other folder.
+    Overlay(#[serde(with = "path_bytes")] PathBuf),
+}
+
+impl Grant {
+    /// Whether the host's files show beneath it.
+    pub fn shows_files(&self) -> bool {
+        !matches!(self, Self::Hidden | Self::Temporary | Self::Link(_))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reach(BTreeMap<PathBuf, Grant>);
+
+impl Reach {
+    /// Sets the rule for `path`, which holds no link, in place of any earlier one.
+    pub fn set(&mut self, path: impl Into<PathBuf>, grant: Grant) {
+        self.0.insert(path.into(), grant);
+    }
+
+    /// Sets the rule for whatever `path` leads to, if anything, and keeps the links on the way.
+    /// Only for paths that no cell or validator can redirect.
+    pub fn follow(&mut self, path: &Path, grant: Grant) {
+        let Ok(real) = path.canonicalize() else { return };
+        if real != path && grant != Grant::Hidden {
+            for link in path.ancestors().filter(|it| it.is_symlink()) {
+                let folder = link.parent().and_then(|it| it.canonicalize().ok());
+                if let (Some(folder), Some(name), Ok(target)) = (folder, link.file_name(), link.canonicalize()) {
+                    self.set(folder.join(name), Grant::Link(target));
+                }
+            }
+        }
+        if real.parent().is_some() {
+            return self.set(real, grant);
+        }
+        // The root is the sandbox's own, so its entries stand for it.
+        for entry in real.read_dir().into_iter().flatten().flatten().map(|it| it.path()) {
+            let is_special = ["/dev", "/proc", "/tmp"].iter().any(|it| entry == Path::new(it));
+            if !is_special && entry.canonicalize().is_ok_and(|it| it != real) {
+                self.follow(&entry, grant.clone());
+            }
+        }
+    }
+
+    /// Takes away writing, and only that, from `path`.
+    pub fn freeze(&mut self, path: &Path) {
+        if path.exists() && !path.is_symlink() && self.governing(path) == Some(&Grant::Write) {
+            self.set(path, Grant::Read);
+        }
+    }
+
+    /// Drops the rules for `folder` and everything in it.
+    pub fn clear(&mut self, folder: &Path) {
+        self.0.retain(|path, _| !path.starts_with(folder));
+    }
+
+    pub fn governing(&self, path: &Path) -> Option<&Grant> {
+        path.ancestors().find_map(|it| self.0.get(it))
+    }
+
+    /// The rules that make a difference, each folder just before what lies in it.
+    pub fn into_rules(self) -> Vec<Rule> {
+        let needed = |path: &Path, grant: &Grant| match (path.parent().and_then(|it| self.governing(it)), grant) {
+            (None | Some(Grant::Hidden), Grant::Hidden) => false,
+            (Some(Grant::Read), Grant::Read) | (Some(Grant::Write), Grant::Write) => false,
+            (Some(above), Grant::Link(_)) => !above.shows_files(),
+            (Some(Grant::Temporary), Grant::Hidden) => self.0.keys().any(|it| it != path && it.starts_with(path)),
+            _ => true,
+        };
+        let rules = self.0.iter().filter(|(path, grant)| needed(path, grant));
+        rules.map(|(path, grant)| Rule { path: path.clone(), grant: grant.clone() }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Grant::{Hidden, Read, Temporary, Write};
+    use super::*;
+
+    #[test]
+    fn only_rules_that_make_a_difference_are_kept() {
+        let rules = [
+            ("/home/me", Hidden, false),
+            ("/home/me/.cargo", Read, true),
+            ("/home/me/.cargo/bin", Read, false),
+            ("/home/me/.cargo/credentials", Hidden, true),
+            ("/tmp", Temporary, true),
+            ("/tmp/state", Hidden, false),
+            ("/tmp/work", Read, true),
+            ("/tmp/work/target", Write, true),
+            ("/tmp/work/target/kept", Read, true),
+            ("/tmp/work.old", Read, true),
+        ];
+        let mut reach = Reach::default();
+        rules.iter().rev().for_each(|(path, grant, _)| reach.set(path, grant.clone()));
+        let kept: Vec<_> = rules.iter().filter(|it| it.2).map(|it| PathBuf::from(it.0)).collect();
+        assert_eq!(reach.into_rules().into_iter().map(|it| it.path).collect::<Vec<_>>(), kept);
+    }
+}

@@ -1,0 +1,116 @@
+//! Hashing a workspace into the listings of a snapshot.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::stat_cache::{Facts, StatCache};
+use super::tree::{self, CHUNK_BYTES, Hash, Kind, Node};
+use super::{Result, SnapshotError, at};
+use crate::workspace::{Entry, Workspace};
+
+/// Cargo leaves one of these in its build folder.
+pub const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", ".rustc_info.json"];
+
+pub struct Scan {
+    pub root: Hash,
+    pub listings: HashMap<Hash, Vec<u8>>,
+}
+
+impl Scan {
+    pub fn of(workspace: &Workspace, stat_cache: &Path) -> Result<Self> {
+        let mut cache = StatCache::open(stat_cache);
+        let listing = workspace.files();
+        if let Some(gap) = listing.gaps.into_iter().next() {
+            return Err(SnapshotError::Incomplete(gap));
+        }
+        let build_folders = build_folders(workspace.root(), &listing.entries);
+        let mut files = Vec::with_capacity(listing.entries.len());
+        for Entry { path, metadata } in
+            listing.entries.iter().filter(|it| !build_folders.iter().any(|folder| it.path.starts_with(folder)))
+        {
+            let kind = match metadata.len() {
+                _ if metadata.is_symlink() => Kind::Link,
+                0..=CHUNK_BYTES => Kind::File,
+                _ => Kind::Chunked,
+            };
+            let name = path.as_os_str().as_bytes();
+            let hash = match cache
+                .get(name, Facts::of(metadata))
+                .map_or_else(|| read(workspace, path, kind, &mut |_, _| Ok(())), Ok)
+            {
+                Err(SnapshotError::File { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => continue,
+                hash => hash?,
+            };
+            cache.keep(name, metadata, hash);
+            files.push((name, Node { kind, mode: if kind == Kind::Link { 0 } else { metadata.mode() & 0o777 }, hash }));
+        }
+        cache.save(stat_cache);
+        let mut listings = HashMap::new();
+        Ok(Self { root: list(&files, 0, &mut listings), listings })
+    }
+}
+
+/// Cargo's build folders that nothing ignores. They are no source, and change with every build.
+fn build_folders(root: &Path, entries: &[Entry]) -> Vec<PathBuf> {
+    let is_mark =
+        |path: &&PathBuf| BUILD_FOLDER_MARKS.iter().any(|mark| path.as_os_str().as_bytes().ends_with(mark.as_bytes()));
+    let folders = entries.iter().map(|it| &it.path).filter(is_mark).filter_map(|mark| mark.parent());
+    let folders = folders.filter(|it| it.ends_with("target") && root.join(it).with_file_name("Cargo.toml").exists());
+    folders.map(Path::to_owned).collect()
+}
+
+/// Lists the folder that holds `files`, whose paths are in order and share their first `skip` bytes.
+fn list(mut files: &[(&[u8], Node)], skip: usize, listings: &mut HashMap<Hash, Vec<u8>>) -> Hash {
+    let mut entries = Vec::new();
+    while let Some(&(path, node)) = files.first() {
+        let Some(slash) = memchr::memchr(b'/', &path[skip..]).map(|at| skip + at) else {
+            entries.push((&path[skip..], node));
+            files = &files[1..];
+            continue;
+        };
+        let inside;
+        (inside, files) = files.split_at(files.partition_point(|(other, _)| other.starts_with(&path[..=slash])));
+        entries
+            .push((&path[skip..slash], Node { kind: Kind::Folder, mode: 0, hash: list(inside, slash + 1, listings) }));
+    }
+    let listing = tree::encode(&mut entries);
+    let hash = Hash::of(&listing);
+    listings.insert(hash, listing);
+    hash
+}
+
+/// Hands each blob of a file or link to `found`, and gives the hash of the last, which names the whole.
+pub fn read(
+    workspace: &Workspace,
+    path: &Path,
+    kind: Kind,
+    found: &mut dyn FnMut(Hash, Vec<u8>) -> Result<()>,
+) -> Result<Hash> {
+    let mut blob = |bytes: Vec<u8>| {
+        let hash = Hash::of(&bytes);
+        found(hash, bytes).map(|()| hash)
+    };
+    if kind == Kind::Link {
+        return blob(fs::read_link(workspace.root().join(path)).map_err(at(path))?.into_os_string().into_vec());
+    }
+    let file = workspace.open_file(path).map_err(at(path))?;
+    let next = |most: u64| {
+        let mut bytes = Vec::with_capacity(16 << 10);
+        (&file).take(most).read_to_end(&mut bytes).map(|_| bytes).map_err(at(path))
+    };
+    if kind == Kind::File {
+        let bytes = next(CHUNK_BYTES + 1)?;
+        return if bytes.len() as u64 > CHUNK_BYTES { Err(SnapshotError::Unsettled(path.into())) } else { blob(bytes) };
+    }
+    let mut chunks = Vec::new();
+    loop {
+        match next(CHUNK_BYTES)? {
+            bytes if bytes.is_empty() => return blob(tree::encode_chunks(&chunks)),
+            bytes => chunks.push(blob(bytes)?),
+        }
+    }
+}
