@@ -151,7 +151,12 @@ impl Draft {
         if let Some(reason) = &self.barred {
             return Err(JournalError::Io(std::io::Error::other(reason.clone())));
         }
-        fail_point!("cell.record")?;
+        match (self.row.stage, self.row.unresolved) {
+            (Stage::Running, true) => fail_point!("cell.record_intent")?,
+            (Stage::Running, false) if self.row.cut_short => fail_point!("cell.record_outcome")?,
+            (Stage::Running, false) => {}
+            _ => fail_point!("cell.record_end")?,
+        }
         let Self { project, row, steps, .. } = self;
         if row.stage == Stage::Running || row.unresolved {
             project.owner.announce()?;

@@ -4,6 +4,7 @@
 mod files;
 mod harness;
 mod reports;
+mod host;
 mod sandbox;
 mod scripts;
 mod validators;
