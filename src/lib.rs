@@ -1,4 +1,26 @@
 //! A sandboxed JavaScript code-mode runtime that gives a truthful receipt for every effect.
+//!
+//! A [`Runtime`] runs short scripts, *cells*, in one workspace. A script has no authority of its
+//! own: each call on its `tools` object passes a policy, and the [`CellResult`] says which effects
+//! are known to have happened and which are unknown. Add tools of your own with [`Tool`].
+//!
+//! Scripts run in processes of their own, so the runtime needs an executable to start. Either
+//! begin `main` with [`run_helper_if_asked`], or name a `cellgate` binary with
+//! [`Builder::worker_executable`].
+//!
+//! ```no_run
+//! use cellgate::{Mode, Request, Runtime};
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     cellgate::run_helper_if_asked();
+//!     tokio::runtime::Runtime::new()?.block_on(async {
+//!         let runtime = Runtime::builder("path/to/project").build()?;
+//!         let result = runtime.run(Request::new(Mode::Check, "await tools.cargo_test({})")).await;
+//!         println!("{}: {:?}", result.output.verdict, result.output.effects());
+//!         Ok(())
+//!     })
+//! }
+//! ```
 #![allow(dead_code, unused_imports, unused_macros)]
 
 mod approval;

@@ -14,7 +14,7 @@ use crate::cell::{
     ChildFailureKind, Class, Failure, FailureKind, Handoff, Limit, LimitKind, Ordinal, SourceState, Step,
 };
 use crate::fail_point::fail_point;
-use crate::journal::Survives;
+use crate::journal::{self, Survives};
 use crate::policy::Denial;
 use crate::seams::snapshot;
 use crate::tools::{Answer, Call, Callable, Closing, Fact, Place, Settled};
@@ -125,7 +125,7 @@ impl Driver<'_> {
         tracing::debug!(ordinal = ticket.ordinal, tool = ticket.tool, error = settled.error, "call ended");
         self.end_turn(&ticket, settled)?;
         if ticket.class.is_effect()
-            && let Err(error) = self.checkpoint(durability(&ticket)).await
+            && let Err(error) = self.record_outcome(&ticket).await
         {
             self.ledger.facts.warn(format!(
                 "the outcome of call {} is as the receipt says, but it could not be recorded ({error}); \
@@ -134,6 +134,11 @@ impl Driver<'_> {
             ));
         }
         Ok(())
+    }
+
+    async fn record_outcome(&mut self, ticket: &Ticket) -> journal::Result<()> {
+        fail_point!("cell.record_outcome")?;
+        self.checkpoint(durability(ticket)).await
     }
 
     fn end_turn(&mut self, ticket: &Ticket, settled: Settled) -> Result<(), Stop> {

@@ -4,6 +4,7 @@ use super::driver::{Driver, Stop};
 use super::recorder::Checkpoint;
 use crate::approval;
 use crate::cell::{CellResult, Effect, EffectOutcome, FailureKind, Mode, Verdict};
+use crate::fail_point::fail_point;
 use crate::history::{self, REVERT_ORDINAL};
 use crate::journal::cells::Stage;
 use crate::journal::{self, Survives};
@@ -30,8 +31,7 @@ impl Driver<'_> {
         }
         let checkpoint = self.state(stage);
         let mut result = checkpoint.result.clone();
-        let survives = if stage == Stage::Held { Survives::PowerLoss } else { Survives::Crash };
-        if let Err(error) = self.recorder.save(checkpoint, survives).await {
+        if let Err(error) = self.record_end(checkpoint).await {
             let advice =
                 if result.output.effects().is_empty() { "" } else { "; this receipt is true, so do not retry" };
             result.output.warn(format!("the cell's result could not be recorded ({error}){advice}"));
@@ -39,6 +39,12 @@ impl Driver<'_> {
         }
         tracing::info!(verdict = %result.output.verdict, duration_ms = result.output.stats.duration_ms, "cell ended");
         result
+    }
+
+    async fn record_end(&mut self, checkpoint: Checkpoint) -> journal::Result<()> {
+        fail_point!("cell.record_end")?;
+        let survives = if checkpoint.stage == Stage::Held { Survives::PowerLoss } else { Survives::Crash };
+        self.recorder.save(checkpoint, survives).await
     }
 
     /// Stores what would be true of the cell if this process died now.

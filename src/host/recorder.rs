@@ -7,7 +7,6 @@ use rusqlite::Transaction;
 
 use crate::approval;
 use crate::cell::{CellResult, Event, Header, Step};
-use crate::fail_point::fail_point;
 use crate::history;
 use crate::journal::cells::{self, CellRow, Stage};
 use crate::journal::{self, JournalError, Survives};
@@ -150,12 +149,6 @@ impl Draft {
     fn write(&mut self, survives: Survives) -> journal::Result<()> {
         if let Some(reason) = &self.barred {
             return Err(JournalError::Io(std::io::Error::other(reason.clone())));
-        }
-        match (self.row.stage, self.row.unresolved) {
-            (Stage::Running, true) => fail_point!("cell.record_intent")?,
-            (Stage::Running, false) if self.row.cut_short => fail_point!("cell.record_outcome")?,
-            (Stage::Running, false) => {}
-            _ => fail_point!("cell.record_end")?,
         }
         let Self { project, row, steps, .. } = self;
         if row.stage == Stage::Running || row.unresolved {
