@@ -32,7 +32,9 @@ impl Tool for Reserve {
     const CLASS: Class = Class::Mutation;
 
     async fn call(&self, order: Order, _: Call) -> Answer<Reserved> {
-        let Ok(mut in_stock) = self.in_stock.lock() else { return Answer::not_started("closed", "the store is closed") };
+        let Ok(mut in_stock) = self.in_stock.lock() else {
+            return Answer::not_started("closed", "the store is closed");
+        };
         let Some(left) = in_stock.checked_sub(order.quantity) else {
             return Answer::not_started("out_of_stock", format!("only {in_stock} are left"));
         };

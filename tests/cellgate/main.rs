@@ -3,8 +3,8 @@
 
 mod files;
 mod harness;
-mod reports;
 mod host;
+mod reports;
 mod sandbox;
 mod scripts;
 mod validators;

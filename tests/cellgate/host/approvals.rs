@@ -13,10 +13,13 @@ fn guarded() -> Workspace {
 #[track_caller]
 fn hold(w: &Workspace, source: &str, flags: &[&str]) -> (String, Value) {
     let held = w.run(source, flags);
-    expect(&held, json!({"exit": 4, "output": {
-        "verdict": "pending", "effect_receipt": ABSENT, "refused": ABSENT,
-        "approval": {"paths": [FILE], "diff": has("+after")},
-    }}));
+    expect(
+        &held,
+        json!({"exit": 4, "output": {
+            "verdict": "pending", "effect_receipt": ABSENT, "refused": ABSENT,
+            "approval": {"paths": [FILE], "diff": has("+after")},
+        }}),
+    );
     assert_eq!(w.read(FILE), "before\n");
     (held["output"]["cell_id"].as_str().unwrap().to_owned(), held)
 }
@@ -54,7 +57,10 @@ fn of_many_approvers_one_succeeds() {
 fn a_rejected_cell_cannot_be_approved() {
     let w = guarded();
     let (cell, _) = hold(&w, EDIT, &[]);
-    expect(&w.cli(&["reject", &cell]), json!({"exit": 0, "output": {"verdict": "failed", "refused": [{"reason": "approval_rejected"}]}}));
+    expect(
+        &w.cli(&["reject", &cell]),
+        json!({"exit": 0, "output": {"verdict": "failed", "refused": [{"reason": "approval_rejected"}]}}),
+    );
     expect(&w.cli(&["approve", &cell]), json!({"exit": 1, "error": has("rejected it")}));
     assert_eq!(w.read(FILE), "before\n");
 }
@@ -70,7 +76,10 @@ fn any_change_since_fails_closed() {
         (|w| w.write(FILE, "before\nand more\n"), "approval_mismatch"),
         (|w| w.write("cellgate.toml", ""), "configuration has changed"),
         (|w| in_journal(w, "UPDATE cells SET header = replace(header, 'after', 'other')"), "record has changed"),
-        (|w| in_journal(w, "UPDATE cells SET result = json_set(result, '$.output.approval.expires_at_ms', 1)"), "in time"),
+        (
+            |w| in_journal(w, "UPDATE cells SET result = json_set(result, '$.output.approval.expires_at_ms', 1)"),
+            "in time",
+        ),
     ];
     for (change, reason) in changes {
         let w = guarded();

@@ -7,26 +7,32 @@ use crate::harness::{ABSENT, CHECK, EDIT, FILE, Workspace, expect, finish, has, 
 
 #[track_caller]
 fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in order in:\n{text}")).1);
+    parts
+        .iter()
+        .fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in order in:\n{text}")).1);
 }
 
 #[test]
 fn a_person_sees_the_text_the_diff_the_diagnostics_the_effects_and_what_to_do() {
     let w = Workspace::from_fixture("inventory");
     let edit = replacement("src/price.rs", ".sum()", ".count()");
-    let source = format!("text('hello'); await tools.edit_project_files({edit}); await tools.cargo_check({{}}); return");
+    let source =
+        format!("text('hello'); await tools.edit_project_files({edit}); await tools.cargo_check({{}}); return");
     let (exit, said) = w.plain(&["run", "-e", &source]);
     assert_eq!(exit, 1);
-    assert_in_order(&said, &[
-        "hello\n",
-        "+++ b/src/price.rs",
-        ".count()\n",
-        "src/price.rs:4:5: error[E0308]: mismatched types",
-        "1 edit_project_files  done: 1 file changed",
-        "2 cargo_check         failed: exit code 101",
-        "verdict: failed",
-        "cellgate undo",
-    ]);
+    assert_in_order(
+        &said,
+        &[
+            "hello\n",
+            "+++ b/src/price.rs",
+            ".count()\n",
+            "src/price.rs:4:5: error[E0308]: mismatched types",
+            "1 edit_project_files  done: 1 file changed",
+            "2 cargo_check         failed: exit code 101",
+            "verdict: failed",
+            "cellgate undo",
+        ],
+    );
     assert!(!said.contains('\u{1b}'));
 }
 
@@ -63,7 +69,10 @@ fn bad_usage_exits_2_names_the_cause_and_runs_nothing() {
         (["--record", &unwritable], "--record cannot write"),
         (["-C", "nowhere"], "nowhere"),
     ] {
-        expect(&w.run(EDIT, &flags), json!({"exit": 2, "error": has(cause), "output": {"failure_kind": "invalid_request"}}));
+        expect(
+            &w.run(EDIT, &flags),
+            json!({"exit": 2, "error": has(cause), "output": {"failure_kind": "invalid_request"}}),
+        );
         let (exit, said) = w.plain(&[&["run", "-e", EDIT], &flags[..]].concat());
         assert!(exit == 2 && said.contains(cause), "{said}");
     }
@@ -79,9 +88,12 @@ fn call_takes_the_hosts_arguments_and_records_an_effect_as_a_cell() {
     (arguments["project"], arguments["session_id"]) = (json!(w.root), json!("mine"));
     let called = w.call("edit_project_files", arguments);
     expect(&called, json!({"exit": 0, "output": {"changed_paths": [FILE]}, "error": ABSENT}));
-    expect(&w.call("read_session_handoff", json!({"session_id": "mine"}))["output"], json!({
-        "recent_cells": [{"cell_id": called["cell_id"], "verdict": "ok"}],
-    }));
+    expect(
+        &w.call("read_session_handoff", json!({"session_id": "mine"}))["output"],
+        json!({
+            "recent_cells": [{"cell_id": called["cell_id"], "verdict": "ok"}],
+        }),
+    );
     expect(&w.call("read_file", json!({})), json!({"exit": 1, "error": has("did you mean `read_files`")}));
 }
 

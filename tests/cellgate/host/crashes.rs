@@ -13,12 +13,15 @@ fn ctrl_c_stops_the_validator_and_still_prints_the_receipt() {
     let cell = w.start(&format!("{EDIT}{CHECK} text('late'); await tools.project_validate({{action: 'check'}})"), &[]);
     until("the validator", || w.starts() > 0);
     signal(&cell, Signal::INT);
-    expect(&finish(cell), json!({"exit": 130, "success": false, "output": {
-        "failure_kind": "cancelled",
-        "content": [],
-        "effect_receipt": {"children": [{"state_changed": true}, {"outcome": "known_result", "success": false}]},
-        "recovery": {"actions": ["inspect_cell_record"]},
-    }}));
+    expect(
+        &finish(cell),
+        json!({"exit": 130, "success": false, "output": {
+            "failure_kind": "cancelled",
+            "content": [],
+            "effect_receipt": {"children": [{"state_changed": true}, {"outcome": "known_result", "success": false}]},
+            "recovery": {"actions": ["inspect_cell_record"]},
+        }}),
+    );
     expect(&w.call("list_jobs", json!({}))["output"], json!({"jobs": [{"status": "stopped"}]}));
 }
 
@@ -32,10 +35,13 @@ fn a_killed_host_leaves_an_interrupted_cell_and_its_job() {
     cell.kill().unwrap();
     cell.wait().unwrap();
     let again = w.run(&source, KEY);
-    expect(&again, json!({"exit": 1, "output": {
-        "replayed": true, "failure_kind": "interrupted", "content": ["said"],
-        "effect_receipt": {"children": [{"state_changed": true}, {"outcome": "job_handoff"}]},
-    }}));
+    expect(
+        &again,
+        json!({"exit": 1, "output": {
+            "replayed": true, "failure_kind": "interrupted", "content": ["said"],
+            "effect_receipt": {"children": [{"state_changed": true}, {"outcome": "job_handoff"}]},
+        }}),
+    );
     w.release(0);
     let job = again["output"]["effect_receipt"]["children"][1]["job_id"].as_str().unwrap();
     expect(&w.cli(&["jobs", "follow", job]), json!({"exit": 0, "output": {"status": "completed"}}));
@@ -47,9 +53,12 @@ fn a_killed_host_leaves_an_interrupted_cell_and_its_job() {
 fn a_host_that_dies_before_its_write_begins_has_provably_done_nothing() {
     let w = Workspace::new();
     w.cell(EDIT, KEY).env("CELLGATE_FAIL_POINT", "cell.intent_recorded=kill").output().unwrap();
-    expect(&w.run(EDIT, KEY), json!({"exit": 1, "output": {
-        "failure_kind": "interrupted", "effect_receipt": ABSENT, "refused": [{"ordinal": 1}],
-    }}));
+    expect(
+        &w.run(EDIT, KEY),
+        json!({"exit": 1, "output": {
+            "failure_kind": "interrupted", "effect_receipt": ABSENT, "refused": [{"ordinal": 1}],
+        }}),
+    );
     assert_eq!(w.read(FILE), "before\n");
 }
 
@@ -66,9 +75,12 @@ fn a_live_hosts_cell_is_left_alone() {
 fn an_effect_whose_intent_cannot_be_recorded_never_starts() {
     let mut w = Workspace::new();
     w.env.push(("CELLGATE_STATE_DIR".into(), w.file_outside("a file", "") + "/state"));
-    expect(&w.run(EDIT, &[]), json!({"exit": 1, "output": {
-        "effect_receipt": ABSENT, "refused": [{"reason": "host_failure", "message": has("CELLGATE_STATE_DIR")}],
-    }}));
+    expect(
+        &w.run(EDIT, &[]),
+        json!({"exit": 1, "output": {
+            "effect_receipt": ABSENT, "refused": [{"reason": "host_failure", "message": has("CELLGATE_STATE_DIR")}],
+        }}),
+    );
     expect(&w.run(EDIT, KEY), json!({"exit": 2, "error": has("was not run")}));
     expect(&w.run("return 1", &[]), json!({"exit": 0, "output": {"warnings": has("could not be recorded")}}));
     assert_eq!(w.read(FILE), "before\n");
@@ -78,7 +90,8 @@ fn an_effect_whose_intent_cannot_be_recorded_never_starts() {
 fn a_failure_to_record_does_not_rewrite_what_happened() {
     let w = Workspace::new();
     let mut cell = w.cell(EDIT, KEY);
-    let done = finish(cell.env("CELLGATE_FAIL_POINT", "cell.record_outcome=error,cell.record_end=error").spawn().unwrap());
+    let done =
+        finish(cell.env("CELLGATE_FAIL_POINT", "cell.record_outcome=error,cell.record_end=error").spawn().unwrap());
     let happened = json!({"children": [{"success": true, "state_changed": true}]});
     expect(&done, json!({"exit": 0, "output": {"effect_receipt": happened, "warnings": has("do not retry")}}));
     expect(&w.run(EDIT, KEY)["output"], json!({"replayed": true, "effect_receipt": happened}));

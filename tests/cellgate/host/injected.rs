@@ -138,9 +138,12 @@ fn unknown_mutation() -> Value {
 async fn an_added_mutation_unlocks_validators_and_a_refused_one_does_not() {
     let (_w, runtime, probe) = setup();
     let done = wire(runtime.run(editing("await tools.mutate({then: 'succeed'}); await tools.validate({})")).await);
-    expect(&done["output"], json!({"verdict": "ok", "effect_receipt": {"children": [
+    expect(
+        &done["output"],
+        json!({"verdict": "ok", "effect_receipt": {"children": [
         {"tool": "mutate", "success": true, "state_changed": true},
-        {"tool": "validate", "success": true, "source_state": {"observed_mutation_fence": "uncrossed"}}]}}));
+        {"tool": "validate", "success": true, "source_state": {"observed_mutation_fence": "uncrossed"}}]}}),
+    );
     let done = wire(runtime.run(editing("await tools.mutate({then: 'refuse'}); await tools.validate({})")).await);
     let refused = json!([{"reason": "closed_today"}, {"reason": "composition_policy_denied"}]);
     expect(&done["output"], json!({"effect_receipt": ABSENT, "refused": refused}));
@@ -155,9 +158,12 @@ async fn a_garbled_reply_is_unknown_and_blocks_validation_even_when_caught() {
                       try { await tools.validate({}) } catch (error) { return [sent, error.child_failure] }";
         let done = wire(runtime.run(editing(source).input(json!({"then": behaviour}))).await);
         expect(&done["output"], unknown_mutation());
-        expect(&done, json!({"success": true, "output": {"result": [
+        expect(
+            &done,
+            json!({"success": true, "output": {"result": [
             {"success": false, "output": {"execution_state": "outcome_unknown"}},
-            {"failure_kind": "composition_policy_denied"}]}}));
+            {"failure_kind": "composition_policy_denied"}]}}),
+        );
     }
     assert_eq!(probe.validations.load(SeqCst), 0);
 }
@@ -173,12 +179,18 @@ async fn a_mutation_that_outlasts_the_drain_stays_unknown_until_a_person_settles
     assert_eq!((probe.mutations.load(SeqCst), probe.validations.load(SeqCst)), (1, 0));
 
     let cell = done["output"]["cell_id"].as_str().unwrap();
-    expect(&w.cli(&["reconcile"]), json!({"exit": 3, "unresolved": [{"cell_id": cell, "settle_with": has("--outcome")}]}));
+    expect(
+        &w.cli(&["reconcile"]),
+        json!({"exit": 3, "unresolved": [{"cell_id": cell, "settle_with": has("--outcome")}]}),
+    );
     expect(&w.cli(&["reconcile", "--settle", cell, "--outcome", "happened"]), json!({"exit": 0, "unresolved": []}));
-    expect(&wire(runtime.run(request).await)["output"], json!({
-        "effect_receipt": {"children": [{"outcome": "known_result", "state_changed": true}]},
-        "warnings": [has("who settled it")],
-    }));
+    expect(
+        &wire(runtime.run(request).await)["output"],
+        json!({
+            "effect_receipt": {"children": [{"outcome": "known_result", "state_changed": true}]},
+            "warnings": [has("who settled it")],
+        }),
+    );
 }
 
 #[tokio::test]
@@ -191,10 +203,13 @@ async fn a_mutation_that_ends_within_the_drain_is_known_and_what_was_queued_is_d
         tokio::spawn(async move { release.release.notify_one() });
     };
     let done = wire(runtime.run_until(editing(source), cancel).await);
-    expect(&done, json!({"success": false, "output": {
-        "failure_kind": "cancelled",
-        "effect_receipt": {"children": [{"outcome": "known_result", "state_changed": true}]},
-    }}));
+    expect(
+        &done,
+        json!({"success": false, "output": {
+            "failure_kind": "cancelled",
+            "effect_receipt": {"children": [{"outcome": "known_result", "state_changed": true}]},
+        }}),
+    );
     assert_eq!(probe.validations.load(SeqCst), 0);
 }
 
@@ -217,7 +232,8 @@ async fn a_throw_hands_off_the_running_validator_and_drops_what_is_queued() {
 #[tokio::test]
 async fn reads_overlap_eight_at_a_time() {
     let (_w, runtime, _) = setup();
-    let done = runtime.run(Request::new(Mode::Read, "await Promise.all(Array.from({length: 24}, () => tools.meet({})))"));
+    let done =
+        runtime.run(Request::new(Mode::Read, "await Promise.all(Array.from({length: 24}, () => tools.meet({})))"));
     expect(&wire(done.await), json!({"success": true, "output": {"stats": {"tool_calls": 24, "max_in_flight": 8}}}));
 }
 
@@ -233,18 +249,24 @@ async fn a_spinning_cell_delays_no_other_and_a_dropped_one_is_recorded() {
         } => assert_eq!(other.output.result, Some(json!(7))),
     }
     runtime.drain().await;
-    expect(&w.call("read_cell", json!({"idempotency_key": "spin"}))["output"], json!({
-        "failure_kind": "cancelled", "effect_receipt": {"known_results": 1},
-    }));
+    expect(
+        &w.call("read_cell", json!({"idempotency_key": "spin"}))["output"],
+        json!({
+            "failure_kind": "cancelled", "effect_receipt": {"known_results": 1},
+        }),
+    );
 }
 
 #[tokio::test]
 async fn a_missing_scope_is_named_before_any_script_runs() {
     let w = Workspace::new();
     let runtime = builder(&w).scopes(&[Scope::ProjectRead, Scope::ProjectWrite]).build().unwrap();
-    expect(&wire(runtime.run(editing(EDIT)).await), json!({
-        "error": has("job:run"), "output": {"cell_id": ABSENT, "effect_receipt": ABSENT},
-    }));
+    expect(
+        &wire(runtime.run(editing(EDIT)).await),
+        json!({
+            "error": has("job:run"), "output": {"cell_id": ABSENT, "effect_receipt": ABSENT},
+        }),
+    );
     let stopped = runtime.call("stop_job", json!({"job_id": "a", "confirm": true})).await;
     assert_eq!(stopped.output["failure_kind"], "insufficient_scope");
     assert_eq!(w.read(FILE), "before\n");

@@ -38,7 +38,10 @@ fn a_key_with_another_request_is_invalid() {
         ("return 1", vec!["--dry-run"]),
         ("return 1", vec!["--input", &input]),
     ] {
-        expect(&w.run(source, &[KEY, &flags].concat()), json!({"exit": 2, "output": {"failure_kind": "invalid_request"}}));
+        expect(
+            &w.run(source, &[KEY, &flags].concat()),
+            json!({"exit": 2, "output": {"failure_kind": "invalid_request"}}),
+        );
     }
     let with_more_time = w.run("return 1", &["--key", "k", "--timeout-ms", "60000", "--session", "other"]);
     expect(&with_more_time, json!({"exit": 0, "output": {"replayed": true}}));
@@ -49,7 +52,10 @@ fn a_repeat_is_stale_once_its_edit_is_gone() {
     let w = Workspace::new();
     expect(&w.run(EDIT, KEY), json!({"exit": 0}));
     w.write(FILE, "before\n");
-    expect(&w.run(EDIT, KEY), json!({"exit": 1, "output": {"verdict": "stale", "replayed": true, "warnings": has(FILE)}}));
+    expect(
+        &w.run(EDIT, KEY),
+        json!({"exit": 1, "output": {"verdict": "stale", "replayed": true, "warnings": has(FILE)}}),
+    );
     assert_eq!(w.read(FILE), "before\n");
 }
 
@@ -60,7 +66,8 @@ fn a_repeat_shows_todays_freshness() {
     let source = format!("{EDIT}{CHECK}");
     expect(&w.run(&source, KEY), json!({"exit": 0}));
     w.call("edit_project_files", replacement(".gitignore", "target/", "target/\nmore/"));
-    let stale = json!({"verdict": "stale", "effect_receipt": {"children": [{}, {"source_state": {"freshness": "stale"}}]}});
+    let stale =
+        json!({"verdict": "stale", "effect_receipt": {"children": [{}, {"source_state": {"freshness": "stale"}}]}});
     expect(&w.run(&source, KEY)["output"], stale.clone());
     expect(&w.call("read_cell", json!({"idempotency_key": "k"}))["output"], stale);
 }
@@ -80,12 +87,18 @@ fn keys_belong_to_the_folder_and_not_to_its_name() {
 fn a_running_cell_can_be_read_as_far_as_it_has_got() {
     let w = Workspace::new();
     let cell = start_paused_at(&w, "cell.intent_recorded", &format!("text('so far'); {EDIT}"), KEY);
-    expect(&w.call("read_cell", json!({"idempotency_key": "k"})), json!({"success": true, "output": {
-        "running": true, "content": ["so far"], "failure_kind": ABSENT, "effect_receipt": {"outcome_unknown": 1},
-    }}));
+    expect(
+        &w.call("read_cell", json!({"idempotency_key": "k"})),
+        json!({"success": true, "output": {
+            "running": true, "content": ["so far"], "failure_kind": ABSENT, "effect_receipt": {"outcome_unknown": 1},
+        }}),
+    );
     unpause(&w);
     expect(&finish(cell), json!({"exit": 0, "output": {"running": ABSENT}}));
-    expect(&w.call("read_cell", json!({"idempotency_key": "other"})), json!({"exit": 1, "error": has("no such request")}));
+    expect(
+        &w.call("read_cell", json!({"idempotency_key": "other"})),
+        json!({"exit": 1, "error": has("no such request")}),
+    );
 }
 
 #[test]

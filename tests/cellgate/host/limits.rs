@@ -8,11 +8,14 @@ fn after_an_edit(limits: &str, runaway: &str, wanted: Value) {
     let w = Workspace::new();
     w.write("cellgate.toml", format!("[limits]\n{limits}"));
     let done = w.run(&format!("{EDIT}text('kept');\n{runaway}"), &[]);
-    expect(&done, json!({"exit": 1, "success": false, "output": {
-        "effect_receipt": {"known_results": 1, "children": [{"state_changed": true}]},
-        "content": has("kept"),
-        "message": has("would repeat its effects"),
-    }}));
+    expect(
+        &done,
+        json!({"exit": 1, "success": false, "output": {
+            "effect_receipt": {"known_results": 1, "children": [{"state_changed": true}]},
+            "content": has("kept"),
+            "message": has("would repeat its effects"),
+        }}),
+    );
     expect(&done["output"], wanted);
     assert_eq!(w.read(FILE), "after\n");
 }
@@ -39,20 +42,28 @@ fn an_allocation_bomb_is_a_result() {
 
 #[test]
 fn a_flood_of_calls_ends_just_past_the_budget() {
-    after_an_edit("tool_calls = 20", "for (;;) try { tools.read_files({items: [{path: 'a'}]}) } catch {}", json!({
-        "failure_kind": "tool_call_budget_exceeded",
-        "limit": {"kind": "nested_tool_calls", "allowed": 20, "current": 20, "attempted": 21},
-        "stats": {"tool_calls": 20},
-    }));
+    after_an_edit(
+        "tool_calls = 20",
+        "for (;;) try { tools.read_files({items: [{path: 'a'}]}) } catch {}",
+        json!({
+            "failure_kind": "tool_call_budget_exceeded",
+            "limit": {"kind": "nested_tool_calls", "allowed": 20, "current": 20, "attempted": 21},
+            "stats": {"tool_calls": 20},
+        }),
+    );
 }
 
 #[test]
 fn a_flood_of_output_is_cut_and_then_fails() {
-    after_an_edit("output_bytes = 100", "const line = 'x'.repeat(1 << 16); for (;;) text(line)", json!({
-        "failure_kind": "output_limit_exceeded",
-        "content": ["kept", format!("{}…[output cut]", "x".repeat(96))],
-        "limit": {"kind": "output_bytes", "allowed": 16 << 20},
-    }));
+    after_an_edit(
+        "output_bytes = 100",
+        "const line = 'x'.repeat(1 << 16); for (;;) text(line)",
+        json!({
+            "failure_kind": "output_limit_exceeded",
+            "content": ["kept", format!("{}…[output cut]", "x".repeat(96))],
+            "limit": {"kind": "output_bytes", "allowed": 16 << 20},
+        }),
+    );
 }
 
 #[test]
@@ -60,11 +71,14 @@ fn long_output_is_cut_at_a_character_and_counted() {
     let w = Workspace::new();
     w.write("cellgate.toml", "[limits]\noutput_bytes = 5");
     expect(&w.run("text('12345'); return 12345", &[])["output"], json!({"result": 12345, "output_truncated": ABSENT}));
-    expect(&w.run("text('ééé'); text('more'); return [1, 2, 3]", &[]), json!({"exit": 0, "output": {
-        "content": ["éé…[output cut]"],
-        "result": "[1,2,…[output cut]",
-        "output_truncated": {"omitted_bytes": 2 + 4 + 2},
-    }}));
+    expect(
+        &w.run("text('ééé'); text('more'); return [1, 2, 3]", &[]),
+        json!({"exit": 0, "output": {
+            "content": ["éé…[output cut]"],
+            "result": "[1,2,…[output cut]",
+            "output_truncated": {"omitted_bytes": 2 + 4 + 2},
+        }}),
+    );
 }
 
 #[test]
@@ -88,9 +102,12 @@ fn a_source_past_its_limit_never_becomes_a_cell() {
     let w = Workspace::new();
     w.write("cellgate.toml", "[limits]\nsource_bytes = 8");
     expect(&w.run("return 1", &[]), json!({"exit": 0}));
-    expect(&w.run("return 12", &[]), json!({"exit": 2, "output": {
-        "cell_id": ABSENT,
-        "failure_kind": "invalid_request",
-        "limit": {"kind": "source_bytes", "allowed": 8, "attempted": 9},
-    }}));
+    expect(
+        &w.run("return 12", &[]),
+        json!({"exit": 2, "output": {
+            "cell_id": ABSENT,
+            "failure_kind": "invalid_request",
+            "limit": {"kind": "source_bytes", "allowed": 8, "attempted": 9},
+        }}),
+    );
 }

@@ -30,12 +30,15 @@ fn a_validator_needs_a_successful_edit_in_edit_mode_alone() {
     let failed_edit = EDIT.replace("\"before\"", "\"missing\"");
     for (source, ordinal) in [(CHECK.to_owned(), 1), (failed_edit + CHECK, 2)] {
         let message = has("successful canonical edit_project_files");
-        expect(&w.run(&source, &[]), json!({"exit": 1, "success": false, "output": {
-            "failure_kind": "child_call_failed",
-            "child_failure": {"ordinal": ordinal, "failure_kind": "composition_policy_denied", "message": message},
-            "effect_receipt": ABSENT,
-            "recovery": {"retry_same_call_unchanged": false, "actions": ["remove_or_replace_child_call"]},
-        }}));
+        expect(
+            &w.run(&source, &[]),
+            json!({"exit": 1, "success": false, "output": {
+                "failure_kind": "child_call_failed",
+                "child_failure": {"ordinal": ordinal, "failure_kind": "composition_policy_denied", "message": message},
+                "effect_receipt": ABSENT,
+                "recovery": {"retry_same_call_unchanged": false, "actions": ["remove_or_replace_child_call"]},
+            }}),
+        );
     }
     assert_eq!(w.starts(), 0);
     expect(&w.run(CHECK, &["--mode", "check"]), json!({"exit": 0, "output": {"verdict": "ok"}}));
@@ -63,11 +66,17 @@ fn calls_that_are_not_awaited_still_run_in_order() {
     w.validator("grep -q after src/example.txt", "");
     let read = "tools.read_files({items: [{path: 'src/example.txt'}]}).then(it => it.output.items[0].output.text)";
     let source = format!("const early = {read};\n{}const late = {read};\n", EDIT.replace("await ", ""));
-    let done = w.run(&format!("{source}const seen = await Promise.all([early, late]);{} return seen", CHECK.replace("await ", "")), &[]);
-    expect(&done, json!({"exit": 0, "output": {
-        "result": ["before\n", "after\n"],
-        "effect_receipt": {"children": [{"ordinal": 2, "state_changed": true}, {"ordinal": 4, "success": true}]},
-    }}));
+    let done = w.run(
+        &format!("{source}const seen = await Promise.all([early, late]);{} return seen", CHECK.replace("await ", "")),
+        &[],
+    );
+    expect(
+        &done,
+        json!({"exit": 0, "output": {
+            "result": ["before\n", "after\n"],
+            "effect_receipt": {"children": [{"ordinal": 2, "state_changed": true}, {"ordinal": 4, "success": true}]},
+        }}),
+    );
 }
 
 #[test]
@@ -92,11 +101,14 @@ fn bad_arguments_reject_and_name_the_field() {
         ("{items: 'a'}", "items: "),
         ("'a'", "one object"),
     ] {
-        expect(&w.run(&format!("await tools.read_files({arguments})"), &[])["output"], json!({
-            "child_failure": {"failure_kind": "invalid_arguments", "message": has(named)},
-            "recovery": {"actions": ["fix_child_arguments"]},
-            "refused": ABSENT,
-        }));
+        expect(
+            &w.run(&format!("await tools.read_files({arguments})"), &[])["output"],
+            json!({
+                "child_failure": {"failure_kind": "invalid_arguments", "message": has(named)},
+                "recovery": {"actions": ["fix_child_arguments"]},
+                "refused": ABSENT,
+            }),
+        );
     }
 }
 
@@ -106,9 +118,12 @@ fn warnings_say_when_an_effect_rests_on_little() {
     w.validator("true", "");
     let search = "await tools.search_project_texts({queries: [{pattern: 'e', limit: 1}]});";
     let no_op = EDIT.replace("\"after\"", "\"before\"");
-    expect(&w.run(&format!("{search}{no_op}{CHECK}"), &[]), json!({"exit": 0, "output": {
-        "warnings": [has("truncated"), has("unchanged source")],
-    }}));
+    expect(
+        &w.run(&format!("{search}{no_op}{CHECK}"), &[]),
+        json!({"exit": 0, "output": {
+            "warnings": [has("truncated"), has("unchanged source")],
+        }}),
+    );
     expect(&w.run(&format!("{EDIT}{CHECK}"), &[])["output"], json!({"warnings": ABSENT}));
 }
 
@@ -126,6 +141,9 @@ fn require_fails_a_cell_that_did_less_than_was_asked() {
         let w = Workspace::new();
         w.validator("true", "");
         let unmet = if exit == 0 { json!(ABSENT) } else { has(require.rsplit(',').next().unwrap()) };
-        expect(&w.run(&source, &["--require", require]), json!({"exit": exit, "success": true, "output": {"unmet_requirements": unmet}}));
+        expect(
+            &w.run(&source, &["--require", require]),
+            json!({"exit": exit, "success": true, "output": {"unmet_requirements": unmet}}),
+        );
     }
 }

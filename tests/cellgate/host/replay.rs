@@ -18,13 +18,18 @@ fn record(w: &Workspace, source: &str, flags: &[&str]) -> String {
 fn a_replay_repeats_time_and_chance_and_touches_nothing() {
     let w = Workspace::new();
     w.validator("echo x >> gate/started", "");
-    let source = format!("{EDIT}{CHECK} const end = Date.now() + 5; let turns = 0; while (Date.now() < end) turns++;
-                          text([Math.random(), new Date(), turns]); return check.success");
+    let source = format!(
+        "{EDIT}{CHECK} const end = Date.now() + 5; let turns = 0; while (Date.now() < end) turns++;
+                          text([Math.random(), new Date(), turns]); return check.success"
+    );
     let first = &w.run(&source, &[])["output"];
     w.write(FILE, "moved on\n");
-    expect(&w.cli(&["replay", &first["cell_id"].as_str().unwrap()[..6]]), json!({
-        "exit": 0, "matched": true, "content": first["content"], "divergence": ABSENT,
-    }));
+    expect(
+        &w.cli(&["replay", &first["cell_id"].as_str().unwrap()[..6]]),
+        json!({
+            "exit": 0, "matched": true, "content": first["content"], "divergence": ABSENT,
+        }),
+    );
     assert_eq!((w.read(FILE), w.starts()), ("moved on\n".into(), 1));
 }
 
@@ -71,16 +76,20 @@ fn a_changed_script_is_shown_where_it_first_diverges() {
 fn a_fix_for_a_timeout_diverges_at_the_ending() {
     let w = Workspace::new();
     let recording = record(&w, "for (;;) {}", &["--timeout-ms", "100"]);
-    expect(&w.cli(&["replay", &recording, "--source", &w.file_outside("fix.js", "return 1")])["divergence"], json!({
-        "expected": {"failure_kind": "timeout"}, "actual": {"result": 1},
-    }));
+    expect(
+        &w.cli(&["replay", &recording, "--source", &w.file_outside("fix.js", "return 1")])["divergence"],
+        json!({
+            "expected": {"failure_kind": "timeout"}, "actual": {"result": 1},
+        }),
+    );
 }
 
 #[test]
 fn a_recording_needs_no_state_and_survives_an_editor() {
     let w = Workspace::new();
     let text = std::fs::read_to_string(record(&w, &format!("{EDIT} return 'é'"), &[])).unwrap();
-    let utf16: Vec<_> = format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let elsewhere = Workspace::bare();
     expect(&elsewhere.cli(&["replay", &elsewhere.file_outside("saved.json", utf16)]), json!({"matched": true}));
     assert!(!elsewhere.state().exists());
@@ -99,8 +108,11 @@ fn a_bad_recording_is_named_for_what_it_is() {
     ] {
         expect(&w.cli(&["replay", &w.file_outside("bad.json", content)]), json!({"exit": 2, "error": has(problem)}));
     }
-    expect(&w.cli(&["replay", w.outside.to_str().unwrap()]), json!({"exit": 1, "matched": false, "replays": [
-        {"name": has("bad.json"), "matched": false}, {"name": has("cell.json"), "matched": true}]}));
+    expect(
+        &w.cli(&["replay", w.outside.to_str().unwrap()]),
+        json!({"exit": 1, "matched": false, "replays": [
+        {"name": has("bad.json"), "matched": false}, {"name": has("cell.json"), "matched": true}]}),
+    );
 }
 
 #[test]
@@ -121,16 +133,20 @@ fn a_live_replay_starts_from_the_snapshot_and_lets_a_fix_be_tried() {
     let live = ["replay", cell.as_str().unwrap(), "--live"];
     expect(&w.cli(&live), json!({"exit": 0, "matched": true, "result": {"output": {"verdict": "failed"}}}));
     let fix = w.file_outside("fix.js", EDIT.replace("after", "fixed") + CHECK);
-    expect(&w.cli(&[&live[..], &["--source", &fix]].concat()), json!({
-        "matched": false, "divergence": {"ordinal": 2}, "result": {"output": {"verdict": "ok", "diff": has("+fixed")}},
-    }));
+    expect(
+        &w.cli(&[&live[..], &["--source", &fix]].concat()),
+        json!({
+            "matched": false, "divergence": {"ordinal": 2}, "result": {"output": {"verdict": "ok", "diff": has("+fixed")}},
+        }),
+    );
     assert_eq!(w.read(FILE), "moved on\n");
 }
 
 #[test]
 fn a_live_replay_with_no_snapshot_names_the_files_that_differ() {
     let w = Workspace::new();
-    let recording = record(&w, "await tools.read_files({items: [{path: 'src/example.txt'}, {path: '.gitignore'}]})", &[]);
+    let recording =
+        record(&w, "await tools.read_files({items: [{path: 'src/example.txt'}, {path: '.gitignore'}]})", &[]);
     w.write(FILE, "moved on\n");
     expect(&w.cli(&["replay", &recording, "--live"]), json!({"started_from": ABSENT, "differing_files": [FILE]}));
 }
@@ -176,11 +192,13 @@ fn tangled_promise() -> impl Strategy<Value = String> {
 #[tokio::test]
 async fn any_tangle_of_calls_timers_clock_and_chance_replays_identically() {
     let w = Workspace::new();
-    let runtime = Runtime::builder(&w.root).state_folder(w.state()).worker_executable(BINARY).tool(Jitter).build().unwrap();
+    let runtime =
+        Runtime::builder(&w.root).state_folder(w.state()).worker_executable(BINARY).tool(Jitter).build().unwrap();
     let (mut runner, mut cells) = (TestRunner::deterministic(), Vec::new());
     for _ in 0..60 {
         let promise = tangled_promise().new_tree(&mut runner).unwrap().current();
-        let source = format!("const note = value => (text([value, Date.now(), Math.random()]), value);\nreturn await {promise}");
+        let source =
+            format!("const note = value => (text([value, Date.now(), Math.random()]), value);\nreturn await {promise}");
         let done = runtime.run(Request::new(Mode::Read, source.as_str())).await;
         assert!(done.success, "{source}: {done:?}");
         cells.push((done.output.cell_id.unwrap(), json!({"matched": true, "content": done.output.content})));

@@ -1,0 +1,88 @@
+//! Work on a project, beside ripgrep, git and bare cargo. Each side is a whole command.
+
+use std::cell::Cell;
+use std::fs;
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::measure::{BINARY, Bench, report, side_by_side, time};
+
+const TREE_FILES: usize = 10_000;
+/// A real crate with no dependencies, which building cellgate has already fetched.
+const CRATE: &str = "regex-syntax";
+
+pub fn search() {
+    let bench = Bench::with_tree(TREE_FILES);
+    let arguments = json!({"queries": [{"pattern": r"needle_\d+"}]}).to_string();
+    let mut ours = bench.command(BINARY, &["call", "search_project_texts", &arguments]);
+    let mut ripgrep = bench.command("rg", &["--line-number", r"needle_\d+", "."]);
+    for command in [&mut ours, &mut ripgrep] {
+        let found = String::from_utf8(command.output().unwrap().stdout).unwrap();
+        assert_eq!(found.matches("    needle_").count(), TREE_FILES / 100);
+    }
+    report("Search of 10,000 files", "ripgrep", side_by_side(40, || time(&mut ours), || time(&mut ripgrep)));
+}
+
+pub fn snapshot() {
+    let bench = Bench::with_tree(TREE_FILES);
+    let mut ours = bench.cell("return 1", &["--isolate"]);
+    time(&mut ours);
+    // Neither side trusts the time of a file that was written a moment ago.
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    let mut edits = 0;
+    let edit_and_snapshot = || {
+        edits += 1;
+        bench.write("src/m0/f0.rs", &format!("// {edits}\n"));
+        time(&mut ours)
+    };
+    let times = side_by_side(30, edit_and_snapshot, || time(&mut bench.command("git", &["status", "--porcelain"])));
+    report("A cell that snapshots 10,000 files after one changed", "`git status`", times);
+}
+
+/// A copy of the real crate, whose last line counts its edits.
+struct Crate(Bench, Cell<u32>);
+
+impl Crate {
+    fn copy() -> Self {
+        let metadata = cargo_metadata::MetadataCommand::new().exec().unwrap();
+        let package = metadata.packages.iter().find(|package| package.name == CRATE).unwrap();
+        let bench = Bench::new();
+        time(&mut bench.command("cp", &["-R", &format!("{}/.", package.manifest_path.parent().unwrap()), "."]));
+        let append =
+            |name: &str, more: &str| bench.write(name, &(fs::read_to_string(bench.root.join(name)).unwrap() + more));
+        append("Cargo.toml", "\n[workspace]\n");
+        append("src/lib.rs", "\n/// Edited.\npub const EDITS: u32 = 0;\n");
+        bench.write(".gitignore", "/target\n");
+        time(&mut bench.command("cargo", &["check", "--lib"]));
+        bench.commit();
+        Self(bench, Cell::new(0))
+    }
+
+    fn next_edit(&self) -> [String; 2] {
+        let edits = self.1.replace(self.1.get() + 1);
+        [edits, edits + 1].map(|edits| format!("EDITS: u32 = {edits};"))
+    }
+
+    fn through_a_cell(&self, flags: &[&str]) -> f64 {
+        let [old, new] = self.next_edit();
+        let edit = json!({"changes": [{"path": "src/lib.rs", "edits": [{"old_text": old, "new_text": new}]}]});
+        let source = format!("await tools.edit_project_files({edit}); await tools.cargo_check({{all_targets: false}})");
+        time(&mut self.0.cell(&source, flags))
+    }
+
+    fn by_hand(&self) -> f64 {
+        let ([old, new], start) = (self.next_edit(), Instant::now());
+        self.0.write("src/lib.rs", &fs::read_to_string(self.0.root.join("src/lib.rs")).unwrap().replace(&old, &new));
+        time(&mut self.0.command("cargo", &["check"]));
+        start.elapsed().as_secs_f64()
+    }
+}
+
+pub fn check() {
+    let [bare, live, isolated] = [(); 3].map(|()| Crate::copy());
+    let times = side_by_side(25, || live.through_a_cell(&[]), || bare.by_hand());
+    report(&format!("Edit, then a warm, confined `cargo check` of {CRATE}"), "bare cargo", times);
+    let times = side_by_side(25, || isolated.through_a_cell(&["--isolate"]), || live.through_a_cell(&[]));
+    report("The same with `--isolate`", "without it", times);
+}

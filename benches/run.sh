@@ -1,0 +1,11 @@
+#!/bin/sh
+# Measures cellgate and its peers side by side. Needs python3, node, rg and git on PATH.
+# Arguments name the parts to run; the default is all of them.
+set -eu
+cd "$(dirname "$0")/.."
+venv=$PWD/target/bench-venv
+if [ ! -x "$venv/bin/monty" ]; then
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet pydantic-monty==1.7.0
+fi
+PATH=$venv/bin:$PATH exec cargo bench --bench peers -- "$@"
