@@ -38,6 +38,7 @@ mod json_text;
 mod lock_file;
 mod owner;
 mod policy;
+mod poll;
 mod project;
 mod replay;
 mod report;

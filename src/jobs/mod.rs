@@ -1,5 +1,26 @@
-//! Starting, watching and stopping validators.
+//! Starting, watching and stopping validators. What their output means is for `crate::validation`.
+//!
+//! Each job has a supervisor process, which outlives its host. The host locks the job's folder
+//! before the job's row exists and hands that lock over, so an unfinished row whose lock is free
+//! is always a lost job. Nothing starts a job twice.
 
-pub fn main(_arguments: &[std::ffi::OsString]) -> i32 {
-    2
-}
+mod audit;
+mod evidence;
+mod folder;
+mod job;
+mod logs;
+mod queries;
+mod start;
+mod supervisor;
+
+pub use audit::{Audit, AuditStatus};
+pub use evidence::{Evidence, EvidenceStatus, evidence};
+pub use folder::{Folder, folder};
+pub use job::{Ending, Job, JobStatus, Outcome, Verdict};
+pub use logs::{LogPage, last_lines};
+pub use queries::{active, find, list, of_cell, outcome};
+pub use start::{StartError, Started, start};
+pub use supervisor::main;
+
+/// How many jobs of one state folder run at once. The rest wait in order.
+const RUNNING_AT_ONCE: usize = 4;

@@ -1,5 +1,29 @@
 //! Tools that start, watch and stop validators.
 
-use super::Catalogue;
+mod cargo_check;
+mod cargo_test;
+mod list_jobs;
+mod observe_jobs;
+mod project_validate;
+mod result;
+mod stop_job;
+mod validate;
 
-pub fn register(_catalogue: &mut Catalogue) {}
+pub use list_jobs::{JobSummary, summarize};
+pub use result::Validation;
+
+use super::{Catalogue, Place};
+use crate::cell::Scope;
+
+pub fn register(catalogue: &mut Catalogue) {
+    catalogue.add(project_validate::ProjectValidate, Place::Workspace);
+    catalogue.add(cargo_check::CargoCheck, Place::Workspace);
+    catalogue.add(cargo_test::CargoTest, Place::Workspace);
+    catalogue.add(observe_jobs::ObserveJobs, Place::Control);
+    catalogue.add(list_jobs::ListJobs, Place::Control);
+    catalogue.add_with_scope(stop_job::StopJob, Place::Control, Scope::JobRun);
+}
+
+fn no_such_job(id: &str) -> String {
+    format!("this workspace has no job {:?}; list_jobs shows its jobs", crate::util::shorten(id, 60))
+}

@@ -1,0 +1,162 @@
+//! The host's side of a job: record it, give it to a supervisor, and listen for its end.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::supervisor::Order;
+use super::{Folder, Job, JobStatus, Outcome, RUNNING_AT_ONCE};
+use crate::cell::SourceState;
+use crate::fail_point::fail_point;
+use crate::helper::Role;
+use crate::journal::{self, JournalError, Survives, jobs};
+use crate::project::Project;
+use crate::sandbox::{Policy, SandboxError};
+use crate::tools::Call;
+use crate::util::{now_ms, random_id};
+use crate::validation::Plan;
+
+/// Each means that no validator started.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
+    #[error("cannot record the job, so it was not started: {0}")]
+    Journal(#[from] JournalError),
+    #[error("cannot start the job's supervisor: {0}")]
+    Supervisor(io::Error),
+    #[error("the cell ended before this validator started")]
+    Closed,
+}
+
+impl StartError {
+    pub fn failure_kind(&self) -> &'static str {
+        match self {
+            Self::Sandbox(error) => error.failure_kind(),
+            Self::Journal(_) => "journal_unavailable",
+            Self::Supervisor(_) => "supervisor_unavailable",
+            Self::Closed => "frontend_closed",
+        }
+    }
+}
+
+/// A job that has a supervisor. It goes on when this is dropped.
+pub struct Started {
+    pub job: Job,
+    pub folder: Folder,
+    pub warnings: Vec<String>,
+    /// Closes with no value if the supervisor vanishes.
+    pub outcome: oneshot::Receiver<Outcome>,
+    _line: Line,
+}
+
+/// The host's end of the socket to a supervisor. Dropping it says that nobody is waiting.
+struct Line(Arc<UnixStream>);
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+}
+
+pub fn start(call: &Call, plan: Plan) -> Result<Started, StartError> {
+    let id = random_id();
+    let folder = Folder::of(&call.project.state, &id);
+    start_in(&folder, id, call, plan).inspect_err(|_| folder.remove())
+}
+
+fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Started, StartError> {
+    let project = &*call.project;
+    let lock = folder.create().map_err(JournalError::from)?;
+    // The supervisor loads while the row goes to disk. It does nothing until it has its order.
+    let (line, outcome) = spawn_supervisor(project, lock).map_err(StartError::Supervisor)?;
+    let mut source_state = SourceState::starting_at(project.fence());
+    let policy = Policy::for_call(call)?;
+    source_state.source_digest = policy.source_digest().map(str::to_owned);
+    source_state.dry_run = call.scratch.is_some();
+    if call.is_closed() {
+        return Err(StartError::Closed);
+    }
+    let mut job = Job {
+        id,
+        session: call.session.clone().unwrap_or_else(|| "default".into()),
+        cell_id: call.cell_id.clone(),
+        ordinal: call.ordinal,
+        status: JobStatus::Queued,
+        command_summary: plan.summary(),
+        source_state,
+        snapshot_id: policy.snapshot_id().map(str::to_owned),
+        timeout_secs: plan.timeout_secs,
+        sync_wait_ms: call.handoff_after.map(|wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX)),
+        toolchain: None,
+        created_ms: now_ms(),
+        ended_ms: None,
+    };
+    let ahead = enqueue(project, &mut job)?;
+    let warnings = policy.warnings().to_vec();
+    let order = Order {
+        id: job.id.clone(),
+        state: project.state.clone().into(),
+        root: project.workspace.root().into(),
+        dry_run: job.source_state.dry_run,
+        ahead,
+        plan,
+        policy,
+    };
+    // A supervisor that gets no whole order exits, and the job then shows as lost.
+    if send(&order, &line.0).is_err() {
+        let _ = line.0.shutdown(Shutdown::Both);
+    }
+    Ok(Started { job, folder: folder.clone(), warnings, outcome, _line: line })
+}
+
+/// Records the job, and gives the live jobs that came before it.
+fn enqueue(project: &Project, job: &mut Job) -> journal::Result<Vec<String>> {
+    fail_point!("job.intent")?;
+    project.journal.write(Survives::PowerLoss, |transaction| {
+        let is_alive = |id: &String| Folder::of(&project.state, id).is_alive();
+        let (ahead, lost): (Vec<_>, Vec<_>) = jobs::unfinished(transaction)?.into_iter().partition(is_alive);
+        lost.iter().try_for_each(|id| jobs::mark_lost(transaction, id))?;
+        if ahead.len() < RUNNING_AT_ONCE {
+            job.status = JobStatus::Running;
+        }
+        jobs::insert(transaction, &project.identity.workspace, job)?;
+        Ok(ahead)
+    })
+}
+
+fn send(order: &Order, mut line: &UnixStream) -> io::Result<()> {
+    fail_point!("job.order")?;
+    line.write_all(format!("{}\n", serde_json::to_string(order)?).as_bytes())
+}
+
+/// Its stdin is the job's lock and its stdout a socket to us, so it has none of the caller's stdio.
+fn spawn_supervisor(project: &Project, lock: File) -> io::Result<(Line, oneshot::Receiver<Outcome>)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let mut command = Role::Supervisor.command(&project.executable);
+    command.stdin(lock).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
+    // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    let mut supervisor = command.spawn()?;
+    let (line, (sender, receiver)) = (Line(Arc::new(ours)), oneshot::channel());
+    let socket = Arc::clone(&line.0);
+    std::thread::Builder::new().name("job".into()).spawn(move || {
+        let mut reply = String::new();
+        let _ = BufReader::new(&*socket).read_line(&mut reply);
+        match serde_json::from_str(&reply) {
+            Ok(outcome) => drop(sender.send(outcome)),
+            Err(_) => drop(sender),
+        }
+        drop(socket);
+        // A host that lives on must leave no zombie.
+        let _ = supervisor.wait();
+    })?;
+    Ok((line, receiver))
+}

@@ -1,0 +1,157 @@
+//! What the three validators share: plan, start a job, and wait for it or hand it off.
+
+use std::collections::BTreeMap;
+use std::future::pending;
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::Validation;
+use super::result::{self, LOST};
+use crate::cell::ChildFailureKind;
+use crate::jobs::{self, Ending, Folder, Job, Outcome, StartError, Started};
+use crate::project::Project;
+use crate::tools::{Answer, Call, Closing, Fact, Progress};
+use crate::util::blocking;
+use crate::validation::{Adapter, PlanError, Planner, Selection, Timeout};
+
+const PROGRESS_TICK: Duration = Duration::from_millis(80);
+const STOP_TICK: Duration = Duration::from_millis(10);
+/// Longer than a supervisor's grace period, and shorter than the host's patience with a cancelled cell.
+const STOP_PATIENCE: Duration = Duration::from_secs(4);
+
+pub struct Request {
+    pub actions: Vec<String>,
+    pub cwd: Option<String>,
+    pub adapter: Option<Adapter>,
+    /// Whether a command in cellgate.toml replaces a built-in action.
+    pub heeds_configuration: bool,
+    pub selection: Selection,
+    pub timeout: Option<Timeout>,
+}
+
+impl Request {
+    pub fn cargo(action: &str, cwd: Option<String>, selection: Selection, timeout: Option<Timeout>) -> Self {
+        Self {
+            actions: vec![action.into()],
+            cwd,
+            adapter: Some(Adapter::Rust),
+            heeds_configuration: false,
+            selection,
+            timeout,
+        }
+    }
+}
+
+enum Waited {
+    Ended(Box<Outcome>),
+    StillRunning,
+    Lost,
+}
+
+pub async fn validate(request: Request, call: Call) -> Answer<Validation> {
+    let starter = call.clone();
+    let mut started = match blocking(move || begin(&request, &starter)).await {
+        Ok(started) => started,
+        Err(refusal) => return *refusal,
+    };
+    let waited = wait(&mut started, &call).await;
+    blocking(move || {
+        let answer = conclude(&call.project, &started.job, waited);
+        started.warnings.drain(..).fold(answer, Answer::warning)
+    })
+    .await
+}
+
+fn begin(request: &Request, call: &Call) -> Result<Started, Box<Answer<Validation>>> {
+    let cwd = call.workspace().folder(request.cwd.as_deref().filter(|cwd| !cwd.is_empty()).unwrap_or("."));
+    let cwd = cwd.map_err(|error| Answer::not_started(error.code(), format!("cwd: {error}")))?;
+    let no_commands = BTreeMap::new();
+    let planner = Planner {
+        source: call.root(),
+        root: call.project.workspace.root(),
+        cwd: Path::new(&cwd),
+        configured: if request.heeds_configuration { &call.project.config.validators } else { &no_commands },
+        adapter: request.adapter,
+        selection: &request.selection,
+        timeout: request.timeout,
+    };
+    let (plan, warnings) = planner.plan(&request.actions).map_err(|error| match error {
+        PlanError::Invalid(problem) => Answer::rejected(ChildFailureKind::InvalidArguments, problem),
+        other => Answer::not_started(other.kind(), other.to_string()),
+    })?;
+    let refusal = |error: StartError| Answer::not_started(error.failure_kind(), error.to_string());
+    let mut started = jobs::start(call, plan).map_err(refusal)?;
+    started.warnings.extend(warnings);
+    Ok(started)
+}
+
+async fn wait(started: &mut Started, call: &Call) -> Waited {
+    let ended = |outcome: Result<Outcome, _>| outcome.map_or(Waited::Lost, |outcome| Waited::Ended(Box::new(outcome)));
+    let handoff = async {
+        match call.handoff_after {
+            Some(patience) => sleep(patience).await,
+            None => pending().await,
+        }
+    };
+    let closing = tokio::select! {
+        biased;
+        outcome = &mut started.outcome => return ended(outcome),
+        closing = call.closed() => closing,
+        () = handoff => return Waited::StillRunning,
+        never = show_progress(&started.job, &started.folder, call) => never,
+    };
+    if closing != Closing::Cancelled {
+        return Waited::StillRunning;
+    }
+    let stopped = async {
+        loop {
+            started.folder.ask_to_stop();
+            if let Ok(outcome) = timeout(STOP_TICK, &mut started.outcome).await {
+                return ended(outcome);
+            }
+        }
+    };
+    timeout(STOP_PATIENCE, stopped).await.unwrap_or(Waited::StillRunning)
+}
+
+/// Never resolves.
+async fn show_progress<T>(job: &Job, folder: &Folder, call: &Call) -> T {
+    let Some(show) = &call.progress else { return pending().await };
+    let mut shown = None;
+    loop {
+        let line = folder.latest_line().unwrap_or_default();
+        if shown.as_ref() != Some(&line) {
+            show(Progress { job_id: job.id.clone(), command_summary: job.command_summary.clone(), line: line.clone() });
+            shown = Some(line);
+        }
+        sleep(PROGRESS_TICK).await;
+    }
+}
+
+fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> {
+    let source_state = project.rejudge(&job.source_state);
+    let outcome = match waited {
+        Waited::Ended(outcome) => Some(*outcome),
+        // The supervisor may have died between recording the result and telling us.
+        Waited::Lost => jobs::outcome(project, &job.id).unwrap_or_default(),
+        Waited::StillRunning => {
+            let fact = Fact::HandedOff { job_id: job.id.clone(), source_state: source_state.clone() };
+            return Answer::new(Validation::pending(job, source_state), fact);
+        }
+    };
+    let Some(outcome) = outcome else {
+        return Answer::new(Validation::lost(job, source_state), Fact::Unknown).failed(LOST);
+    };
+    let fact = match &outcome.ending {
+        Ending::NotStarted { failure_kind, .. } if outcome.sandbox.is_none() => {
+            Fact::NotStarted { reason: failure_kind.clone() }
+        }
+        Ending::Unknown { .. } => Fact::Unknown,
+        _ => Fact::Validated(source_state.clone()),
+    };
+    let (error, warnings) = (result::error(&outcome), result::warnings(&outcome));
+    let answer = Answer::new(Validation::ended(job, outcome, source_state).brief_if_passed(), fact);
+    warnings.into_iter().fold(error.into_iter().fold(answer, Answer::failed), Answer::warning)
+}
