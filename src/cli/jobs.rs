@@ -11,10 +11,10 @@ use super::exit::{Exit, Refused};
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::view;
 use crate::cell::{Freshness, SourceState};
+use crate::jobs::JobStatus;
 use crate::report::Findings;
 use crate::runtime::Runtime;
-use crate::seams::jobs::JobStatus;
-use crate::seams::jobs::Validation;
+use crate::tools::validators::Validation;
 
 #[derive(Args)]
 pub struct Jobs {

@@ -6,10 +6,10 @@ mod unresolved;
 pub use unresolved::{Reconciliation, SettleError, UnresolvedEffect, reconcile, settle_call, unresolved};
 
 use crate::cell::{CellOutput, CellResult, Effect, EffectOutcome, Header, Ordinal, Verdict};
+use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, Survives};
 use crate::project::Project;
-use crate::seams::jobs;
 use crate::writes;
 
 /// Scripts count from 1, so this is free for the host's own revert.

@@ -2,10 +2,10 @@
 
 use super::REVERT_ORDINAL;
 use crate::cell::{CellOutput, CellResult, Class, Effect, EffectOutcome, Failure, FailureKind, Receipt, Refusal};
+use crate::jobs::{self, Job, JobStatus};
 use crate::journal::cells::{CellRow, Stage};
 use crate::journal::{self};
 use crate::project::Project;
-use crate::seams::jobs::{self, Job, JobStatus};
 use crate::tools::Catalogue;
 use crate::util::now_ms;
 use crate::writes::{self, WriteStatus};

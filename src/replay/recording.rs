@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::cell::{CellResult, ChildFailure, Event, Header, Ordinal, Step};
 use crate::history;
+use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, Json};
 use crate::project::Project;
-use crate::seams::jobs;
 use crate::user_file;
 use crate::util::sha256_hex;
 use crate::workspace::FileDiff;

@@ -3,8 +3,8 @@
 use super::{Report, count, duration};
 use crate::cell::{Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
 use crate::replay::Recording;
-use crate::seams::jobs::Validation;
 use crate::tools::Reply;
+use crate::tools::validators::Validation;
 
 pub struct EffectLine {
     pub ordinal: Ordinal,

@@ -1,7 +1,7 @@
 //! What a validator found.
 
-use crate::seams::jobs::Severity;
-use crate::seams::jobs::Validation;
+use crate::tools::validators::Validation;
+use crate::validation::Severity;
 
 const TAIL_LINES: usize = 30;
 

@@ -19,7 +19,7 @@ pub use self::timeline::{Moment, timeline};
 pub use self::words::{DiffLine, count, duration, inert, one_line, size, time};
 use crate::cell::{CellOutput, CellResult, Ordinal, Program};
 use crate::replay::Recording;
-use crate::seams::jobs::Validation;
+use crate::tools::validators::Validation;
 
 pub struct Report<'a> {
     pub output: &'a CellOutput,

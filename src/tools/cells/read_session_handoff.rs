@@ -3,10 +3,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::cell::{Class, FailureKind, Fence, Mode, Receipt, Request, Verdict};
 use crate::history::{self, UnresolvedEffect};
+use crate::jobs::{self, Evidence, EvidenceStatus};
 use crate::journal::cells::{self, CellRow, LookupError};
 use crate::project::Project;
-use crate::seams::jobs::{self, Evidence, EvidenceStatus};
-use crate::seams::jobs::{JobSummary, summarize};
+use crate::tools::validators::{JobSummary, summarize};
 use crate::tools::{Answer, Call, Tool};
 use crate::util::{blocking, shorten};
 
