@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 use serde::Serialize;
@@ -26,6 +27,7 @@ const FILE_NAME: &str = "journal.db";
 /// Transactions are short, so a wait this long means that something else holds the file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_READERS: usize = 4;
+const SHORT_LOG_BYTES: u64 = 512 << 10;
 
 pub type Result<T> = std::result::Result<T, JournalError>;
 
@@ -69,7 +71,9 @@ impl Journal {
 
     /// Runs `query` on one consistent view. It never waits for a writer.
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        // A command that does one thing at a time gets by with one connection.
         let idle = lock(&self.readers).pop();
+        let idle = idle.or_else(|| self.writer.try_lock().ok()?.take());
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
         let answer = query(&*connection.transaction()?);
         let mut readers = lock(&self.readers);
@@ -102,6 +106,19 @@ impl Journal {
             JournalError::Io(cause) => JournalError::Open { path: self.path.clone(), cause: cause.to_string() },
             other => other,
         })
+    }
+}
+
+impl Drop for Journal {
+    /// The last to close would fold the log into the database and sync both. A short log is quicker
+    /// for the next command to read, and just as safe.
+    fn drop(&mut self) {
+        let log = std::fs::metadata(self.path.with_extension("db-wal"));
+        if log.is_ok_and(|log| log.len() < SHORT_LOG_BYTES) {
+            for connection in lock(&self.writer).iter().chain(lock(&self.readers).iter()) {
+                let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+            }
+        }
     }
 }
 

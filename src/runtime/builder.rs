@@ -50,6 +50,7 @@ pub struct Builder {
     executable: Option<PathBuf>,
     scopes: Vec<Scope>,
     ready_workers: usize,
+    expects_a_script: bool,
     catalogue: Catalogue,
 }
 
@@ -62,6 +63,7 @@ impl Builder {
             executable: None,
             scopes: Scope::ALL.to_vec(),
             ready_workers: READY_WORKERS,
+            expects_a_script: false,
             catalogue: Catalogue::built_in(),
         }
     }
@@ -105,6 +107,12 @@ impl Builder {
         self
     }
 
+    /// Lets a worker start up while the journal is being opened.
+    pub(crate) fn expecting_a_script(mut self) -> Self {
+        self.expects_a_script = true;
+        self
+    }
+
     /// Reads the configuration and opens the workspace and the journal.
     pub fn build(self) -> Result<Runtime, BuildError> {
         Ok(self.assemble()?)
@@ -132,6 +140,9 @@ impl Builder {
             None => std::env::current_exe().map_err(Fault::Executable)?,
         };
         let pool = Pool::new(executable.clone(), self.ready_workers);
+        if self.expects_a_script {
+            pool.warm();
+        }
         let journal = Journal::new(&state);
         // Any other fault may pass, and meanwhile reads still work and effects refuse to start.
         if let Err(newer @ JournalError::Newer { .. }) = journal.read(|_| Ok(())) {
