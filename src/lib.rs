@@ -44,7 +44,6 @@ mod replay;
 mod report;
 mod runtime;
 mod sandbox;
-mod seams;
 mod snapshot;
 mod state;
 mod tools;

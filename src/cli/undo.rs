@@ -11,7 +11,7 @@ use super::exit::{Exit, Refused};
 use super::terminal::{self, GREEN, PLAIN, Page, YELLOW};
 use super::{run, view};
 use crate::replay::Recording;
-use crate::seams::snapshot;
+use crate::snapshot;
 
 #[derive(Args)]
 pub struct Undo {

@@ -16,7 +16,7 @@ use crate::cell::{
 use crate::fail_point::fail_point;
 use crate::journal::{self, Survives};
 use crate::policy::Denial;
-use crate::seams::snapshot;
+use crate::snapshot;
 use crate::tools::{Answer, Call, Callable, Closing, Fact, Place, Settled};
 use crate::util::{blocking, nearest};
 

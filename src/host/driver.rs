@@ -20,7 +20,7 @@ use super::{Caller, Host};
 use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, Header, Step};
 use crate::journal::Survives;
 use crate::policy::{Policy, Schedule};
-use crate::seams::snapshot::Scratch;
+use crate::snapshot::Scratch;
 use crate::tools::{Closing, Settled};
 use crate::util::now_ms;
 

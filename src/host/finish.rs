@@ -10,7 +10,7 @@ use crate::jobs;
 use crate::journal::cells::Stage;
 use crate::journal::{self, Survives};
 use crate::json_text;
-use crate::seams::snapshot;
+use crate::snapshot;
 use crate::tools::Place;
 use crate::util::blocking;
 use crate::writes::{self, WriteStatus};

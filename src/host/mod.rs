@@ -25,7 +25,7 @@ use self::recorder::Recorder;
 use crate::approval::{self, ApprovalError};
 use crate::cell::{CellResult, Header, Program, Request, Scope};
 use crate::project::Project;
-use crate::seams::snapshot::Scratch;
+use crate::snapshot::Scratch;
 use crate::tools::{Catalogue, ProgressSink};
 use crate::util::{blocking, now_ms, random_id, random_u64};
 use crate::worker::{self, Pool};

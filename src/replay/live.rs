@@ -10,7 +10,7 @@ use super::{Divergence, Recording};
 use crate::cell::{CellOutput, CellResult, EffectOutcome, Handoff, Program, Verdict};
 use crate::host::Caller;
 use crate::runtime::Runtime;
-use crate::seams::snapshot;
+use crate::snapshot;
 use crate::tools::Reply;
 use crate::util::blocking;
 
