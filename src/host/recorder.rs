@@ -148,7 +148,7 @@ impl Recorder {
 impl Draft {
     fn write(&mut self, survives: Survives) -> journal::Result<()> {
         if let Some(reason) = &self.barred {
-            return Err(JournalError::Io(std::io::Error::other(reason.clone())));
+            return Err(JournalError::Incomplete(reason.clone()));
         }
         let Self { project, row, steps, .. } = self;
         if row.stage == Stage::Running || row.unresolved {

@@ -42,9 +42,11 @@ pub enum JournalError {
     Open { path: PathBuf, cause: String },
     #[error("the journal is damaged: {0}")]
     Damaged(String),
+    #[error("an earlier part of the cell could not be recorded: {0}")]
+    Incomplete(String),
     #[error("the journal failed: {0}")]
     Sqlite(#[from] rusqlite::Error),
-    #[error("the state folder failed: {0}")]
+    #[error("the state folder cannot be used: {0}; make it writable, or set CELLGATE_STATE_DIR")]
     Io(#[from] std::io::Error),
 }
 

@@ -26,6 +26,31 @@ fn ctrl_c_stops_the_validator_and_still_prints_the_receipt() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_script_that_dies_hands_off_its_running_validator_and_drops_what_is_queued() {
+    let w = Workspace::new();
+    w.validator(GATED, "");
+    let check = "tools.project_validate({action: 'check'});";
+    let cell = w.start(&format!("{}{check}{check} await sleep(1e9)", EDIT.replace("await ", "")), &[]);
+    until("the validator", || w.starts() > 0);
+    let proc = |path: String| std::fs::read_to_string(format!("/proc/{path}")).unwrap();
+    let children = proc(format!("{0}/task/{0}/children", cell.id()));
+    let worker = children.split_whitespace().find(|child| proc(format!("{child}/cmdline")).contains("\0worker"));
+    let worker = rustix::process::Pid::from_raw(worker.unwrap().parse().unwrap()).unwrap();
+    rustix::process::kill_process(worker, Signal::KILL).unwrap();
+    expect(
+        &finish(cell),
+        json!({"exit": 1, "success": false, "output": {
+            "message": has("would repeat its effects"),
+            "effect_receipt": {"children": [{"state_changed": true}, {"outcome": "job_handoff", "success": ABSENT}]},
+            "refused": [{"ordinal": 3, "reason": "frontend_closed"}],
+            "recovery": {"actions": has("observe_existing_job_continuations")},
+        }}),
+    );
+    w.release(0);
+}
+
+#[test]
 fn a_killed_host_leaves_an_interrupted_cell_and_its_job() {
     let w = Workspace::new();
     w.validator(GATED, "");

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use tokio::sync::{Barrier, Notify};
 
-use crate::harness::{ABSENT, BINARY, EDIT, FILE, GATED, Workspace, expect, has, until};
+use crate::harness::{ABSENT, BINARY, EDIT, FILE, Workspace, expect, has};
 
 #[derive(Deserialize, JsonSchema)]
 struct Order {
@@ -211,22 +211,6 @@ async fn a_mutation_that_ends_within_the_drain_is_known_and_what_was_queued_is_d
         }}),
     );
     assert_eq!(probe.validations.load(SeqCst), 0);
-}
-
-#[tokio::test]
-async fn a_throw_hands_off_the_running_validator_and_drops_what_is_queued() {
-    let w = Workspace::new();
-    w.validator(GATED, "");
-    // Only a call that is not admitted is answered out of turn, so each round trip yields to the host.
-    let check = "tools.project_validate({action: 'check'});";
-    let source = format!("{EDIT}{check}{check} await tools.nope().catch(() => 0); throw new Error('late')");
-    let done = wire(builder(&w).build().unwrap().run(editing(&source)).await);
-    expect(&done["output"], json!({"failure_kind": "runtime_error", "message": has("would repeat its effects")}));
-    let (receipt, refused) = (&done["output"]["effect_receipt"], done["output"]["refused"].as_array().unwrap());
-    expect(refused.last().unwrap(), json!({"ordinal": 3, "reason": "frontend_closed"}));
-    expect(receipt, json!({"children": [{"state_changed": true}, {"outcome": "job_handoff", "success": ABSENT}]}));
-    until("the validator", || w.starts() == 1);
-    w.release(0);
 }
 
 #[tokio::test]
