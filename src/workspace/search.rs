@@ -61,6 +61,9 @@ impl Workspace {
         empty: &C,
         enough: usize,
     ) -> Vec<(usize, io::Result<C>)> {
+        if enough == 0 {
+            return Vec::new();
+        }
         let (next, results) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let work = || {
             // A clone has its own cache, which the threads would otherwise queue for.

@@ -33,7 +33,6 @@ CREATE TABLE write_files (
     counterpart TEXT,            -- the other path of a rename
     PRIMARY KEY (write_id, position)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX write_files_by_path ON write_files (path);
 
 CREATE TABLE write_folders (
     write_id TEXT NOT NULL REFERENCES writes ON DELETE CASCADE,

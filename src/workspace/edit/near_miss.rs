@@ -10,6 +10,8 @@ use crate::workspace::refusal::Candidate;
 const MAX_CANDIDATES: usize = 5;
 /// How many of the sought lines are compared with each line of the file.
 const PROBES: usize = 6;
+/// Lines past this many are not looked at, so that a refusal stays quick and small.
+const MAX_LINES: usize = 1_000_000;
 const MIN_LIKENESS: f32 = 0.5;
 
 pub fn find(text: &str, sought: &str) -> Vec<Candidate> {
@@ -27,7 +29,7 @@ pub fn find(text: &str, sought: &str) -> Vec<Candidate> {
 }
 
 fn split_lines(text: &str) -> Vec<&str> {
-    text.split_inclusive('\n').collect()
+    text.split_inclusive('\n').take(MAX_LINES).collect()
 }
 
 /// The plain character that word processors and keyboards turn into `character`.

@@ -210,12 +210,13 @@ impl Transaction<'_> {
         folders.into_iter().try_for_each(|folder| sync(folder).map_err(at(folder)))
     }
 
-    /// Visits each file whose folder exists.
+    /// Visits each file whose folder exists, even after a failure, and gives the first failure.
     fn for_each_slot(&self, mut visit: impl FnMut(&FileChange, &Slot) -> io::Result<()>) -> Result<(), Setback> {
-        self.batch.files.iter().enumerate().try_for_each(|(index, file)| match self.slot(index) {
+        let results = self.batch.files.iter().enumerate().map(|(index, file)| match self.slot(index) {
             Err(error) if is_no_folder(&error) => Ok(()),
             slot => slot.and_then(|slot| visit(file, &slot)).map_err(at(&file.path)),
-        })
+        });
+        results.reduce(Result::and).unwrap_or(Ok(()))
     }
 
     fn slot(&self, index: usize) -> io::Result<Slot<'_>> {

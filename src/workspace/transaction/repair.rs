@@ -12,7 +12,7 @@ impl Transaction<'_> {
         for (index, file) in self.batch.files.iter().enumerate() {
             let is_ours = || {
                 let found = self.workspace.look(&file.path)?;
-                if !found.holds(&file.new) {
+                if !found.is(&file.new) {
                     return Ok(found.holds(&file.old));
                 }
                 // The owner may have died just after displacing another program's save.

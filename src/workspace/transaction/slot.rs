@@ -185,7 +185,8 @@ fn imitate(file: &File, model: &File) {
         let group = Some(metadata.gid());
         let _ = fchown(file, Some(metadata.uid()), group).or_else(|_| fchown(file, None, group));
     }
-    if !rustix::fs::flistxattr(model, &mut [0u8; 0][..]).is_ok_and(|length| length > 0) {
+    // Most files have none, and an empty list needs no room.
+    if rustix::fs::flistxattr(model, &mut [0u8; 1][..]) == Ok(0) {
         return;
     }
     let (mut names, mut value) = (vec![0u8; MAX_ATTRIBUTE_BYTES], vec![0u8; MAX_ATTRIBUTE_BYTES]);

@@ -1,5 +1,7 @@
 //! `search_project_texts`.
 
+mod collectors;
+
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -7,20 +9,18 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_false;
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Fact, Tool};
 use crate::util::{blocking, shorten};
-use crate::workspace::search::{Collector, Hit, Pattern};
+use crate::workspace::search::{Collector, Pattern};
 use crate::workspace::{GlobError, Globs, Kind, Listing, PathError, Workspace};
+use collectors::{Matches, SearchMatch, Tally};
 
 const DEFAULT_LIMIT: usize = 1000;
 const MAX_QUERIES: usize = 100;
 const MAX_CONTEXT_LINES: usize = 100;
-/// Matching lines and context lines in the answer to one query.
+/// Matching lines and context lines in one answer. Its queries share them equally.
 const MAX_LINES: usize = 100_000;
-const PREVIEW_BYTES: usize = 500;
-const HINT_MARGIN: usize = 20;
 const MAX_SKIPPED: usize = 20;
 
 pub struct SearchProjectTexts;
@@ -112,35 +112,6 @@ struct Findings {
     reason_code: Option<&'static str>,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
-struct SearchMatch {
-    path: String,
-    line: usize,
-    /// The line, without its end.
-    preview: String,
-    /// The line is long, and `preview` is the part around the match.
-    #[serde(skip_serializing_if = "is_false")]
-    preview_truncated: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    context_before: Option<Vec<ContextLine>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    context_after: Option<Vec<ContextLine>>,
-    /// A range for read_files.
-    read_hint: ReadHint,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-struct ContextLine {
-    line: usize,
-    text: String,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-struct ReadHint {
-    start_line: usize,
-    limit: usize,
-}
-
 #[derive(Serialize, JsonSchema)]
 struct MatchingFile {
     path: String,
@@ -175,7 +146,7 @@ impl Tool for SearchProjectTexts {
         }
         blocking(move || {
             let mut walks = HashMap::new();
-            let item = |(index, query)| match search(call.workspace(), query, &mut walks) {
+            let item = |(index, query)| match search(call.workspace(), query, MAX_LINES / queries.len(), &mut walks) {
                 Ok(output) => SearchItem { index, success: true, output, error: None },
                 Err(error) => {
                     let output = Findings { reason_code: Some(error.code()), ..Findings::default() };
@@ -193,6 +164,7 @@ impl Tool for SearchProjectTexts {
 fn search(
     workspace: &Workspace,
     query: &Query,
+    max_lines: usize,
     walks: &mut HashMap<String, Listing<PathBuf>>,
 ) -> Result<Findings, QueryError> {
     let pattern = query.compile()?;
@@ -209,7 +181,7 @@ fn search(
         (included.is_empty() || included.matches_from(&start.real, path)) && !excluded.matches_from(&start.real, path)
     };
     let files: Vec<_> = listing.entries.iter().filter(is_wanted).collect();
-    let mut run = Run { workspace, pattern, query, files, skipped: listing.gaps.clone() };
+    let mut run = Run { workspace, pattern, query, max_lines, files, skipped: listing.gaps.clone() };
     let findings = match query.result_mode.unwrap_or(ResultMode::Matches) {
         ResultMode::Matches => run.matches(),
         mode => run.files(mode == ResultMode::Count),
@@ -259,6 +231,7 @@ struct Run<'a> {
     workspace: &'a Workspace,
     pattern: Pattern,
     query: &'a Query,
+    max_lines: usize,
     files: Vec<&'a PathBuf>,
     skipped: Vec<String>,
 }
@@ -266,20 +239,40 @@ struct Run<'a> {
 impl Run<'_> {
     fn matches(&mut self) -> Findings {
         let context = self.query.context();
-        let page = self.query.page(MAX_LINES / (1 + context.0 + context.1));
+        let page = self.query.page(self.max_lines / (1 + context.0 + context.1));
+        let passed = self.pass_over(page.start);
         // One result past the page proves that there is another.
-        let enough = page.end.saturating_add(1);
-        let mut all = self
-            .collect(&Matches { context, enough, found: Vec::new() }, enough)
-            .into_iter()
-            .flat_map(|(path, it)| it.found.into_iter().map(move |found| SearchMatch { path: path.clone(), ..found }))
-            .skip(page.start);
-        let matches = all.by_ref().take(page.len()).collect();
-        Findings { matches: Some(matches), next_offset: all.next().map(|_| page.end), ..Findings::default() }
+        let enough = (page.end - passed).saturating_add(1);
+        let mut all = Vec::new();
+        for (path, Matches { found, .. }) in self.collect(&Matches { context, enough, found: Vec::new() }, enough) {
+            all.extend(found.into_iter().map(|mut found| {
+                found.path.clone_from(&path);
+                found
+            }));
+        }
+        let next_offset = (all.len() >= enough).then_some(page.end);
+        let matches = all.into_iter().skip(page.start - passed).take(page.len()).collect();
+        Findings { matches: Some(matches), next_offset, ..Findings::default() }
+    }
+
+    /// Drops the files that lie wholly before match `offset`, and gives the number of their matches.
+    /// Counting them takes no memory, as previews of them would.
+    fn pass_over(&mut self, offset: usize) -> usize {
+        let (mut matches, mut files) = (0, 0);
+        for (index, tally) in
+            self.workspace.search(&self.files, &self.pattern, &Tally { counting: true, lines: 0 }, offset)
+        {
+            match tally.map(|tally| matches + tally.lines) {
+                Ok(total) if total > offset => break,
+                total => (matches, files) = (total.unwrap_or(matches), index + 1),
+            }
+        }
+        self.files.drain(..files);
+        matches
     }
 
     fn files(&mut self, counting: bool) -> Findings {
-        let page = self.query.page(MAX_LINES);
+        let page = self.query.page(self.max_lines);
         let enough = if counting { usize::MAX } else { page.end.saturating_add(1) };
         let all = self.collect(&Tally { counting, lines: 0 }, enough);
         let total_matches = counting.then(|| all.iter().map(|(_, tally)| tally.lines).sum());
@@ -300,65 +293,4 @@ impl Run<'_> {
         }
         collected
     }
-}
-
-#[derive(Clone)]
-struct Tally {
-    counting: bool,
-    lines: usize,
-}
-
-impl Collector for Tally {
-    fn hit(&mut self, _: Hit<'_>) -> bool {
-        self.lines += 1;
-        self.counting
-    }
-
-    fn results(&self) -> usize {
-        self.lines
-    }
-}
-
-#[derive(Clone)]
-struct Matches {
-    context: (usize, usize),
-    enough: usize,
-    found: Vec<SearchMatch>,
-}
-
-impl Collector for Matches {
-    fn hit(&mut self, hit: Hit<'_>) -> bool {
-        let line = without_end(&hit.text[hit.range.clone()]);
-        let preview_truncated = line.len() > PREVIEW_BYTES;
-        let from = if preview_truncated { hit.column_offset().saturating_sub(PREVIEW_BYTES / 5) } else { 0 };
-        let shown = &line[line.floor_char_boundary(from)..];
-        let context_line = |(line, text)| ContextLine { line, text: shorten(without_end(text), PREVIEW_BYTES) };
-        let (before, after) = self.context;
-        let context_before = (before > 0).then(|| {
-            let earlier = (1..hit.line).rev().zip(hit.text[..hit.range.start].split_inclusive('\n').rev());
-            let mut lines: Vec<_> = earlier.take(before).map(context_line).collect();
-            lines.reverse();
-            lines
-        });
-        let later = (hit.line + 1..).zip(hit.text[hit.range.end..].split_inclusive('\n'));
-        let start_line = hit.line.saturating_sub(HINT_MARGIN).max(1);
-        self.found.push(SearchMatch {
-            path: String::new(),
-            line: hit.line,
-            preview: shown[..shown.floor_char_boundary(PREVIEW_BYTES)].to_owned(),
-            preview_truncated,
-            context_before,
-            context_after: (after > 0).then(|| later.take(after).map(context_line).collect()),
-            read_hint: ReadHint { start_line, limit: hit.line - start_line + 1 + HINT_MARGIN },
-        });
-        self.found.len() < self.enough
-    }
-
-    fn results(&self) -> usize {
-        self.found.len()
-    }
-}
-
-fn without_end(line: &str) -> &str {
-    line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line)
 }
