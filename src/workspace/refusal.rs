@@ -26,6 +26,9 @@ pub enum Reason {
     UnresolvedWrite,
     JournalUnavailable,
     FrontendClosed,
+    /// The formatter's own word for what went wrong.
+    #[serde(untagged)]
+    Formatter(&'static str),
 }
 
 crate::cell::display_as_wire_name!(Reason);

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::edit_arguments::{ChangeKind, FileRequest};
+use super::formatting::Formatting;
 use super::is_false;
 use super::written::{WriteState, Written};
 use crate::cell::Class;
@@ -23,6 +24,9 @@ pub struct EditArguments {
     /// Gives the diff and writes nothing. It still spends the cell's one mutation.
     #[serde(default)]
     dry_run: bool,
+    /// Runs the project's formatter over the new content of these files, in the same mutation.
+    #[serde(default)]
+    format: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -77,12 +81,16 @@ fn edit(arguments: EditArguments, call: &Call) -> Result<Answer<Written<EditOutp
     let read = |(index, request): (_, FileRequest)| request.into_change().map_err(|refusal| refusal.at_change(index));
     let changes: Vec<Change> = arguments.changes.into_iter().enumerate().map(read).collect::<Result<_, Refusal>>()?;
     let workspace = call.workspace();
-    if arguments.dry_run {
-        let (batch, outcomes) = workspace.batch(workspace.plan(&changes)?);
-        return Ok(report(&kinds, outcomes, Some(&batch), Vec::new()));
-    }
-    let writer = Writer::begin(call)?;
-    let (batch, outcomes) = workspace.batch(workspace.plan(&changes)?);
+    let begin = || (!arguments.dry_run).then(|| Writer::begin(call)).transpose();
+    let formatting = if arguments.format {
+        let first_plan = begin().and_then(|_turn| workspace.plan(&changes))?;
+        Formatting::of(&first_plan, call)?
+    } else {
+        Formatting::default()
+    };
+    let writer = begin()?;
+    let (batch, outcomes) = workspace.batch(formatting.apply(workspace.plan(&changes)?)?);
+    let Some(writer) = writer else { return Ok(report(&kinds, outcomes, Some(&batch), Vec::new())) };
     let gate = Gate { tool: EditProjectFiles::NAME, aliases: changed_paths(&outcomes) };
     let warnings = writer.commit(&batch, Some(gate))?;
     Ok(report(&kinds, outcomes, None, warnings))

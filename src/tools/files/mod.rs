@@ -2,6 +2,7 @@
 
 mod edit;
 mod edit_arguments;
+mod formatting;
 mod git;
 mod list;
 mod overview;

@@ -2,6 +2,8 @@
 
 mod crashes;
 mod editing;
+mod fence;
+mod formatting;
 mod git;
 mod interference;
 mod reading;
