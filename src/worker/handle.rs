@@ -1,13 +1,13 @@
 //! The host's end of one worker.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Weak;
 
 use bytes::{Buf, BytesMut};
 use rustix::io::Errno;
-use tokio::io::AsyncReadExt;
 use tokio::io::unix::AsyncFd;
+use tokio::io::{AsyncReadExt, Interest};
 use tokio::net::unix::pipe;
 use tokio::process::Child;
 
@@ -130,13 +130,18 @@ impl Outgoing {
         while !self.queued.is_empty() {
             let watch = match &self.watch {
                 Some(watch) => watch,
-                None => {
-                    self.watch.insert(AsyncFd::with_interest(self.pipe.try_clone()?, tokio::io::Interest::WRITABLE)?)
-                }
+                None => self.watch.insert(watch_copy(&self.pipe, Interest::WRITABLE)?),
             };
             watch.writable().await?.clear_ready();
             self.write();
         }
         Ok(())
     }
+}
+
+/// Registers a copy of `descriptor` with the current async runtime.
+pub(super) fn watch_copy(descriptor: impl AsFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
+    let copy = descriptor.as_fd().try_clone_to_owned()?;
+    // SAFETY: an `OwnedFd` keeps its one descriptor open for as long as the `AsyncFd` holds it.
+    Ok(unsafe { AsyncFd::register_with_interest(copy, interest) }?)
 }

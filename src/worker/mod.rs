@@ -3,6 +3,7 @@
 //! [`Pool`] and [`Worker`] are the host's side. `process` is the other side, which confines itself
 //! and then hands its pipes to `engine`. `source` and `frames` are pure.
 
+mod advice;
 mod engine;
 mod frames;
 mod handle;

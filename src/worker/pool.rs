@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+
 use tokio::process::{Child, Command};
 
-use super::handle::{Origin, Worker};
+use super::handle::{Origin, Worker, watch_copy};
 use super::process::{Pipes, fork_server};
 use crate::helper::Role;
 use crate::util::lock;
@@ -166,7 +166,7 @@ impl ForkServer {
             // Each caller watches a copy of its own, so that the pool is tied to no one async runtime.
             let watch = match &watch {
                 Some(watch) => watch,
-                None => watch.insert(AsyncFd::with_interest(self.socket.try_clone()?, Interest::READABLE)?),
+                None => watch.insert(watch_copy(&self.socket, Interest::READABLE)?),
             };
             watch.readable().await?.clear_ready();
         }

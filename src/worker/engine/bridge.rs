@@ -4,11 +4,12 @@ use boa_engine::job::{GenericJob, Job};
 use boa_engine::native_function::NativeFunctionPointer;
 use boa_engine::object::ObjectInitializer;
 use boa_engine::object::builtins::{JsArray, JsPromise};
-use boa_engine::property::PropertyDescriptor;
 use boa_engine::{Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string};
 
 use super::json::{self, Purpose};
 use super::session::{PendingCall, Session, Timer};
+use super::{prelude, web};
+use crate::worker::advice;
 use crate::worker::protocol::{FromWorker, ToWorker};
 
 /// Each is declared in `js-prelude/host.d.ts`.
@@ -20,6 +21,15 @@ const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("setTimer", set_timer),
     ("clearTimer", clear_timer),
     ("enqueue", enqueue),
+    ("warnOfPromise", warn_of_promise),
+    ("encodeUtf8", web::encode_utf8),
+    ("decodeUtf8", web::decode_utf8),
+    ("encodeBase64", web::encode_base64),
+    ("decodeBase64", web::decode_base64),
+    ("parseUrl", web::parse_url),
+    ("changeUrl", web::change_url),
+    ("parseQuery", web::parse_query),
+    ("encodeQuery", web::encode_query),
 ];
 
 pub fn host_object(context: &mut Context) -> JsObject {
@@ -42,8 +52,7 @@ pub fn deliver(event: ToWorker, context: &mut Context) -> JsResult<()> {
         }
         ToWorker::Reject(failure) => {
             let Some(PendingCall { error, settle, .. }) = take_call(failure.ordinal) else { return Ok(()) };
-            let message = PropertyDescriptor::builder().value(js_string!(&*failure.message));
-            error.insert_property(js_string!("message"), message.writable(true).enumerable(false).configurable(true));
+            prelude::define(&error, js_string!("message"), js_string!(&*failure.message));
             let details = JsValue::from_json(&serde_json::json!(failure), context)?;
             error.create_data_property(js_string!("child_failure"), details, context)?;
             session.state.borrow_mut().rejections.push((error.clone(), failure.ordinal));
@@ -122,6 +131,11 @@ fn print(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<
         None => json::write(value, Purpose::Output, context)?.unwrap_or_else(|| value.display().to_string()),
     };
     Session::of(context).send(FromWorker::Text(text));
+    Ok(JsValue::undefined())
+}
+
+pub fn warn_of_promise(_: &JsValue, _: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    Session::of(context).warn(advice::UNAWAITED_PROMISE);
     Ok(JsValue::undefined())
 }
 

@@ -14,6 +14,7 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::prelude;
 use super::session::Session;
+use crate::worker::advice;
 
 /// Boa's own functions, kept where a script cannot replace them.
 #[derive(Clone)]
@@ -84,7 +85,7 @@ fn substitute(value: &JsValue, purpose: Purpose, context: &mut Context) -> JsRes
             let message = "a tool's arguments hold a promise: put `await` before the call that made it";
             return Err(JsNativeError::typ().with_message(message).into());
         }
-        Session::of(context).warn(super::advice::UNAWAITED_PROMISE.to_owned());
+        Session::of(context).warn(advice::UNAWAITED_PROMISE);
         return Ok(js_string!("[object Promise]").into());
     }
     if object.is::<Error>() || object.is::<OrderedMap<JsValue>>() || object.is::<OrderedSet>() {

@@ -1,29 +1,49 @@
 //! Boa, with a cell's globals and an event loop that the host feeds.
 
-mod advice;
 mod bridge;
+mod checks;
+mod errors;
 mod json;
 mod prelude;
 mod session;
+mod standard;
 mod strings;
+mod web;
 
+use std::path::Path;
 use std::rc::Rc;
 
 use boa_engine::builtins::promise::PromiseState;
 use boa_engine::module::IdleModuleLoader;
 use boa_engine::object::builtins::JsPromise;
-use boa_engine::{Context, JsError, JsNativeError, JsResult, JsValue, Source, js_string};
+use boa_engine::optimizer::OptimizerOptions;
+use boa_engine::{Context, JsError, JsResult, JsValue, Source};
 use serde_json::value::RawValue;
 
 pub use self::session::Link;
 use self::session::Session;
+use super::advice;
 use super::protocol::{FromWorker, Start, ToWorker};
-use super::source;
+use super::source::{self, Mistake, Program};
+use crate::cell::Ordinal;
 
-/// The engine's own limit on nested calls. Its error cannot be caught.
-const MAX_CALL_DEPTH: usize = 12_000;
+/// The engine's own limit, for recursion that the `depth` marker misses. It counts calls through
+/// built-ins twice, and its error cannot be caught.
+const MAX_ENGINE_DEPTH: usize = 3 * checks::MAX_CALL_DEPTH;
 /// Room for the registers of that many calls, or for a spread of millions of arguments.
 const MAX_STACK_VALUES: usize = 16 << 20;
+
+/// Why a script did not return.
+enum Failure {
+    Thrown(JsError),
+    Mistake(Mistake),
+}
+
+impl From<JsError> for Failure {
+    fn from(error: JsError) -> Self {
+        Self::Thrown(error)
+    }
+}
 
 pub struct Engine {
     context: Context,
@@ -39,8 +59,10 @@ impl Engine {
             .clock(Rc::clone(&session))
             .job_executor(Rc::clone(&session))
             .build()?;
-        context.runtime_limits_mut().set_recursion_limit(MAX_CALL_DEPTH);
+        context.runtime_limits_mut().set_recursion_limit(MAX_ENGINE_DEPTH);
         context.runtime_limits_mut().set_stack_size_limit(MAX_STACK_VALUES);
+        // Folding constants takes longer than it saves in a script that runs once.
+        context.set_optimizer_options(OptimizerOptions::empty());
         prelude::install(&mut context)?;
         Ok(Self { context, session })
     }
@@ -80,42 +102,106 @@ impl Engine {
         self.session.begin(start, link);
         let last = match self.evaluate(start) {
             Ok(value) => FromWorker::Returned(value),
-            Err(error) => self.threw(error),
+            Err(failure) => self.report(failure, &start.source),
         };
         self.session.send(last);
     }
 
-    fn evaluate(&mut self, start: &Start) -> JsResult<Option<String>> {
-        let promise = self.context.eval(Source::from_bytes(&source::prepare(&start.source)))?;
-        let promise = promise.as_promise().ok_or_else(JsNativeError::syntax)?;
+    fn evaluate(&mut self, start: &Start) -> Result<Option<String>, Failure> {
+        let program = Rc::new(source::prepare(&start.source).map_err(Failure::Mistake)?);
+        self.session.state.borrow_mut().program = Some(Rc::clone(&program));
+        program.warning.iter().for_each(|warning| self.session.warn(warning));
+        let promise = self.launch(&program)?;
         let value = self.settle(&promise, start.report_idle)?;
-        json::write(&value, json::Purpose::Output, &mut self.context)
+        if value.is_callable() {
+            self.session.warn(advice::RETURNED_A_FUNCTION);
+        }
+        let value = json::write(&value, json::Purpose::Output, &mut self.context)?;
+        self.warn_of_loose_ends(&start.source);
+        Ok(value)
+    }
+
+    /// Runs the script as far as its first `await`.
+    fn launch(&mut self, program: &Program) -> Result<JsPromise, Failure> {
+        let context = &mut self.context;
+        let code = Source::from_bytes(&program.code).with_path(Path::new(errors::SCRIPT_PATH));
+        let wrapper = context.eval(code).map_err(|error| match error.as_native().filter(|it| it.is_syntax()) {
+            Some(error) => Failure::Mistake(program.explain_syntax(error.message())),
+            None => Failure::Thrown(error),
+        })?;
+        let mut value = wrapper;
+        for arguments in [&checks::functions(context)[..], &[]] {
+            let Some(function) = value.as_callable() else { break };
+            value = function.call(&JsValue::undefined(), arguments, context)?;
+        }
+        Ok(value.as_promise().map_or_else(|| JsPromise::resolve(value, context), Ok)?)
     }
 
     /// The event loop.
-    fn settle(&mut self, promise: &JsPromise, report_idle: bool) -> JsResult<JsValue> {
+    fn settle(&mut self, promise: &JsPromise, report_idle: bool) -> Result<JsValue, Failure> {
         loop {
             self.context.run_jobs()?;
             match promise.state() {
                 PromiseState::Fulfilled(value) => return Ok(value),
-                PromiseState::Rejected(reason) => return Err(JsError::from_opaque(reason)),
-                PromiseState::Pending => {}
+                PromiseState::Rejected(reason) => return Err(JsError::from_opaque(reason).into()),
+                PromiseState::Pending if self.session.expects_an_event() => {}
+                PromiseState::Pending => return Err(self.stuck()),
             }
-            let state = self.session.state.borrow();
-            if state.calls.is_empty() && state.timers.is_empty() {
-                return Err(JsNativeError::error()
-                    .with_message("the script awaits a promise that never settles")
-                    .into());
-            }
-            drop(state);
             bridge::deliver(self.session.next_event(report_idle), &mut self.context)?;
         }
     }
 
-    fn threw(&mut self, error: JsError) -> FromWorker {
-        let thrown = error.as_opaque().and_then(JsValue::as_object);
-        let rejections = self.session.state.borrow().rejections.clone();
-        let rejected_call = rejections.iter().find(|(error, _)| Some(error) == thrown.as_ref()).map(|it| it.1);
-        FromWorker::Threw { message: error.to_string(), location: None, rejected_call }
+    /// An error in an async callback is the usual reason why nothing resolved the awaited promise.
+    fn stuck(&mut self) -> Failure {
+        let message = format!("Error: {}", advice::NEVER_SETTLES);
+        Failure::Mistake(match self.unhandled_rejection() {
+            Some(cause) => {
+                Mistake { message: format!("{message}\nBefore that, nothing handled {}", cause.message), ..cause }
+            }
+            None => Mistake { message, offset: self.session.awaited_at(&PromiseState::Pending) },
+        })
+    }
+
+    fn unhandled_rejection(&mut self) -> Option<Mistake> {
+        let first = self.session.state.borrow().unhandled.first().cloned()?;
+        let PromiseState::Rejected(reason) = JsPromise::from_object(first).ok()?.state() else { return None };
+        Some(errors::describe(JsError::from_opaque(reason), &mut self.context))
+    }
+
+    fn warn_of_loose_ends(&mut self, submitted: &str) {
+        if let Some(Mistake { message, offset }) = self.unhandled_rejection() {
+            let place = offset.map(|offset| format!(" at line {}", source::locate(submitted, offset).line));
+            let (place, advice) = (place.unwrap_or_default(), advice::AWAIT_EACH_CALL);
+            self.session.warn(&format!("Unhandled rejection{place}: {message}\n{advice}"));
+        }
+        // What the script has outwaited, like the loser of a race, was not forgotten.
+        let state = self.session.state.borrow();
+        let call =
+            state.calls.values().find(|call| call.made_after == state.events_taken).map(|call| call.tool.clone());
+        let timer = state.timers.values().any(|timer| timer.set_after == state.events_taken);
+        drop(state);
+        if let Some(tool) = call {
+            let (tool, advice) = (crate::util::shorten(&tool, 100), advice::AWAIT_EACH_CALL);
+            self.session.warn(&format!("The script ended without waiting for tools.{tool}. {advice}"));
+        }
+        if timer {
+            self.session.warn(advice::UNFIRED_TIMER);
+        }
+    }
+
+    fn report(&mut self, failure: Failure, submitted: &str) -> FromWorker {
+        let (rejected_call, Mistake { mut message, offset }) = match failure {
+            Failure::Mistake(mistake) => (None, mistake),
+            Failure::Thrown(error) => (self.rejected_call(&error), errors::describe(error, &mut self.context)),
+        };
+        if let Some(offset) = offset {
+            message = format!("{message}\n{}", source::code_frame(submitted, offset));
+        }
+        FromWorker::Threw { message, location: offset.map(|offset| source::locate(submitted, offset)), rejected_call }
+    }
+
+    fn rejected_call(&self, error: &JsError) -> Option<Ordinal> {
+        let thrown = error.as_opaque()?.as_object()?;
+        self.session.state.borrow().rejections.iter().find(|(error, _)| *error == thrown).map(|&(_, ordinal)| ordinal)
     }
 }

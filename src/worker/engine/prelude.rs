@@ -12,8 +12,7 @@ use boa_engine::{
     Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, Source, js_string,
 };
 
-use super::session::Session;
-use super::{bridge, json};
+use super::{bridge, errors, json, standard, strings};
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => {
@@ -25,13 +24,19 @@ macro_rules! modules {
     };
 }
 
-const MODULES: &[(&str, &str)] = modules!["tools", "plain", "console", "timers"];
+const MODULES: &[(&str, &str)] =
+    modules!["arrays", "clone", "console", "dates", "encoding", "inspect", "locale", "plain", "timers", "tools", "url"];
 
 /// Modules, and the globals that each exports.
 const GLOBALS: &[(&str, &[&str])] = &[
     ("tools", &["tools"]),
     ("console", &["console"]),
-    ("timers", &["setTimeout", "clearTimeout", "setInterval", "clearInterval", "sleep", "queueMicrotask"]),
+    ("timers", &["setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"]),
+    ("timers", &["sleep", "queueMicrotask", "performance"]),
+    ("clone", &["structuredClone"]),
+    ("encoding", &["TextEncoder", "TextDecoder", "atob", "btoa"]),
+    ("url", &["URL", "URLSearchParams"]),
+    ("locale", &["Intl"]),
 ];
 
 /// What would let a script see the garbage collector or real time, and so differ on a replay.
@@ -55,8 +60,9 @@ pub fn install(context: &mut Context) -> JsResult<()> {
         names.iter().for_each(|name| define_lazily(&global, module, name, context));
     }
 
-    let math = context.intrinsics().objects().math();
-    wrap(&math, js_string!("random"), context, |_, _, context| Ok(Some(Session::of(context).random().into())))?;
+    standard::install(context)?;
+    strings::install(context)?;
+    errors::install(context)?;
     json::install(context)?;
     // The first use of the symbol registry counts the processors, which a confined process cannot do.
     let symbol = context.intrinsics().constructors().symbol().constructor();

@@ -4,14 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use boa_engine::builtins::promise::{OperationType, Promise, ResolvingFunctions};
+use boa_engine::builtins::promise::{OperationType, Promise, PromiseState, ResolvingFunctions};
 use boa_engine::context::HostHooks;
 use boa_engine::context::time::{Clock, JsInstant};
 use boa_engine::job::{Job, JobExecutor};
+use boa_engine::object::builtins::JsPromise;
 use boa_engine::{Context, JsObject, JsResult, JsValue};
 
 use crate::cell::Ordinal;
 use crate::worker::protocol::{FromWorker, Start, ToWorker};
+use crate::worker::source::{Explanation, Program};
 
 /// The way to the host. If the host has gone, neither method returns.
 pub trait Link {
@@ -51,6 +53,15 @@ pub struct State {
     pub events_taken: u64,
     pub warnings: Vec<String>,
     pub input: Option<JsValue>,
+    pub program: Option<Rc<Program>>,
+    /// Why the value that the `check` marker saw last is about to cause an error.
+    pub suspect: Option<Explanation>,
+    /// The last value that a `throw` threw, and where.
+    pub thrown: Option<(JsValue, usize)>,
+    /// The last promise that an `await` waited for, and where. Calls of tools are not noted.
+    pub awaited: Option<(JsPromise, usize)>,
+    /// The last error whose message was improved, and its place.
+    pub improved: Option<(JsObject, Option<usize>)>,
 }
 
 /// Also the engine's clock, hooks and job queue, which is what makes a script repeatable.
@@ -84,12 +95,26 @@ impl Session {
     }
 
     /// Gives each piece of advice once.
-    pub fn warn(&self, advice: String) {
+    pub fn warn(&self, advice: &str) {
         let warnings = &mut self.state.borrow_mut().warnings;
-        if !warnings.contains(&advice) {
-            warnings.push(advice.clone());
-            self.send(FromWorker::Warning(advice));
+        if !warnings.iter().any(|given| given == advice) {
+            warnings.push(advice.to_owned());
+            self.send(FromWorker::Warning(advice.to_owned()));
         }
+    }
+
+    pub fn program(&self) -> Option<Rc<Program>> {
+        self.state.borrow().program.clone()
+    }
+
+    /// The place of the last `await`, if its promise is in `state`.
+    pub fn awaited_at(&self, state: &PromiseState) -> Option<usize> {
+        self.state.borrow().awaited.as_ref().filter(|(promise, _)| promise.state() == *state).map(|&(_, offset)| offset)
+    }
+
+    pub fn expects_an_event(&self) -> bool {
+        let state = self.state.borrow();
+        !state.calls.is_empty() || !state.timers.is_empty()
     }
 
     pub fn next_event(&self, report_idle: bool) -> ToWorker {

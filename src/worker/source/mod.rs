@@ -1,6 +1,118 @@
-//! Turns the submitted text into a program for the engine.
+//! Turns the submitted text into a program for the engine, and leads errors back to that text.
+//!
+//! The text is parsed with oxc and then patched, never reprinted, so that every byte of the program
+//! has a known origin.
 
-/// A script whose value is the cell's promise.
-pub fn prepare(source: &str) -> String {
-    format!("(async()=>{{{{\n{source}\n}}}})()")
+mod entry;
+mod envelope;
+mod explain;
+mod markers;
+mod patch;
+mod sites;
+mod typescript;
+
+use std::sync::Arc;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program as Tree;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+
+pub use self::explain::{Explanation, Position, code_frame, is_about_iteration, is_about_nothing, is_nameless, locate};
+pub use self::markers::{Check, Shape, Usage, without_markers};
+use self::patch::{Origins, Patch};
+use self::sites::Sites;
+use super::advice;
+
+/// A cell that is ready to run.
+pub struct Program {
+    /// A script whose value is a function. Given the three functions that [`markers`] call, that
+    /// one returns the cell as an async function.
+    pub code: String,
+    /// What each call of the `check` marker is about, by its number.
+    pub checks: Vec<Check>,
+    pub warning: Option<String>,
+    submitted: Arc<str>,
+    /// Where the code lies in the submitted text. Offsets within this module count from there.
+    body: std::ops::Range<usize>,
+    origins: Origins,
+    sites: Sites,
+}
+
+/// Something that is wrong with a script, and its offset in the submitted text.
+#[derive(Debug, PartialEq)]
+pub struct Mistake {
+    pub message: String,
+    pub offset: Option<usize>,
+}
+
+impl Mistake {
+    fn at(offset: u32, message: impl Into<String>) -> Self {
+        Self { message: message.into(), offset: Some(offset as usize) }
+    }
+}
+
+pub fn prepare(submitted: &Arc<str>) -> Result<Program, Mistake> {
+    let envelope = envelope::open(submitted);
+    let (text, start) = (&submitted[envelope.body.clone()], envelope.body.start);
+    if let Some(advice) = advice::for_declared_language(envelope.language) {
+        return Err(Mistake { message: format!("SyntaxError: {advice}"), offset: Some(start) });
+    }
+    let rebase = |mistake: Mistake| Mistake { offset: mistake.offset.map(|offset| start + offset), ..mistake };
+
+    let allocator = Allocator::default();
+    let prefers_types = matches!(envelope.language, "ts" | "typescript");
+    let (tree, sites) = parse(&allocator, text, prefers_types).map_err(rebase)?;
+    refuse_what_boa_would_not(&sites, text).map_err(rebase)?;
+    let mut patch = Patch::default();
+    let entry = entry::arrange(&tree, &sites, &mut patch).map_err(rebase)?;
+    if tree.source_type.is_typescript() {
+        typescript::erase(&tree, &mut patch).map_err(rebase)?;
+    }
+    let checks = markers::place(&tree, &sites, &mut patch);
+
+    // The text parsed on its own, so its brackets balance and it cannot close this wrapper.
+    let strict = if tree.has_use_strict_directive() { "'use strict';" } else { "" };
+    let head =
+        format!("(function({}){{let {};return async function(){{{strict}\n", markers::PARAMETERS, markers::SCRATCH);
+    let (code, origins) = patch.apply(&head, text, &format!("\n;{}}}}})", entry.epilogue));
+    let submitted = Arc::clone(submitted);
+    Ok(Program { code, checks, warning: entry.warning, submitted, body: envelope.body, origins, sites })
+}
+
+fn refuse_what_boa_would_not(sites: &Sites, text: &str) -> Result<(), Mistake> {
+    if let Some(name) = sites.redeclared(text) {
+        return Err(Mistake::at(
+            name.start,
+            format!("SyntaxError: {} has already been declared", name.source_text(text)),
+        ));
+    }
+    let unsupported = "SyntaxError: `using` is not supported. Use `const`, and clean up in `finally`.";
+    sites.using.map_or(Ok(()), |using| Err(Mistake::at(using.start, unsupported)))
+}
+
+/// JavaScript is tried first, because some of it, such as `a < b > (c)`, means another thing in TypeScript.
+fn parse<'a>(allocator: &'a Allocator, text: &'a str, prefers_types: bool) -> Result<(Tree<'a>, Sites), Mistake> {
+    let parse_as = |language: SourceType| {
+        let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+        let parsed = Parser::new(allocator, text, language.with_module(true)).with_options(options).parse();
+        let Some(error) = parsed.diagnostics.first() else {
+            let sites = Sites::of(&parsed.program);
+            return Ok((parsed.program, sites));
+        };
+        let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+        Err(Mistake::at(label.map_or(0, |label| label.offset()), error.message.as_ref()))
+    };
+    match parse_as(SourceType::mjs()) {
+        Ok(script) if prefers_types || script.1.compares_with_a_type() => {
+            Ok(parse_as(SourceType::ts()).unwrap_or(script))
+        }
+        Ok(script) => Ok(script),
+        Err(as_script) => parse_as(SourceType::ts()).map_err(|as_typed| {
+            // The reading that got further is the one that was meant.
+            let Mistake { message, offset } = if as_typed.offset > as_script.offset { as_typed } else { as_script };
+            let advice = advice::for_unparsed(text).map(|advice| format!("\n{advice}")).unwrap_or_default();
+            Mistake { message: format!("SyntaxError: {message}{advice}"), offset }
+        }),
+    }
 }

@@ -1,0 +1,236 @@
+//! Regex methods. They use the matcher that Boa uses, and only the loop around it is new.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use boa_engine::builtins::regexp::RegExp;
+use boa_engine::object::builtins::JsArray;
+use boa_engine::string::{CodePoint, JsStr, JsStrVariant};
+use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsSymbol, JsValue, js_string};
+
+use super::replacement::{Found, Replacement, captured};
+use super::{Attempt, occurrences, split_limit};
+use crate::worker::engine::prelude;
+
+/// Copying a shorter subject for each match costs less than remembering it.
+const LONG_SUBJECT: usize = 256;
+const KEPT_SUBJECTS: usize = 4;
+const KEPT_MATCHERS: usize = 256;
+
+struct Regexes {
+    boa_exec: JsObject,
+    our_exec: JsObject,
+    /// By source and flags.
+    matchers: RefCell<HashMap<(JsString, JsString), Rc<Matcher>>>,
+    /// Recent one-byte subjects and their two-byte copies, the latest first.
+    widened: RefCell<VecDeque<(JsString, JsString)>>,
+}
+
+pub fn install(context: &mut Context) -> JsResult<()> {
+    let prototype = context.intrinsics().constructors().regexp().prototype();
+    let boa_exec = prelude::wrap(&prototype, js_string!("exec"), context, exec)?;
+    let our_exec = prelude::method(&prototype, js_string!("exec"), context)?;
+    context.insert_data(Rc::new(Regexes { boa_exec, our_exec, matchers: <_>::default(), widened: <_>::default() }));
+    prelude::wrap(&prototype, JsSymbol::replace(), context, replace)?;
+    prelude::wrap(&prototype, JsSymbol::r#match(), context, match_all)?;
+    prelude::wrap(&prototype, JsSymbol::split(), context, split)?;
+    Ok(())
+}
+
+impl Regexes {
+    fn of(context: &Context) -> Rc<Self> {
+        Rc::clone(context.get_data().expect("installed with the prelude"))
+    }
+
+    /// A long subject with two bytes a unit, which is how the matcher needs it. Any other is returned as it is.
+    fn widen(&self, subject: &JsString) -> JsString {
+        let bytes = match subject.variant() {
+            JsStrVariant::Latin1(bytes) if bytes.len() >= LONG_SUBJECT => bytes,
+            _ => return subject.clone(),
+        };
+        let copy = || JsString::concat_array(&[subject.as_str(), JsStr::utf16(&[])]);
+        let mut widened = self.widened.borrow_mut();
+        let is_same = |(narrow, _): &(JsString, _)| matches!(narrow.variant(), JsStrVariant::Latin1(it) if std::ptr::eq(it, bytes));
+        let known = widened.iter().position(is_same).and_then(|index| widened.remove(index));
+        let (narrow, wide) = known.unwrap_or_else(|| (subject.clone(), copy()));
+        widened.push_front((narrow, wide.clone()));
+        widened.truncate(KEPT_SUBJECTS);
+        wide
+    }
+
+    fn matcher(&self, source: JsString, flags: JsString) -> Option<Rc<Matcher>> {
+        let (mut matchers, key) = (self.matchers.borrow_mut(), (source, flags));
+        if let Some(matcher) = matchers.get(&key) {
+            return Some(Rc::clone(matcher));
+        }
+        if matchers.len() == KEPT_MATCHERS {
+            matchers.clear();
+        }
+        let matcher = Rc::new(Matcher::compile(&key.0, &key.1)?);
+        matchers.insert(key, Rc::clone(&matcher));
+        Some(matcher)
+    }
+
+    /// The regex and its flags, unless the script has changed how it matches.
+    fn untouched(&self, this: &JsValue, context: &mut Context) -> JsResult<Option<(JsObject, JsString)>> {
+        let Some(regex) = this.as_object().filter(JsObject::is::<RegExp>) else { return Ok(None) };
+        let class = context.intrinsics().constructors().regexp();
+        let (constructor, prototype) = (class.constructor(), class.prototype());
+        let inherits = |key: JsString, wanted: &JsObject| {
+            let property = prototype.borrow().properties().get(&key.into());
+            property.and_then(|it| it.value()?.as_object()).as_ref() == Some(wanted)
+        };
+        let is_untouched = regex.prototype().as_ref() == Some(&prototype)
+            && inherits(js_string!("exec"), &self.our_exec)
+            && inherits(js_string!("constructor"), &constructor)
+            && regex.own_property_keys(context)?.len() == 1;
+        if !is_untouched {
+            return Ok(None);
+        }
+        Ok(regex.get(js_string!("flags"), context)?.as_string().map(|flags| (regex, flags)))
+    }
+}
+
+fn source_of(regex: &JsObject, context: &mut Context) -> JsResult<JsString> {
+    regex.get(js_string!("source"), context)?.to_string(context)
+}
+
+struct Matcher {
+    regex: regress::Regex,
+    is_unicode: bool,
+    /// Set when the pattern is plain text, which is far quicker to look for.
+    literal: Option<JsString>,
+}
+
+impl Matcher {
+    fn compile(source: &JsString, flags: &JsString) -> Option<Self> {
+        let has = |flag| flags.contains(flag);
+        let is_unicode = has(b'u') || has(b'v');
+        let options = regress::Flags {
+            icase: has(b'i'),
+            multiline: has(b'm'),
+            dot_all: has(b's'),
+            unicode: has(b'u'),
+            unicode_sets: has(b'v'),
+            ..regress::Flags::default()
+        };
+        let pattern: Vec<u32> = if is_unicode {
+            source.code_points().map(CodePoint::as_u32).collect()
+        } else {
+            source.iter().map(u32::from).collect()
+        };
+        let is_plain = |unit| u8::try_from(unit).is_ok_and(|byte| !br"\^$.*+?()[]{}|".contains(&byte));
+        let literal = (!options.icase && source.iter().all(is_plain)).then(|| source.clone());
+        Some(Self { regex: regress::Regex::from_unicode(pattern.into_iter(), options).ok()?, is_unicode, literal })
+    }
+
+    fn find(&self, units: &[u16], start: usize) -> Option<Found> {
+        let found = if self.is_unicode {
+            self.regex.find_from_utf16(units, start).next()
+        } else {
+            self.regex.find_from_ucs2(units, start).next()
+        }?;
+        let named = found.named_groups().map(|(name, capture)| (JsString::from(name), capture)).collect();
+        Some(Found { range: found.range, captures: found.captures, named })
+    }
+
+    /// Every match that a global search finds.
+    fn find_all(&self, subject: &JsString, regexes: &Regexes) -> Vec<Found> {
+        if let Some(literal) = &self.literal {
+            return occurrences(subject.as_str(), literal.as_str(), 0).map(Found::plain).collect();
+        }
+        let wide = regexes.widen(subject);
+        let (units, mut all, mut start) = (units_of(&wide), Vec::new(), 0);
+        while start <= units.len()
+            && let Some(found) = self.find(&units, start)
+        {
+            start = found.range.end;
+            if found.range.is_empty() {
+                start += if self.is_unicode && start < units.len() {
+                    wide.code_point_at(start).code_unit_count()
+                } else {
+                    1
+                };
+            }
+            all.push(found);
+        }
+        all
+    }
+}
+
+fn units_of(text: &JsString) -> Cow<'_, [u16]> {
+    match text.variant() {
+        JsStrVariant::Utf16(units) => Cow::Borrowed(units),
+        JsStrVariant::Latin1(_) => Cow::Owned(text.to_vec()),
+    }
+}
+
+/// Boa's own `exec` on a subject that it need not copy. `test`, `matchAll` and the rest call this.
+fn exec(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt {
+    let Some(subject) = arguments.get_or_undefined(0).as_string().filter(|it| it.len() >= LONG_SUBJECT) else {
+        return Ok(None);
+    };
+    let regexes = Regexes::of(context);
+    let wide = regexes.widen(&subject);
+    // To fail at one place, Boa searches all the rest. A lexer would do that for each token.
+    if let Some((regex, flags)) = regexes.untouched(this, context)?.filter(|(_, flags)| flags.contains(b'y'))
+        && let Some(start) = regex.get(js_string!("lastIndex"), context)?.as_number().map(|start| start as usize)
+        && start < wide.len()
+        && let Some(probe) =
+            regexes.matcher(js_string!(&js_string!("(?="), &source_of(&regex, context)?, &js_string!(")[^]|")), flags)
+        && probe.find(&units_of(&wide), start).is_some_and(|found| found.range.is_empty())
+    {
+        regex.set(js_string!("lastIndex"), 0, true, context)?;
+        return Ok(Some(JsValue::null()));
+    }
+    regexes.boa_exec.call(this, &[wide.into()], context).map(Some)
+}
+
+/// The matches of a global regex, with its `lastIndex` left as a search to the end leaves it.
+fn search_globally(this: &JsValue, subject: &JsString, context: &mut Context) -> JsResult<Option<Vec<Found>>> {
+    let regexes = Regexes::of(context);
+    let is_global = |(_, flags): &(_, JsString)| flags.contains(b'g') && !flags.contains(b'y');
+    let Some((regex, flags)) = regexes.untouched(this, context)?.filter(is_global) else { return Ok(None) };
+    let Some(matcher) = regexes.matcher(source_of(&regex, context)?, flags) else { return Ok(None) };
+    regex.set(js_string!("lastIndex"), 0, true, context)?;
+    Ok(Some(matcher.find_all(subject, &regexes)))
+}
+
+fn replace(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt {
+    let subject = arguments.get_or_undefined(0).as_string();
+    let Some((subject, replacement)) = subject.zip(Replacement::of(arguments.get_or_undefined(1))) else {
+        return Ok(None);
+    };
+    let Some(matches) = search_globally(this, &subject, context)? else { return Ok(None) };
+    replacement.apply(&subject, &matches, context).map(|replaced| Some(replaced.into()))
+}
+
+fn match_all(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt {
+    let Some(subject) = arguments.get_or_undefined(0).as_string() else { return Ok(None) };
+    let Some(matches) = search_globally(this, &subject, context)? else { return Ok(None) };
+    let texts = matches.iter().map(|found| subject.slice(found.range.start, found.range.end).into());
+    Ok(Some(if matches.is_empty() { JsValue::null() } else { JsArray::from_iter(texts, context).into() }))
+}
+
+fn split(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt {
+    let subject = arguments.get_or_undefined(0).as_string().filter(|subject| !subject.is_empty());
+    let Some((subject, limit)) = subject.zip(split_limit(arguments.get_or_undefined(1))) else { return Ok(None) };
+    let regexes = Regexes::of(context);
+    let Some((regex, flags)) = regexes.untouched(this, context)? else { return Ok(None) };
+    let Some(matcher) = regexes.matcher(source_of(&regex, context)?, flags) else { return Ok(None) };
+
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for found in matcher.find_all(&subject, &regexes) {
+        // An empty match splits nothing at either end of the subject, or just after a separator.
+        if found.range.end > start && found.range.start < subject.len() {
+            pieces.push(subject.slice(start, found.range.start).into());
+            pieces.extend(found.captures.iter().map(|capture| captured(&subject, capture)));
+            start = found.range.end;
+        }
+    }
+    pieces.push(subject.slice(start, subject.len()).into());
+    pieces.truncate(limit);
+    Ok(Some(JsArray::from_iter(pieces, context).into()))
+}
