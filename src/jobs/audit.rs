@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::fail_point::fail_point;
+use crate::snapshot::BUILD_FOLDER_MARKS;
 use crate::workspace::Workspace;
 
 const LISTED_PATHS: usize = 100;
@@ -106,7 +107,7 @@ fn stamps(root: &Path) -> Result<BTreeMap<OsString, Stamp>, String> {
         return Err(gap);
     }
     // A build folder that nothing ignores still says what it is.
-    let tags = listing.entries.iter().filter(|entry| entry.path.ends_with("CACHEDIR.TAG"));
+    let tags = listing.entries.iter().filter(|entry| BUILD_FOLDER_MARKS.iter().any(|mark| entry.path.ends_with(mark)));
     let caches: Vec<_> = tags.filter_map(|tag| tag.path.parent()).filter(|cache| *cache != Path::new("")).collect();
     let source = listing.entries.iter().filter(|entry| !caches.iter().any(|cache| entry.path.starts_with(cache)));
     Ok(source.map(|entry| (entry.path.clone().into_os_string(), Stamp::of(&entry.metadata))).collect())

@@ -174,7 +174,7 @@ pub(super) fn error(outcome: &Outcome) -> Option<String> {
         Ending::Stopped => format!("`{command}` was stopped before it ended"),
         Ending::NotStarted { message, .. } | Ending::Unknown { message } => message.clone(),
     };
-    Some(outcome.hint.as_ref().map_or_else(|| cause.clone(), |hint| format!("{cause}; {hint}")))
+    Some(outcome.hint.as_ref().map_or_else(|| cause.clone(), |hint| format!("{cause}\n{hint}")))
 }
 
 pub(super) fn warnings(outcome: &Outcome) -> Vec<String> {

@@ -95,7 +95,7 @@ fn a_run_that_executes_too_few_tests_fails() {
         (json!({"lib": true, "filter": "nothing", "require_tests": false}), json!({"success": true})),
         (json!({"lib": true, "no_run": true}), json!({"success": true, "output": {"tests_run_count": ABSENT}})),
     ] {
-        expect(&workspace.call("cargo_test", arguments), expected);
+        expect(&workspace.awaited("cargo_test", arguments), expected);
     }
     let id = workspace.listed_jobs(json!({}))[0]["job_id"].take();
     expect(
@@ -114,11 +114,11 @@ fn a_member_s_diagnostics_have_paths_from_the_workspace_and_tails_for_people() {
     let place =
         |severity, line| json!({"diagnostics": [{"severity": severity, "file": "rust/core/src/lib.rs", "line": line}]});
     expect(
-        &workspace.call("cargo_check", json!({"cwd": "rust/core/src"})),
+        &workspace.awaited("cargo_check", json!({"cwd": "rust/core/src"})),
         json!({"success": true, "output": {"warnings_count": 1, "diagnostics": place("warning", 1)}}),
     );
     expect(
-        &workspace.call("cargo_check", json!({"cwd": "rust", "package": "member", "features": "broken"})),
+        &workspace.awaited("cargo_check", json!({"cwd": "rust", "package": "member", "features": "broken"})),
         json!({"success": false, "error": has("rust/core/src/lib.rs:3"), "output": {
             "diagnostics": place("error", 3), "stdout_tail": "", "stderr_tail": has("error[E0308]: mismatched types\n")}}),
     );

@@ -39,7 +39,7 @@ fn several_actions_are_one_job_that_stops_at_a_failure() {
     };
     workspace.write("cellgate.toml", action("one", "true") + &action("two", "exit 3") + &action("three", "true"));
     let done = workspace.validate(json!({"actions": ["one", "two", "three"]}));
-    expect(&done, json!({"exit": 1, "output": {"action": "two", "exit_code": 3}}));
+    expect(&done, json!({"success": false, "output": {"action": "two", "exit_code": 3}}));
     assert_eq!(workspace.read("gate/started"), "one\ntwo\n");
     expect(&workspace.listed_jobs(json!({})), json!([{"status": "failed"}]));
 }

@@ -71,7 +71,7 @@ fn the_latest_run_of_each_validator_counts_and_the_worst_wins() {
 fn one_passing_test_does_not_hide_a_failing_suite() {
     let workspace = Workspace::from_fixture("inventory");
     let after = |arguments| {
-        workspace.call("cargo_test", arguments);
+        workspace.awaited("cargo_test", arguments);
         workspace.evidence_status()
     };
     assert_eq!([after(json!({"filter": "typo"})), after(json!({}))], ["failed", "unproven"]);

@@ -13,10 +13,17 @@ use serde_json::{Value, json};
 use crate::harness::{CHECK, Workspace};
 
 impl Workspace {
-    /// Runs `project_validate` directly.
+    /// A validator's reply. Unlike a direct call, a cell waits however slow the machine is.
+    #[track_caller]
+    fn awaited(&self, tool: &str, arguments: Value) -> Value {
+        let mut done = self.run(&format!("return await tools.{tool}({arguments})"), &["--mode", "check"]);
+        assert_eq!(done["success"], true, "{done:#}");
+        done["output"]["result"].take()
+    }
+
     #[track_caller]
     fn validate(&self, arguments: Value) -> Value {
-        self.call("project_validate", arguments)
+        self.awaited("project_validate", arguments)
     }
 
     /// Starts the `check` action and gives its job's id at once.
