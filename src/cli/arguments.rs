@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, call, jobs, log, reconcile, replay, run, setup, show, undo};
+use super::{approve, call, jobs, log, reconcile, replay, run, serve, setup, show, token, undo};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
 #[derive(Parser)]
@@ -43,6 +43,11 @@ pub enum Command {
     Run(run::Run),
     /// Call one tool, as a served client would
     Call(call::Call),
+    /// Serve agents over MCP, on stdio or HTTP
+    Serve(serve::Serve),
+    /// Make, list or revoke the bearer tokens of `serve --http`
+    #[command(subcommand)]
+    Token(token::Token),
     /// List this workspace's cells, newest first
     Log(log::Log),
     /// Show one cell: its source, calls, diff, diagnostics and receipt
@@ -63,6 +68,8 @@ pub enum Command {
     Restore(undo::Restore),
     /// Let this cellgate.toml, as it is now, widen the sandbox and start other servers
     Trust,
+    /// Print TypeScript declarations of all that a cell can use
+    Types,
     /// Print completions for a shell
     Completions(setup::Completions),
 }

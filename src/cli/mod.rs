@@ -10,11 +10,14 @@ mod log;
 mod reconcile;
 mod replay;
 mod run;
+mod serve;
 mod setup;
 mod show;
 mod signals;
 mod spinner;
 mod terminal;
+mod token;
+mod types;
 mod undo;
 mod view;
 
@@ -42,7 +45,10 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     start_tracing(global.verbose);
-    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let executor = match command {
+        Command::Serve(_) => tokio::runtime::Builder::new_multi_thread().enable_all().build(),
+        _ => tokio::runtime::Builder::new_current_thread().enable_all().build(),
+    };
     let outcome = executor.map_err(anyhow::Error::from).and_then(|executor| {
         let outcome = executor.block_on(dispatch(command, &global));
         // A read that its cell abandoned may still be going, and nothing needs its result.
@@ -58,6 +64,8 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Call(call) => call.execute(global).await,
         Command::Log(log) => log.execute(global),
         Command::Show(show) => show.execute(global),
+        Command::Serve(serve) => serve.execute(global).await,
+        Command::Token(token) => token.execute(global),
         Command::Replay(replay) => replay.execute(global).await,
         Command::Undo(undo) => undo.execute(global).await,
         Command::Reconcile(reconcile) => reconcile.execute(global),
@@ -66,6 +74,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Reject(decision) => decision.reject(global),
         Command::Restore(restore) => restore.execute(global),
         Command::Trust => setup::trust(global),
+        Command::Types => types::execute(global).await,
         Command::Completions(completions) => completions.execute(global),
     }
 }

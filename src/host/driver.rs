@@ -201,7 +201,7 @@ impl<'host> Driver<'host> {
     /// Drops what is queued, abandons reads, and gives a started effect its time to finish.
     async fn drain(&mut self, cause: FailureKind) {
         self.policy.close();
-        self.closing.send_replace(if cause == FailureKind::Cancelled {
+        self.closing.send_replace(if cause == FailureKind::Cancelled && !self.caller.gone.is_cancelled() {
             Closing::Cancelled
         } else {
             Closing::Abandoned

@@ -43,6 +43,8 @@ pub struct Host {
 pub struct Caller {
     pub scopes: Arc<[Scope]>,
     pub cancel: CancellationToken,
+    /// Cancelled before `cancel` by a caller that only went away. Its validator goes on as a job.
+    pub gone: CancellationToken,
     pub progress: Option<ProgressSink>,
     /// The request came over a connection that resends, so one with no key may be a repeat.
     pub may_resend: bool,
@@ -50,7 +52,8 @@ pub struct Caller {
 
 impl Caller {
     pub fn with_scopes(scopes: impl Into<Arc<[Scope]>>) -> Self {
-        Self { scopes: scopes.into(), cancel: CancellationToken::new(), progress: None, may_resend: false }
+        let (cancel, gone) = Default::default();
+        Self { scopes: scopes.into(), cancel, gone, progress: None, may_resend: false }
     }
 
     /// Names the scopes among `needed` that the caller lacks.

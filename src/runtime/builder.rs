@@ -13,6 +13,7 @@ use crate::owner::Owner;
 use crate::project::Project;
 use crate::state::{self, Identity};
 use crate::tools::{Catalogue, Place, Tool};
+use crate::upstream;
 use crate::worker::Pool;
 use crate::workspace::Workspace;
 
@@ -39,6 +40,8 @@ enum Fault {
     ToolName(String),
     #[error(transparent)]
     Journal(JournalError),
+    #[error(transparent)]
+    Upstream(#[from] upstream::SetupError),
 }
 
 /// Describes a [`Runtime`].
@@ -118,8 +121,7 @@ impl Builder {
         Ok(self.assemble()?)
     }
 
-    fn assemble(self) -> Result<Runtime, Fault> {
-        check_names(&self.catalogue)?;
+    fn assemble(mut self) -> Result<Runtime, Fault> {
         let unusable = |cause| Fault::Workspace { path: self.root.clone(), cause };
         let root = self.root.canonicalize().map_err(unusable)?;
         let identity = Identity::of(&root).map_err(unusable)?;
@@ -134,6 +136,9 @@ impl Builder {
                 (config, notice, Some(file.path))
             }),
         };
+        upstream::register(&mut self.catalogue, &config, &root)?;
+        let catalogue = self.catalogue.finish();
+        check_names(&catalogue)?;
         let workspace = Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?;
         let executable = match self.executable {
             Some(path) => path,
@@ -150,7 +155,7 @@ impl Builder {
         }
         let owner = Owner::new(&state);
         let project = Arc::new(Project { workspace, identity, config, config_path, state, journal, owner, executable });
-        let host = Host { project, catalogue: Arc::new(self.catalogue), pool, notices: Vec::from_iter(notice) };
+        let host = Host { project, catalogue, pool, notices: Vec::from_iter(notice) };
         Ok(Runtime::new(host, self.scopes.into()))
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use schemars::{Schema, SchemaGenerator};
 
+use super::describe_tools::DescribeTools;
 use super::{Call, Reply, Settled, Tool, parse_arguments};
 use crate::cell::{ChildFailureKind, Class, Mode, Scope};
 
@@ -72,11 +73,15 @@ impl<T: Tool> Callable for Typed<T> {
     }
 }
 
+pub type Listed = Pin<Box<dyn Future<Output = Result<Vec<Arc<dyn Callable>>, String>> + Send>>;
+
 /// Tools that are called as `NAME.tool`, and are not known until they are used.
 pub trait Namespace: Send + Sync {
     fn name(&self) -> &str;
     /// Starts nothing. If there is no such tool, the call itself will say so.
     fn tool(self: Arc<Self>, name: &str) -> Arc<dyn Callable>;
+    /// Asks for its tools, with their descriptions and schemas.
+    fn list(self: Arc<Self>) -> Listed;
 }
 
 #[derive(Default)]
@@ -92,6 +97,14 @@ impl Catalogue {
         super::validators::register(&mut catalogue);
         super::cells::register(&mut catalogue);
         catalogue
+    }
+
+    /// Adds `describe_tools`, which sees all the others, and closes the catalogue.
+    pub fn finish(mut self) -> Arc<Self> {
+        Arc::new_cyclic(|catalogue| {
+            self.add(DescribeTools(catalogue.clone()), Place::Control);
+            self
+        })
     }
 
     /// Adds a tool that needs the scope of its class.
@@ -123,6 +136,19 @@ impl Catalogue {
 
     pub fn namespaces(&self) -> impl Iterator<Item = &str> {
         self.namespaces.iter().map(|namespace| namespace.name())
+    }
+
+    /// Every tool, with those of each `wanted` namespace, and why any of these could not be listed.
+    pub async fn survey(&self, wanted: impl Fn(&str) -> bool) -> (Vec<Arc<dyn Callable>>, Vec<String>) {
+        let asked: Vec<_> = self.namespaces.iter().filter(|it| wanted(it.name())).map(|it| it.clone().list()).collect();
+        let (mut tools, mut problems) = (self.tools.clone(), Vec::new());
+        for listed in futures_util::future::join_all(asked).await {
+            match listed {
+                Ok(listed) => tools.extend(listed),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        (tools, problems)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn Callable>> {

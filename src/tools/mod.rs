@@ -5,6 +5,7 @@ mod arguments;
 mod catalogue;
 mod cells;
 mod context;
+mod describe_tools;
 pub mod files;
 pub mod validators;
 
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 pub use answer::{Answer, Fact, Reply, Settled};
 pub use arguments::parse_arguments;
-pub use catalogue::{Callable, Catalogue, Namespace, Place, Spec, Started};
+pub use catalogue::{Callable, Catalogue, Listed, Namespace, Place, Spec, Started};
 pub use context::{Call, Closing, Progress, ProgressSink, Proposal};
 
 use crate::cell::Class;

@@ -1,0 +1,9 @@
+//! The MCP server. It translates between the protocol and the runtime, and holds no rule.
+
+mod approval;
+mod fit;
+pub mod http;
+mod listing;
+mod server;
+pub mod stdio;
+mod wire;
