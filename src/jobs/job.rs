@@ -118,6 +118,13 @@ impl Ending {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub version: String,
+    /// A later job with this stamp has the same version.
+    pub stamp: String,
+}
+
 /// What one action of a job showed: the stuff of evidence.
 #[derive(Clone, Debug)]
 pub struct Verdict {

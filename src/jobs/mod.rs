@@ -16,7 +16,7 @@ mod supervisor;
 pub use audit::{Audit, AuditStatus};
 pub use evidence::{Evidence, EvidenceStatus, evidence};
 pub use folder::{Folder, folder};
-pub use job::{Ending, Job, JobStatus, Outcome, Verdict};
+pub use job::{Ending, Job, JobStatus, Outcome, Toolchain, Verdict};
 pub use logs::{LogPage, last_lines};
 pub use queries::{active, find, list, of_cell, outcome};
 pub use start::{StartError, Started, start};

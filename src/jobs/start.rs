@@ -76,7 +76,7 @@ fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Star
     let project = &*call.project;
     let lock = folder.create().map_err(JournalError::from)?;
     // The supervisor loads while the row goes to disk. It does nothing until it has its order.
-    let (line, outcome) = spawn_supervisor(project, lock).map_err(StartError::Supervisor)?;
+    let (line, outcome) = spawn_supervisor(call, lock).map_err(StartError::Supervisor)?;
     let mut source_state = SourceState::starting_at(project.fence());
     let policy = Policy::for_call(call)?;
     source_state.source_digest = policy.source_digest().map(str::to_owned);
@@ -138,9 +138,11 @@ fn send(order: &Order, mut line: &UnixStream) -> io::Result<()> {
 }
 
 /// Its stdin is the job's lock and its stdout a socket to us, so it has none of the caller's stdio.
-fn spawn_supervisor(project: &Project, lock: File) -> io::Result<(Line, oneshot::Receiver<Outcome>)> {
+fn spawn_supervisor(call: &Call, lock: File) -> io::Result<(Line, oneshot::Receiver<Outcome>)> {
     let (ours, theirs) = UnixStream::pair()?;
-    let mut command = Role::Supervisor.command(&project.executable);
+    let mut command = Role::Supervisor.command(&call.project.executable);
+    // A dry run's copy is private, so there is nothing to audit.
+    command.args(call.scratch.is_none().then(|| call.root()));
     command.stdin(lock).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
     // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::{Json, Result};
-use crate::jobs::{Job, JobStatus, Outcome, Verdict};
+use crate::jobs::{Job, JobStatus, Outcome, Toolchain, Verdict};
 use crate::util::now_ms;
 
 const COLUMNS: &str = "id, session, cell_id, ordinal, status, command_summary, source_state, snapshot_id,
@@ -75,18 +75,27 @@ pub fn finish(
     transaction: &Transaction,
     id: &str,
     outcome: &Outcome,
-    toolchain: Option<&str>,
+    toolchain: Option<&Toolchain>,
     verdicts: &[Verdict],
 ) -> Result<()> {
-    let sql =
-        "UPDATE jobs SET status = ?2, outcome = ?3, toolchain = ?4, ended_ms = ?5 WHERE id = ?1 RETURNING position";
-    let values = (id, outcome.ending.status().to_string(), Json(outcome), toolchain, now_ms());
+    let sql = "UPDATE jobs SET status = ?2, outcome = ?3, toolchain = ?4, toolchain_stamp = ?5, ended_ms = ?6
+               WHERE id = ?1 RETURNING position";
+    let (version, stamp) = toolchain.map(|toolchain| (&toolchain.version, &toolchain.stamp)).unzip();
+    let values = (id, outcome.ending.status().to_string(), Json(outcome), version, stamp, now_ms());
     let position: i64 = transaction.query_one(sql, values, |row| row.get(0))?;
     for Verdict { validator, selection, passed } in verdicts {
         let sql = "INSERT OR REPLACE INTO job_verdicts (job, validator, selection, passed) VALUES (?, ?, ?, ?)";
         transaction.prepare_cached(sql)?.execute((position, validator, selection, passed))?;
     }
     Ok(())
+}
+
+/// The version that one of the last few jobs recorded under `stamp`.
+pub fn recent_toolchain(connection: &Connection, stamp: &str) -> Result<Option<String>> {
+    let sql =
+        "SELECT toolchain FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 100 AND toolchain_stamp = ?1
+               ORDER BY position DESC LIMIT 1";
+    Ok(connection.query_one(sql, [stamp], |row| row.get(0)).optional()?)
 }
 
 pub fn find(connection: &Connection, workspace: &str, id: &str) -> Result<Option<Job>> {

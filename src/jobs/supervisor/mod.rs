@@ -15,6 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use self::run::Run;
+use super::audit::Census;
 use super::{Folder, RUNNING_AT_ONCE};
 use crate::fail_point::fail_point;
 use crate::journal::{Journal, Survives, jobs};
@@ -38,12 +39,15 @@ pub(super) struct Order {
     pub policy: Policy,
 }
 
-pub fn main(_arguments: &[OsString]) -> i32 {
-    supervise().map_or(1, |()| 0)
+/// The one argument, if there is any, is the folder to audit.
+pub fn main(arguments: &[OsString]) -> i32 {
+    supervise(arguments.first().map(Path::new)).map_or(1, |()| 0)
 }
 
-fn supervise() -> io::Result<()> {
+fn supervise(audited: Option<&Path>) -> io::Result<()> {
     let (lock, mut host) = take_descriptors()?;
+    // Taken while the host is still recording the job.
+    let mut census = audited.map(Census::take);
     let mut text = String::new();
     BufReader::new(&host).read_line(&mut text)?;
     let order: Order = serde_json::from_str(&text)?;
@@ -53,13 +57,14 @@ fn supervise() -> io::Result<()> {
     if order.ahead.len() >= RUNNING_AT_ONCE && await_turn(&order, &stop) {
         // If this fails, the job merely shows as queued for too long.
         let _ = journal.write(Survives::Crash, |transaction| jobs::mark_running(transaction, &order.id));
+        census = audited.map(Census::take);
     }
-    let mut finished = Run::new(&order, &journal, folder, &stop).finish();
+    let mut finished = Run::new(&order, &journal, folder, &stop).finish(census);
     // A host that is still waiting will sync the journal for its own record, and so for ours.
     let survives = if is_readable(&host, Duration::ZERO) { Survives::PowerLoss } else { Survives::Crash };
     let recorded = fail_point!("job.finish").map_err(Into::into).and_then(|()| {
         journal.write(survives, |transaction| {
-            jobs::finish(transaction, &order.id, &finished.outcome, finished.toolchain.as_deref(), &finished.verdicts)
+            jobs::finish(transaction, &order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.verdicts)
         })
     });
     if let Err(error) = recorded {

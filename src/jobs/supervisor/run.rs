@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use super::Order;
 use super::pump::{Interruption, Pump};
-use super::toolchain::Question;
+use super::toolchain::Inquiry;
 use crate::jobs::audit::Census;
 use crate::jobs::logs::Writer;
-use crate::jobs::{Ending, Folder, Outcome, Verdict};
+use crate::jobs::{Ending, Folder, Outcome, Toolchain, Verdict};
 use crate::journal::Journal;
 use crate::poll::is_readable;
 use crate::sandbox::{self, Ended, Launch, Sandbox, SandboxError, Streams};
@@ -26,14 +26,14 @@ pub struct Run<'a> {
     report: Report,
     /// Set once a command has started.
     confinement: Option<sandbox::Report>,
-    toolchain: Option<Question>,
+    toolchain: Option<Inquiry>,
     verdicts: Vec<Verdict>,
     warnings: Vec<String>,
 }
 
 pub struct Finished {
     pub outcome: Outcome,
-    pub toolchain: Option<String>,
+    pub toolchain: Option<Toolchain>,
     pub verdicts: Vec<Verdict>,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
@@ -55,9 +55,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Finished {
-        let Order { plan, policy, root, dry_run, .. } = self.order;
-        let census = (!dry_run).then(|| Census::take(Path::new(root)));
+    /// `census` is the workspace just before, for the audit.
+    pub fn finish(mut self, census: Option<Census>) -> Finished {
+        let Order { plan, policy, .. } = self.order;
         let (sandbox, mut ending) = match (!self.is_asked_to_stop()).then(|| Sandbox::open(policy)) {
             Some(Ok(sandbox)) => (Some(sandbox), Ending::Passed),
             Some(Err(error)) => (None, not_started(&error)),
@@ -71,7 +71,7 @@ impl<'a> Run<'a> {
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.
-        let toolchain = self.toolchain.and_then(Question::answer);
+        let toolchain = self.toolchain.and_then(Inquiry::conclude);
         let (stdout_tail, stderr_tail) = (self.logs.tail(Stream::Stdout), self.logs.tail(Stream::Stderr));
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
         let process = sandbox.spawn(&launch, streams)?;
         if self.confinement.replace(process.report().clone()).is_none() {
             // Done now, beside the validator, these cost the caller no time.
-            self.toolchain = Question::ask(sandbox, step);
+            self.toolchain = Inquiry::begin(sandbox, self.journal, Path::new(&self.order.root), step);
             let _ = self.journal.read(|_| Ok(()));
         }
         let mut reader = Reader::new(&step.format, sandbox.root(), &step.base);

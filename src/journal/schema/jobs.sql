@@ -12,6 +12,7 @@ CREATE TABLE jobs (
     timeout_secs    INTEGER NOT NULL,
     sync_wait_ms    INTEGER,
     toolchain       TEXT,
+    toolchain_stamp TEXT,
     created_ms      INTEGER NOT NULL,
     ended_ms        INTEGER,
     outcome         TEXT -- JSON; a lost job has none

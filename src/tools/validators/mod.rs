@@ -10,7 +10,7 @@ mod stop_job;
 mod validate;
 
 pub use list_jobs::{JobSummary, summarize};
-pub use result::Validation;
+pub use result::{Validation, ended};
 
 use super::{Catalogue, Place};
 use crate::cell::Scope;

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::cell::{Continuation, SourceState};
 use crate::config::SandboxLevel;
-use crate::jobs::{Audit, Ending, Job, Outcome};
+use crate::jobs::{self, Audit, Ending, Job, Outcome};
+use crate::journal;
+use crate::project::Project;
 use crate::validation::Findings;
 
 pub const LOST: &str =
@@ -158,6 +160,12 @@ impl Validation {
             ..self
         }
     }
+}
+
+/// The whole result of `job` as it stands now, once it has one.
+pub fn ended(project: &Project, job: &Job) -> journal::Result<Option<Validation>> {
+    let outcome = jobs::outcome(project, &job.id)?;
+    Ok(outcome.map(|outcome| Validation::ended(job, outcome, project.rejudge(&job.source_state))))
 }
 
 /// Why the job did not pass.
