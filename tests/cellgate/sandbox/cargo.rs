@@ -1,0 +1,138 @@
+//! Real Cargo projects, confined.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Level, each_level, set};
+use crate::harness::{Workspace, expect, replacement};
+
+const CARGO_CHECK: &str = "return await tools.cargo_check({all_targets: false})";
+const SOUND: &str = "pub const N: u8 = 100;\n";
+const BROKEN: &str = "pub const N: u8 = 1.0;\n";
+
+fn package(workspace: &Workspace, folder: &str, name: &str, more: &str) {
+    let manifest = format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{more}");
+    workspace.write(&format!("{folder}/Cargo.toml"), manifest);
+    workspace.write(&format!("{folder}/src/lib.rs"), SOUND);
+}
+
+fn check(workspace: &Workspace, flags: &[&str]) -> Value {
+    workspace.run(CARGO_CHECK, &[&["--mode", "check"], flags].concat())["output"]["result"].clone()
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_first_test_run_needs_no_git_no_lock_file_and_no_build_folder() {
+    for (level, _) in each_level().filter(|(level, _)| level.confines()) {
+        let workspace = level.cap(Workspace::bare());
+        package(&workspace, "../helper", "helper", "");
+        package(&workspace, ".", "demo", "[dependencies]\nhelper.path = '../helper'");
+        workspace.write("src/lib.rs", "#[test]\nfn works() { assert_eq!(helper::N, 100); }\n");
+        expect(&workspace.call("cargo_test", json!({"lib": true})), json!({"success": true}));
+        assert_eq!(names_in(&workspace.root), ["Cargo.lock", "Cargo.toml", "src", "target"]);
+        assert!(workspace.read("Cargo.lock").contains("version = 4"));
+    }
+}
+
+#[test]
+fn a_member_builds_in_its_workspaces_folder_or_where_the_user_says() {
+    for (level, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+        workspace.write("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\nresolver = '2'");
+        package(&workspace, "a", "a", "[dependencies]\nb.path = '../b'");
+        package(&workspace, "b", "b", "");
+        workspace.root.push("a");
+        expect(&check(&workspace, &[]), json!({"success": true}));
+        assert!(workspace.path("../target/debug").exists());
+
+        let elsewhere = workspace.outside.join("builds/demo");
+        set(&mut workspace, "CARGO_TARGET_DIR", &elsewhere);
+        expect(&check(&workspace, &["--isolate"]), json!({"success": true}));
+        assert_eq!(elsewhere.join("debug").exists(), level != Level::Full);
+        assert_eq!(names_in(&workspace.root), ["Cargo.toml", "src"]);
+    }
+}
+
+#[test]
+fn no_order_of_runs_reuses_the_build_of_other_bytes() {
+    for (level, workspace) in each_level().filter(|(level, _)| level.confines()) {
+        package(&workspace, ".", "demo", "");
+        let old = fs::metadata(workspace.path("src/lib.rs")).unwrap().modified().unwrap();
+        let dry = |from: &str, to: &str| {
+            let edit = format!("await tools.edit_project_files({});", replacement("src/lib.rs", from, to));
+            workspace.run(&format!("{edit}{CARGO_CHECK}"), &["--dry-run"])["output"]["result"].clone()
+        };
+        let passes = |result: Value, passed: bool| {
+            expect(&result, json!({"success": passed, "output": {"sandbox": level.name()}}))
+        };
+        workspace.write("src/lib.rs", BROKEN);
+        passes(dry(BROKEN, SOUND), true);
+        assert!(!workspace.path("Cargo.lock").exists() && !workspace.path("target").exists());
+        passes(check(&workspace, &[]), false);
+        workspace.write("src/lib.rs", SOUND);
+        passes(check(&workspace, &[]), true);
+        passes(dry(SOUND, BROKEN), false);
+        if level == Level::Full {
+            passes(check(&workspace, &["--isolate"]), true);
+            workspace.write("src/lib.rs", BROKEN);
+            File::open(workspace.path("src/lib.rs")).unwrap().set_modified(old).unwrap();
+            passes(check(&workspace, &["--isolate"]), false);
+            // A new cache starts from the live one, which still holds the sound build.
+            fs::remove_dir_all(workspace.state().join("frozen")).unwrap();
+            passes(check(&workspace, &["--isolate"]), false);
+        }
+    }
+}
+
+#[test]
+fn an_isolated_build_stays_warm() {
+    for (_, workspace) in each_level().filter(|(level, _)| *level == Level::Full) {
+        package(&workspace, ".", "demo", "");
+        workspace.write(
+            "build.rs",
+            r#"fn main() {
+            use std::io::Write;
+            let mut notes = std::fs::File::options().append(true).create(true).open("gate/started").unwrap();
+            writeln!(notes, "x").unwrap();
+            println!("cargo::rerun-if-changed=src");
+        }"#,
+        );
+        for _ in 0..2 {
+            expect(&check(&workspace, &["--isolate"]), json!({"success": true}));
+            assert_eq!(workspace.starts(), 1);
+        }
+    }
+}
+
+/// The dependency is a git repository that the test made, so that no network is involved.
+#[test]
+fn a_missing_dependency_is_fetched_without_running_the_projects_code() {
+    for (_, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+        package(&workspace, "gate/dependency", "dependency", "");
+        for step in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "first"]] {
+            workspace.git(&[&["-C", "gate/dependency"], step].concat());
+        }
+        let address = format!("file://{}", workspace.path("gate/dependency").display()).replace(' ', "%20");
+        package(&workspace, ".", "demo", &format!("[dependencies]\ndependency.git = '{address}'"));
+        let cargo_home = workspace.outside.join("cargo");
+        set(&mut workspace, "CARGO_HOME", &cargo_home);
+        // The wrapper leaves a mark if it ever runs while the package cache is writable.
+        workspace.write("wrapper", "#!/bin/sh\ntouch \"$CARGO_HOME/git/mark\" 2>/dev/null\nexec \"$@\"\n");
+        fs::set_permissions(workspace.path("wrapper"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        workspace.write(".cargo/config.toml", "[build]\nrustc-wrapper = './wrapper'\n");
+
+        workspace.write("cellgate.toml", "[sandbox]\nfetch = false\n");
+        let refused = json!({"output": {"execution_state": "not_started", "failure_kind": "dependencies_missing"}});
+        expect(&check(&workspace, &[]), refused);
+        workspace.write("cellgate.toml", "");
+        expect(&check(&workspace, &[]), json!({"success": true}));
+        assert!(cargo_home.join("git/checkouts").exists() && !cargo_home.join("git/mark").exists());
+    }
+}

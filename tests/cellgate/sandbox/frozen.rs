@@ -1,0 +1,95 @@
+//! Isolated validators and dry runs.
+
+use serde_json::{Value, json};
+
+use super::{Level, each_level};
+use crate::harness::{ABSENT, CHECK, EDIT, FILE, GATED, Workspace, expect, finish, has, until};
+
+fn check_of(done: &Value) -> &Value {
+    done["output"]["effect_receipt"]["children"]
+        .as_array()
+        .and_then(|it| it.last())
+        .unwrap_or_else(|| panic!("{done:#}"))
+}
+
+fn evidence(workspace: &Workspace) -> Value {
+    workspace.call("read_session_handoff", json!({}))["output"]["validation"]["current_evidence"]["status"].clone()
+}
+
+#[test]
+fn a_pass_is_proven_only_where_the_copy_was_mounted_and_while_the_digest_holds() {
+    for (level, workspace) in each_level() {
+        workspace.validator("grep after src/example.txt", "");
+        let done = workspace.run(&format!("{EDIT}{CHECK}"), &["--isolate"]);
+        let id = done["output"]["snapshot_id"].as_str().unwrap();
+        if level != Level::Full {
+            expect(
+                check_of(&done),
+                json!({"success": true, "source_state": {"freshness": "unproven", "source_digest": ABSENT}}),
+            );
+            expect(&done["output"]["warnings"], has("not proven"));
+            continue;
+        }
+        expect(check_of(&done), json!({"success": true, "source_state": {"freshness": "proven", "source_digest": id}}));
+        for (name, content, status) in
+            [("gate/ignored", "", "proven"), (FILE, "other\n", "stale"), (FILE, "after\n", "proven")]
+        {
+            workspace.write(name, content);
+            assert_eq!(evidence(&workspace), status);
+        }
+    }
+}
+
+#[test]
+fn an_isolated_validator_sees_frozen_source_and_live_dependencies_at_the_real_path() {
+    for (_, workspace) in each_level().filter(|(level, _)| *level == Level::Full) {
+        workspace.write(".gitignore", "gate/\n*.local\n");
+        for name in ["gate/tracked", "gate/dependency", "settings.local", "yarn.lock", ".env"] {
+            workspace.write(name, "before\n");
+        }
+        workspace.git(&["add", "--force", "gate/tracked"]);
+        let real = workspace.path(FILE);
+        let frozen =
+            format!("grep before '{}' && grep before gate/tracked && ! test -e new && ! test -s .env", real.display());
+        let in_reach =
+            "grep later gate/dependency && grep before settings.local && git status && echo more >> yarn.lock";
+        let unwritable = "! touch src/example.txt && ! touch gate/tracked && ! touch made";
+        workspace.validator(&format!("({GATED}) && {frozen} && {in_reach} && {unwritable}"), "");
+        let cell = workspace.start(&format!("{CHECK} return check"), &["--mode", "check", "--isolate"]);
+        until("the validator", || workspace.starts() == 1);
+        [FILE, "gate/tracked", "gate/dependency", "new"].iter().for_each(|name| workspace.write(name, "later\n"));
+        workspace.release(0);
+        expect(&finish(cell)["output"], json!({"result": {"success": true}, "verdict": "stale"}));
+        assert_eq!(workspace.read("yarn.lock"), "before\n");
+    }
+}
+
+#[test]
+fn a_dry_run_checks_its_edit_and_leaves_source_and_outputs_as_they_were() {
+    for (level, workspace) in each_level() {
+        workspace.write(".gitignore", "gate/\nbuild/\ndist/\n");
+        workspace.write("build/copy", "before\n");
+        workspace.write("gate/dependency", "here\n");
+        let builds = "for out in build dist; do cp src/example.txt $out/copy && grep after $out/copy || exit; done";
+        workspace.validator(&format!("grep here gate/dependency && {builds}"), "");
+        let done = workspace.run(&format!("{EDIT}{CHECK} return check"), &["--dry-run"]);
+        expect(&done["output"], json!({"result": {"success": true}, "verdict": "ok"}));
+        assert_eq!(done["output"]["warnings"].to_string().contains("under another path"), level != Level::Full);
+        assert_eq!([workspace.read(FILE), workspace.read("build/copy")], ["before\n"; 2]);
+        assert!(!workspace.path("dist").exists());
+        assert_eq!(evidence(&workspace), "not_run");
+    }
+}
+
+#[test]
+fn a_dry_runs_job_outlives_its_cell() {
+    for (_, workspace) in each_level() {
+        workspace.validator(&format!("({GATED}) && grep after src/example.txt"), "");
+        let done = workspace.run(&format!("{EDIT}{CHECK}"), &["--dry-run", "--handoff-after", "0"]);
+        assert_eq!(workspace.state().join("scratch").read_dir().unwrap().count(), 0);
+        until("the validator", || workspace.starts() == 1);
+        workspace.release(0);
+        let ended = workspace.call("observe_jobs", check_of(&done)["continuation"]["arguments"].clone());
+        expect(&ended["output"]["items"], json!([{"output": {"exit_code": 0}}]));
+    }
+}

@@ -1,0 +1,113 @@
+//! The network, the limits, and the end of everything that a validator started.
+
+use std::fs::File;
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+
+use serde_json::json;
+
+use super::{Level, attempts, each_level, shell};
+use crate::harness::{CHECK, GATED, Workspace, expect, finish, until};
+
+/// As [`each_level`], with `probe.c` built as `gate/probe`.
+fn each_level_with_probe() -> impl Iterator<Item = (Level, Workspace)> {
+    each_level().inspect(|(_, workspace)| {
+        workspace.write("gate/probe.c", include_str!("probe.c"));
+        let built = workspace.program("cc").args(["gate/probe.c", "-o", "gate/probe"]).output().unwrap();
+        assert!(built.status.success(), "{built:?}");
+    })
+}
+
+fn daemon_lives(workspace: &Workspace) -> bool {
+    File::open(workspace.path("gate/daemon")).unwrap().try_lock().is_err()
+}
+
+#[test]
+fn the_hosts_ports_and_sockets_are_out_of_reach() {
+    for (level, workspace) in each_level_with_probe() {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap();
+        let _socket = UnixListener::bind(workspace.outside.join("socket")).unwrap();
+        let to_port = format!("gate/probe port {}", port.local_addr().unwrap().port());
+        let (to_socket, exposed) = ("gate/probe socket ../socket", !level.confines());
+        let to_own_port = ("gate/probe own-port", level != Level::Landlock);
+        attempts(&workspace, "", &[(&to_port, exposed), (to_socket, exposed), to_own_port]);
+        attempts(&workspace, "network = true", &[(&to_port, true), (to_socket, exposed)]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_validator_has_no_privileges_and_cannot_look_into_the_host() {
+    for (_, workspace) in each_level().filter(|(level, _)| level.confines()) {
+        let environment = format!("cat /proc/{}/environ", std::process::id());
+        let cases = [
+            ("grep -E 'CapPrm:.0{16}' /proc/self/status", true),
+            ("grep -E 'NoNewPrivs:.1' /proc/self/status", true),
+            ("cat /proc/$PPID/environ", false),
+            (&environment, false),
+        ];
+        attempts(&workspace, "", &cases);
+    }
+}
+
+#[test]
+fn the_exit_code_is_the_main_processs_own() {
+    for (_, workspace) in each_level() {
+        expect(&shell(&workspace, "(exit 3) & exit 127", ""), json!({"exit_code": 127}));
+        workspace.write("cellgate.toml", "[validators.check]\ncommand = ['no-such-program']");
+        let missing = workspace.call("project_validate", json!({"action": "check"}));
+        expect(&missing["output"], json!({"execution_state": "not_started", "failure_kind": "program_not_found"}));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_ends_with_the_validator() {
+    for (_, workspace) in each_level_with_probe() {
+        attempts(&workspace, "", &[("gate/probe daemon gate/daemon", true)]);
+        assert!(!daemon_lives(&workspace));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_ends_when_the_supervisor_is_killed() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let parent = |pid: &i32| {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse::<i32>().ok())
+    };
+    let is_supervisor = |pid: &i32| {
+        let arguments = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        arguments.starts_with(crate::harness::BINARY) && arguments.contains("\0supervisor")
+    };
+    for (_, workspace) in each_level_with_probe() {
+        workspace.validator(&format!("gate/probe daemon gate/daemon; {GATED}"), "");
+        let cell = workspace.start(CHECK, &["--mode", "check"]);
+        until("the validator", || workspace.starts() == 1);
+        assert!(daemon_lives(&workspace));
+        let pids = std::fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
+        let mut ours =
+            pids.filter(|pid| std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|it| it == workspace.root));
+        let supervisor = ours.find_map(|pid| std::iter::successors(Some(pid), parent).find(is_supervisor)).unwrap();
+        kill_process(Pid::from_raw(supervisor).unwrap(), Signal::KILL).unwrap();
+        until("the daemon's end", || !daemon_lives(&workspace));
+        expect(&finish(cell)["output"], json!({"verdict": "unknown"}));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_validator_that_passes_a_limit_is_killed_and_told_which() {
+    let (_, workspace) = each_level_with_probe().last().unwrap();
+    for (script, setting, key) in [
+        ("gate/probe hold-mib 24 & gate/probe hold-mib 24", "memory_mib = 40", "`memory_mib`"),
+        ("for _ in 1 2 3 4 5 6; do sleep 60 & done; wait", "processes = 5", "`processes`"),
+        ("while :; do :; done", "cpu_secs = 1", "`cpu_secs`"),
+    ] {
+        let result = shell(&workspace, script, setting);
+        expect(&result, json!({"passed": false}));
+        assert!(result.to_string().contains(key), "{result:#}");
+    }
+}
