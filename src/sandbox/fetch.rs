@@ -7,17 +7,17 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use super::layout::{Ecosystem, Purpose, manifests};
 use super::policy::View;
 use super::{Launch, Sandbox, SandboxError, Streams};
+use crate::poll::is_readable;
 use crate::util::{hex, sha256_hex};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const PATIENCE_CHECKED_EVERY: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const PATIENCE_CHECKED_EVERY: Duration = Duration::from_millis(50);
 const QUOTED_BYTES: usize = 1500;
 /// How an offline run says that it lacks something. Any other failure is for the command to report.
 const LACKING: [&str; 5] = ["--offline", "offline mode", "GOPROXY=off", "missing go.sum entry", "go: downloading"];
@@ -37,13 +37,10 @@ impl Sandbox {
     pub fn fetch(&self, launch: &Launch, give_up: &mut dyn FnMut() -> bool) -> Result<(), SandboxError> {
         let mut fetch = Fetch { sandbox: self, launch, give_up, deadline: Instant::now() + TIME_LIMIT };
         let words = || launch.command.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric()));
-        let only_formats = launch
-            .command
-            .get(1)
-            .is_some_and(|it| it == "fmt" || it == "version" || it.starts_with('-') && launch.command.len() == 2);
+        let needs_none = launch.command.get(1).is_some_and(|verb| verb == "fmt");
         for (ecosystem, program) in [(Ecosystem::Cargo, "cargo"), (Ecosystem::Go, "go")] {
             let may_run_it = matches!(launch.program_name(), "make" | "just") || words().any(|it| it == program);
-            if !may_run_it || only_formats || self.layout.policy.view == View::ReadOnly {
+            if !may_run_it || needs_none || self.layout.policy.view == View::ReadOnly {
                 continue;
             }
             match fetch.run(ecosystem) {
@@ -63,9 +60,7 @@ impl Fetch<'_> {
         let (cwd, survey) = (layout.cwd(self.launch), layout.survey()?);
         let root = match ecosystem {
             Ecosystem::Cargo => layout.cargo_root(&cwd, survey),
-            Ecosystem::Go => {
-                cwd.ancestors().find(|it| layout.actual(&it.join(manifests::GO)).exists()).map(Path::to_owned)
-            }
+            Ecosystem::Go => layout.go_root(&cwd),
         };
         let Some(root) = root else { return Ok(()) };
         let name = sha256_hex(format!("{} {}", ecosystem as u8, root.display()).as_bytes());
@@ -194,7 +189,7 @@ impl Fetch<'_> {
         let mut log: File = tempfile::tempfile_in(self.sandbox.layout.policy.folder())?;
         let streams = Streams { stdin: Stdio::null(), stdout: Stdio::null(), stderr: log.try_clone()?.into() };
         let running = self.sandbox.spawn_for(purpose, launch, streams)?;
-        while poll(&mut [PollFd::new(&running, PollFlags::IN)], Some(&PATIENCE_CHECKED_EVERY)) != Ok(1) {
+        while !is_readable(&running, PATIENCE_CHECKED_EVERY) {
             if (self.give_up)() {
                 return Err(SandboxError::Interrupted);
             }

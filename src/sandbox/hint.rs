@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Policy;
+use super::environment::{self, Needs};
 use super::layout::is_always_visible;
 use crate::config::SandboxLevel;
 use crate::util::shorten;
@@ -52,12 +53,14 @@ fn advice(policy: &Policy, level: SandboxLevel, line: &str) -> Option<String> {
         let is_name = |word: &&str| word.len() > 2 && !word.contains(|it: char| it.is_lowercase() || it == '=');
         let withheld = |name: &&str| {
             let held = std::env::vars_os().filter(|(it, _)| it == name);
-            std::env::var_os(name).is_some()
-                && super::environment::filter(held, super::environment::Needs::Build, &policy.config.env).is_empty()
+            std::env::var_os(name).is_some() && environment::filter(held, Needs::Build, &policy.config.env).is_empty()
         };
         if let Some(name) = words().filter(is_name).find(withheld) {
             return Some(format!("It gets only listed variables: add {name:?} to `env`"));
         }
+    }
+    if says(&["cpu time limit exceeded", "sigxcpu"]) {
+        return Some("It limits the CPU time of each process: raise `cpu_secs`".into());
     }
     if level == SandboxLevel::None {
         return None;

@@ -19,6 +19,7 @@ mod report;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -127,6 +128,13 @@ impl Sandbox {
         }
         let plan = self.layout.plan(survey, purpose, launch, offer.level)?;
         keeper.run(&plan, report)
+    }
+}
+
+/// Removes the caches of workspaces whose validators have not run for `unused_for`.
+pub fn sweep(state: &Path, unused_for: Duration) {
+    for folder in state.join(policy::FOLDER).read_dir().into_iter().flatten().flatten() {
+        let _ = placeholders::sweep(&folder.path(), unused_for);
     }
 }
 

@@ -8,15 +8,21 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::lock_file;
 
 const NOTES: &str = "made";
+const LOCK: &str = "in-use.lock";
+const TAG: &str = "CACHEDIR.TAG";
+const TAG_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     File,
     Folder,
+    /// Cargo tags a build folder only when it makes one itself, so this kind comes tagged.
+    CargoFolder,
 }
 
 /// Makes `path` if it is missing. Says whether it is now there, of that kind and not a link.
@@ -26,9 +32,15 @@ pub fn ensure(folder: &Path, path: &Path, kind: Kind) -> bool {
         notes.write_all(&[path.as_os_str().as_bytes(), b"\0"].concat())
     };
     if path.symlink_metadata().is_err() && note().is_ok() {
-        let _ = if kind == Kind::Folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
+        let _ = match kind {
+            Kind::File => File::create_new(path).map(drop),
+            Kind::Folder => fs::create_dir(path),
+            Kind::CargoFolder => {
+                fs::create_dir(path).and_then(|()| File::create_new(path.join(TAG))?.write_all(TAG_TEXT.as_bytes()))
+            }
+        };
     }
-    path.symlink_metadata().is_ok_and(|it| if kind == Kind::Folder { it.is_dir() } else { it.is_file() })
+    path.symlink_metadata().is_ok_and(|it| if kind == Kind::File { it.is_file() } else { it.is_dir() })
 }
 
 /// What began as a placeholder. Such a folder was never source.
@@ -45,8 +57,9 @@ pub struct InUse {
 
 impl InUse {
     pub fn mark(folder: &Path) -> io::Result<Self> {
-        let lock = lock_file::open(&folder.join("in-use.lock"))?;
+        let lock = lock_file::open(&folder.join(LOCK))?;
         lock.lock_shared()?;
+        lock.set_modified(SystemTime::now())?;
         Ok(Self { folder: folder.to_owned(), lock })
     }
 }
@@ -61,7 +74,7 @@ impl Drop for InUse {
         for path in noted.iter().rev() {
             match path.symlink_metadata() {
                 Ok(it) if it.is_file() && it.len() == 0 => drop(fs::remove_file(path)),
-                Ok(it) if it.is_dir() && fs::remove_dir(path).is_err() => kept.push(path.as_os_str().as_bytes()),
+                Ok(it) if it.is_dir() && remove_if_unused(path).is_err() => kept.push(path.as_os_str().as_bytes()),
                 _ => {}
             }
         }
@@ -70,4 +83,22 @@ impl Drop for InUse {
             let _ = fs::write(self.folder.join(NOTES), kept.join(&0));
         }
     }
+}
+
+fn remove_if_unused(folder: &Path) -> io::Result<()> {
+    if fs::read_dir(folder)?.all(|entry| entry.is_ok_and(|it| it.file_name() == TAG)) {
+        let _ = fs::remove_file(folder.join(TAG));
+    }
+    fs::remove_dir(folder)
+}
+
+/// Empties a workspace's `folder` of notes and caches, if no keeper has come for `unused_for`.
+pub fn sweep(folder: &Path, unused_for: Duration) -> io::Result<()> {
+    let lock = lock_file::open(&folder.join(LOCK))?;
+    lock.try_lock()?;
+    if lock.metadata()?.modified()?.elapsed().unwrap_or_default() < unused_for {
+        return Ok(());
+    }
+    let entries = fs::read_dir(folder)?.flatten().filter(|it| it.file_name() != LOCK && it.file_name() != NOTES);
+    entries.into_iter().try_for_each(|it| crate::snapshot::remove(&it.path()))
 }

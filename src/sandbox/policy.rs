@@ -11,6 +11,9 @@ use crate::project::Project;
 use crate::snapshot;
 use crate::tools::Call;
 
+/// In the state folder, with a folder for each workspace.
+pub const FOLDER: &str = "sandbox";
+
 /// It holds the names of variables and never their values, so it is safe to store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Policy {
@@ -134,6 +137,6 @@ impl Policy {
 
     /// Where this workspace's sandboxes keep their notes and caches.
     pub(super) fn folder(&self) -> PathBuf {
-        self.state.join("sandbox").join(&self.workspace_id)
+        self.state.join(FOLDER).join(&self.workspace_id)
     }
 }

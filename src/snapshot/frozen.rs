@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::checkout::{Links, check_out};
 use super::tree::Hash;
@@ -24,7 +24,10 @@ const FOLDER: &str = "frozen";
 const HOLDS: &str = "holds";
 /// Lists what was added to the tree for a job.
 const ADDITIONS: &str = "additions";
+const TOP: &str = "tree";
 const DISPOSABLE: &str = "disposable";
+/// A job that has just ended frees its slot a moment later, and a new slot starts cold.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 pub struct Frozen {
     slot: PathBuf,
@@ -40,12 +43,21 @@ struct Progress {
 }
 
 impl Frozen {
-    /// Lays `snapshot` out in a slot that no other job is using. A copy that is not `mounted` may be
-    /// changed by its validator, and so has slots of its own and is laid out afresh each time.
-    pub fn claim(journal: &Journal, state: &Path, workspace_id: &str, snapshot: &str, mounted: bool) -> Result<Self> {
-        let slots = state.join(FOLDER).join(workspace_id);
+    /// Lays `snapshot` out in a slot that no other job is using.
+    ///
+    /// A copy that will stay `unmounted` repeats that path beneath [`Frozen::top`]. Its validator may
+    /// be able to change it, so it has slots of its own and is laid out afresh each time.
+    pub fn claim(
+        journal: &Journal,
+        state: &Path,
+        workspace_id: &str,
+        snapshot: &str,
+        unmounted: Option<&Path>,
+    ) -> Result<Self> {
+        let (slots, mounted) = (state.join(FOLDER).join(workspace_id), unmounted.is_none());
         let (slot, lock) = free_slot(&slots, if mounted { "mounted" } else { "plain" }).map_err(at(&slots))?;
-        let (tree, boot) = (slot.join("tree"), boot_id());
+        let (mut tree, boot) = (slot.join(TOP), boot_id());
+        tree.extend(unmounted.into_iter().flat_map(|root| root.iter().skip(1)));
         // Files are not synced, so what an earlier boot wrote is not believed.
         let held = fs::read_to_string(slot.join(HOLDS)).ok().filter(|_| mounted);
         let held = held.and_then(|text| Hash::parse(text.strip_suffix(&boot)?.as_bytes()).ok());
@@ -53,7 +65,7 @@ impl Frozen {
         clear_last_job(&slot, &tree).map_err(at(&slot))?;
         let is_updated = held.is_some_and(|old| check_out(journal, Some(old), new, &tree, Links::All).is_ok());
         if !is_updated {
-            remove(&tree).and_then(|()| fs::create_dir(&tree)).map_err(at(&tree))?;
+            remove(&slot.join(TOP)).and_then(|()| fs::create_dir_all(&tree)).map_err(at(&tree))?;
             check_out(journal, None, new, &tree, Links::All)?;
         }
         fs::write(slot.join(HOLDS), format!("{new}{boot}")).map_err(at(&slot))?;
@@ -64,6 +76,11 @@ impl Frozen {
         &self.tree
     }
 
+    /// The folder that stands for `/` around a copy that is not mounted.
+    pub fn top(&self) -> PathBuf {
+        self.slot.join(TOP)
+    }
+
     /// Whether the snapshot itself has something at `relative`.
     pub fn holds(&self, relative: &Path) -> bool {
         let is_added = lock(&self.progress).additions.iter().any(|it| relative.starts_with(it));
@@ -72,7 +89,8 @@ impl Frozen {
 
     /// The names that the snapshot itself has in the folder `relative`.
     pub fn entries_of(&self, relative: &Path) -> Vec<OsString> {
-        let names = fs::read_dir(self.tree.join(relative)).into_iter().flatten().flatten().map(|it| it.file_name());
+        let listing = self.holds(relative).then(|| fs::read_dir(self.tree.join(relative)).ok()).flatten();
+        let names = listing.into_iter().flatten().flatten().map(|it| it.file_name());
         names.filter(|name| self.holds(&relative.join(name))).collect()
     }
 
@@ -160,9 +178,14 @@ impl Drop for Frozen {
 
 /// The lock lies beside the slot, so that it outlasts the slot's removal.
 fn free_slot(slots: &Path, kind: &str) -> io::Result<(PathBuf, File)> {
-    let mut number = 0;
+    let (mut number, asked) = (0, Instant::now());
     loop {
         let slot = slots.join(format!("{kind}-{number}"));
+        if number > 0 && !slot.exists() && asked.elapsed() < PATIENCE {
+            std::thread::sleep(PATIENCE / 50);
+            number = 0;
+            continue;
+        }
         let lock = lock_file::open(&slot.with_extension("lock"))?;
         match lock.try_lock() {
             Ok(()) => return fs::create_dir_all(&slot).map(|()| (slot, lock)),

@@ -22,13 +22,12 @@ pub use checkout::{Restored, restore};
 pub use frozen::Frozen;
 pub use scan::BUILD_FOLDER_MARKS;
 pub use scratch::Scratch;
-pub use store::{adopt, blobs_of, missing_blobs};
+pub use store::{Reach, adopt, missing_blobs};
 
 use crate::journal::JournalError;
 use crate::project::Project;
 use crate::workspace::Workspace;
 use scan::Scan;
-use stat_cache::StatCache;
 
 /// How often to begin again when another program changes a file that is being stored.
 const ATTEMPTS: usize = 4;
@@ -64,41 +63,37 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> SnapshotError {
 /// Stores the workspace as it is now, and gives the snapshot's id. It waits for the write lock.
 pub fn take(project: &Project) -> Result<String> {
     let _turn = crate::writes::take_turn(project).map_err(at(&project.state))?;
-    take_of(project, &project.workspace, &StatCache::path(project))
-}
-
-/// Stores a dry run's private copy.
-pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<String> {
-    take_of(project, copy, &scratch::stat_cache(copy))
-}
-
-fn take_of(project: &Project, workspace: &Workspace, stat_cache: &Path) -> Result<String> {
-    let attempt =
-        || store::store(&project.journal, &project.identity.workspace, workspace, &Scan::of(workspace, stat_cache)?);
+    let attempt = || store::store(project, &project.workspace, &Scan::of_source(project)?);
     for _ in 1..ATTEMPTS {
         match attempt() {
             // The cache may be what is wrong.
-            Err(SnapshotError::Unsettled(_)) => drop(std::fs::remove_file(stat_cache)),
+            Err(SnapshotError::Unsettled(_)) => drop(std::fs::remove_file(stat_cache::path(project))),
             settled => return settled,
         }
     }
     attempt()
 }
 
-/// The id that a snapshot of the workspace would have now. No content is stored.
-pub fn digest(project: &Project) -> Result<String> {
-    Ok(Scan::of(&project.workspace, &StatCache::path(project))?.root.to_string())
+/// Stores a dry run's private copy.
+pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<String> {
+    store::store(project, copy, &Scan::of_copy(copy)?)
 }
 
-/// Removes the copies of processes that died, and frozen copies, with their build caches, that
-/// have gone `unused_for` that long.
+/// The id that a snapshot of the workspace would have now. No content is stored.
+pub fn digest(project: &Project) -> Result<String> {
+    Ok(Scan::of_source(project)?.root.to_string())
+}
+
+/// Removes the copies of processes that died, and the copies and caches that have gone `unused_for` that long.
 pub fn sweep(state: &Path, unused_for: Duration) {
     scratch::sweep(state);
     frozen::sweep(state, unused_for);
+    stat_cache::sweep(state, unused_for);
+    crate::sandbox::sweep(state, unused_for);
 }
 
 /// Removes `path` and all in it, even folders that a build made read-only.
-fn remove(path: &Path) -> io::Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     let removed = match path.symlink_metadata() {
         Ok(it) if it.is_dir() => std::fs::remove_dir_all(path).or_else(|_| {

@@ -7,10 +7,11 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::stat_cache::{Facts, StatCache};
+use super::stat_cache::{self, Facts, StatCache};
 use super::tree::{self, CHUNK_BYTES, Hash, Kind, Node};
 use super::{Result, SnapshotError, at};
-use crate::workspace::{Entry, Workspace};
+use crate::project::Project;
+use crate::workspace::{Entry, Listing, Workspace, is_hidden};
 
 /// Cargo leaves one of these in its build folder.
 pub const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", ".rustc_info.json"];
@@ -21,17 +22,43 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn of(workspace: &Workspace, stat_cache: &Path) -> Result<Self> {
-        let mut cache = StatCache::open(stat_cache);
-        let listing = workspace.files();
-        if let Some(gap) = listing.gaps.into_iter().next() {
+    pub fn of_source(project: &Project) -> Result<Self> {
+        let cache_path = stat_cache::path(project);
+        let mut cache = StatCache::open(Some(&cache_path));
+        let Listing { mut entries, gaps } = project.workspace.files();
+        if let Some(gap) = gaps.into_iter().next() {
             return Err(SnapshotError::Incomplete(gap));
         }
-        let build_folders = build_folders(workspace.root(), &listing.entries);
-        let mut files = Vec::with_capacity(listing.entries.len());
-        for Entry { path, metadata } in
-            listing.entries.iter().filter(|it| !build_folders.iter().any(|folder| it.path.starts_with(folder)))
-        {
+        for folder in build_folders(project.workspace.root(), &entries) {
+            entries.retain(|it| !it.path.starts_with(&folder));
+        }
+        let scan = Self::of(&project.workspace, &entries, &mut cache)?;
+        cache.save(&cache_path);
+        Ok(scan)
+    }
+
+    /// A private copy holds nothing but source and edits, so no ignore rule applies to it.
+    pub fn of_copy(copy: &Workspace) -> Result<Self> {
+        let (mut entries, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+        while let Some(folder) = folders.pop() {
+            for found in fs::read_dir(copy.root().join(&folder)).map_err(at(&folder))? {
+                let (name, metadata) =
+                    found.and_then(|it| Ok((it.file_name(), it.metadata()?))).map_err(at(&folder))?;
+                match folder.join(name) {
+                    path if is_hidden(&path) => {}
+                    path if metadata.is_dir() => folders.push(path),
+                    path => entries.push(Entry { path, metadata }),
+                }
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Self::of(copy, &entries, &mut StatCache::open(None))
+    }
+
+    /// `entries` are in the byte order of their paths.
+    fn of(workspace: &Workspace, entries: &[Entry], cache: &mut StatCache) -> Result<Self> {
+        let mut files = Vec::with_capacity(entries.len());
+        for Entry { path, metadata } in entries {
             let kind = match metadata.len() {
                 _ if metadata.is_symlink() => Kind::Link,
                 0..=CHUNK_BYTES => Kind::File,
@@ -48,7 +75,7 @@ impl Scan {
             cache.keep(name, metadata, hash);
             files.push((name, Node { kind, mode: if kind == Kind::Link { 0 } else { metadata.mode() & 0o777 }, hash }));
         }
-        cache.save(stat_cache);
+
         let mut listings = HashMap::new();
         Ok(Self { root: list(&files, 0, &mut listings), listings })
     }

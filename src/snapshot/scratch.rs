@@ -54,7 +54,7 @@ impl Scratch {
         let base = resolve(&project.journal, &snapshot.map_or_else(|| super::take(project), |id| Ok(id.into()))?)?;
         let claim = Claim::take(project.state.join(FOLDER).join(random_id())).map_err(at(&project.state))?;
         let live = project.workspace.root();
-        // At the same depth in a repository as the workspace, it has the same ignore rules and history.
+        // At the same depth in a repository as the workspace, git finds its history.
         let (repository, top) = (&project.identity.repository_root, claim.folder.join("tree"));
         let root = top.join(live.strip_prefix(repository).unwrap_or("".as_ref()));
         fs::create_dir_all(&root).map_err(at(&root))?;
@@ -74,7 +74,7 @@ impl Scratch {
 
     /// What has been changed in the copy, as a unified diff.
     pub fn diff(&self) -> Result<String> {
-        let now = Scan::of(&self.workspace, &stat_cache(&self.workspace))?;
+        let now = Scan::of_copy(&self.workspace)?;
         let mut changes = self.journal.read(|connection| {
             let load = |hash: &Hash| now.listings.get(hash).cloned().map_or_else(|| hash.load(connection), Ok);
             tree::compare(Some(self.base), now.root, &load)
@@ -94,7 +94,10 @@ impl Scratch {
         };
         let present = |node: Node| {
             let mut blobs = Vec::new();
-            scan::read(&self.workspace, path, node.kind, &mut |_, bytes| Ok(blobs.push(bytes)))?;
+            scan::read(&self.workspace, path, node.kind, &mut |_, bytes| {
+                blobs.push(bytes);
+                Ok(())
+            })?;
             blobs.truncate(blobs.len() - usize::from(node.kind == Kind::Chunked));
             Result::Ok(blobs)
         };
@@ -110,14 +113,6 @@ fn borrow_repository(repository: &Path, top: &Path) -> std::io::Result<()> {
         git if git.exists() => std::os::unix::fs::symlink(git, top.join(".git")),
         _ => Ok(()),
     }
-}
-
-/// Where the hashes of a copy's files are kept.
-pub fn stat_cache(copy: &Workspace) -> PathBuf {
-    let is_claimed =
-        |it: &&Path| it.parent().is_some_and(|it| it.ends_with(FOLDER)) && it.with_extension("lock").exists();
-    let claimed = copy.root().ancestors().filter(is_claimed).last();
-    claimed.map(|it| it.join("stat-cache")).unwrap_or_default()
 }
 
 /// Removes the copies whose owners died.

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::tree::Hash;
 use crate::project::Project;
 
+const FOLDER: &str = "stat-cache";
 const HEADER: &[u8] = b"cellgate stat cache 1\n";
 /// A second change within one tick of the file system's clock would leave the same times.
 const FINE_TICK: Duration = Duration::from_millis(20);
@@ -31,6 +32,16 @@ impl Facts {
     }
 }
 
+pub fn path(project: &Project) -> PathBuf {
+    project.state.join(FOLDER).join(&project.identity.workspace)
+}
+
+pub fn sweep(state: &Path, unchanged_for: Duration) {
+    let age = |cache: &fs::DirEntry| cache.metadata().ok()?.modified().ok()?.elapsed().ok();
+    let caches = fs::read_dir(state.join(FOLDER)).into_iter().flatten().flatten();
+    caches.filter(|it| age(it) >= Some(unchanged_for)).for_each(|it| drop(fs::remove_file(it.path())));
+}
+
 /// Records of facts, hash, path and a NUL, in the byte order of the paths.
 pub struct StatCache {
     known: Vec<u8>,
@@ -40,13 +51,12 @@ pub struct StatCache {
 }
 
 impl StatCache {
-    pub fn path(project: &Project) -> PathBuf {
-        project.state.join("stat-cache").join(&project.identity.workspace)
-    }
-
     /// Open it before any file is looked at.
-    pub fn open(path: &Path) -> Self {
-        let known = fs::read(path).ok().filter(|it| it.starts_with(HEADER)).unwrap_or_else(|| HEADER.to_vec());
+    pub fn open(path: Option<&Path>) -> Self {
+        let known = path
+            .and_then(|it| fs::read(it).ok())
+            .filter(|it| it.starts_with(HEADER))
+            .unwrap_or_else(|| HEADER.to_vec());
         let mut renewed = Vec::with_capacity(known.len());
         renewed.extend_from_slice(HEADER);
         Self { known, read_up_to: HEADER.len(), renewed, opened: SystemTime::now() }

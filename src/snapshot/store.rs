@@ -9,13 +9,15 @@ use super::scan::{self, Scan};
 use super::tree::{self, Hash, Kind};
 use super::{Result, SnapshotError};
 use crate::journal::{self, Journal, Survives, blobs, snapshots};
+use crate::project::Project;
 use crate::workspace::Workspace;
 
 /// Other writers get their turn after this much.
 const TRANSACTION_BYTES: usize = 4 << 20;
 
 /// Stores what `scan` has and the workspace's last snapshot lacks.
-pub fn store(journal: &Journal, workspace_id: &str, workspace: &Workspace, scan: &Scan) -> Result<String> {
+pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<String> {
+    let (journal, workspace_id) = (&project.journal, &project.identity.workspace);
     let (base, changes) = journal.read(|connection| {
         let load = |hash: &Hash| scan.listings.get(hash).cloned().map_or_else(|| hash.load(connection), Ok);
         let base = snapshots::latest(connection, workspace_id)?;
@@ -82,47 +84,63 @@ impl Batch<'_> {
     }
 }
 
-/// Every blob that the snapshot needs, its own first.
-pub fn blobs_of(connection: &Connection, id: &str) -> journal::Result<Vec<String>> {
-    reachable(connection, id, |_| Ok(true))
+/// The blobs that some snapshots consist of. What they share is read once.
+#[derive(Default)]
+pub struct Reach {
+    /// By kind too, since a file may hold the very bytes of a listing.
+    visited: HashSet<(Kind, Hash)>,
+    blobs: HashSet<Hash>,
+}
+
+impl Reach {
+    /// Adds a snapshot, and gives those of its blobs that were not reached before, its own first.
+    pub fn add(&mut self, connection: &Connection, id: &str) -> journal::Result<Vec<String>> {
+        self.walk(connection, id, |_| Ok(true))
+    }
+
+    pub fn has(&self, hash: &str) -> bool {
+        Hash::parse(hash.as_bytes()).is_ok_and(|hash| self.blobs.contains(&hash))
+    }
+
+    /// A walk that fails leaves no trace, so that what it did not finish is not taken for done.
+    fn walk(
+        &mut self,
+        connection: &Connection,
+        id: &str,
+        mut may_open: impl FnMut(&str) -> journal::Result<bool>,
+    ) -> journal::Result<Vec<String>> {
+        let mut unvisited = vec![(Kind::Folder, Hash::parse(id.as_bytes())?)];
+        let (mut visited, mut in_order) = (HashSet::new(), Vec::new());
+        while let Some((kind, hash)) = unvisited.pop() {
+            if self.visited.contains(&(kind, hash)) || !visited.insert((kind, hash)) {
+                continue;
+            }
+            in_order.push(hash);
+            match (may_open(&hash.to_string())?, kind) {
+                (true, Kind::Folder) => {
+                    unvisited.extend(tree::decode(&hash.load(connection)?)?.iter().map(|(_, it)| (it.kind, it.hash)));
+                }
+                (true, Kind::Chunked) => {
+                    let chunks = tree::decode_chunks(&hash.load(connection)?)?;
+                    unvisited.extend(chunks.into_iter().map(|it| (Kind::File, it)));
+                }
+                _ => {}
+            }
+        }
+        self.visited.extend(visited);
+        Ok(in_order.into_iter().filter(|hash| self.blobs.insert(*hash)).map(|hash| hash.to_string()).collect())
+    }
 }
 
 /// The blobs that the snapshot is so far known to lack. Storing them may bring more to light.
 pub fn missing_blobs(connection: &Connection, id: &str) -> journal::Result<Vec<String>> {
     let mut missing = Vec::new();
-    reachable(connection, id, |hash| {
+    Reach::default().walk(connection, id, |hash| {
         let is_stored = blobs::contains(connection, hash)?;
         missing.extend((!is_stored).then(|| hash.to_owned()));
         Ok(is_stored)
     })?;
     Ok(missing)
-}
-
-fn reachable(
-    connection: &Connection,
-    id: &str,
-    mut may_open: impl FnMut(&str) -> journal::Result<bool>,
-) -> journal::Result<Vec<String>> {
-    let mut unvisited = vec![(Kind::Folder, Hash::parse(id.as_bytes())?)];
-    // By kind too, since a file may hold the very bytes of a listing.
-    let (mut visited, mut named, mut found) = (HashSet::new(), HashSet::new(), Vec::new());
-    while let Some((kind, hash)) = unvisited.pop() {
-        if !visited.insert((kind, hash)) {
-            continue;
-        }
-        let name = hash.to_string();
-        match (may_open(&name)?, kind) {
-            (true, Kind::Folder) => {
-                unvisited.extend(tree::decode(&hash.load(connection)?)?.iter().map(|(_, it)| (it.kind, it.hash)));
-            }
-            (true, Kind::Chunked) => {
-                unvisited.extend(tree::decode_chunks(&hash.load(connection)?)?.into_iter().map(|it| (Kind::File, it)));
-            }
-            _ => {}
-        }
-        found.extend(named.insert(hash).then_some(name));
-    }
-    Ok(found)
 }
 
 /// Registers a snapshot whose blobs have been brought in from elsewhere.

@@ -42,7 +42,7 @@ impl Bench {
     }
 
     fn freeze(&self) -> Frozen {
-        Frozen::claim(&self.project.journal, &self.project.state, "id", &self.take(), true).unwrap()
+        Frozen::claim(&self.project.journal, &self.project.state, "id", &self.take(), None).unwrap()
     }
 
     fn sql(&self, statement: &str) -> usize {
@@ -98,7 +98,7 @@ fn a_second_snapshot_stores_only_the_way_to_what_changed() {
     let bench = Bench::with(&[("a/b/c", "1"), ("a/d", "2"), ("e/f", "3")]);
     let count = || bench.sql("UPDATE blobs SET hash = hash");
     let (first, before) = (bench.take(), count());
-    assert_eq!(bench.project.journal.read(|it| blobs_of(it, &first)).unwrap().len(), before);
+    assert_eq!(bench.project.journal.read(|it| Reach::default().add(it, &first)).unwrap().len(), before);
     bench.write("a/b/c", "4");
     bench.take();
     assert_eq!(count() - before, 4);

@@ -14,7 +14,7 @@ use super::platform::{self, Confinement};
 use crate::sandbox::protocol::{End, Limits, Plan, Start, receive, send};
 
 /// How often the tree's memory and processes are counted.
-const CENSUS: Duration = Duration::from_millis(100);
+const CENSUS: Duration = Duration::from_millis(200);
 const KILL_AGAIN: Duration = Duration::from_millis(2);
 /// Stands for any failure between fork and exec, where only a number gets back. Exec never gives it.
 const NOT_CONFINED: i32 = libc::ENOTRECOVERABLE;

@@ -1,12 +1,16 @@
 //! Working out what a command may reach, and with which variables.
 
 mod authorship;
+mod copy;
+mod git;
 mod ignore_rules;
 mod machine;
 pub mod manifests;
 mod source;
 mod survey;
+mod writable;
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -27,6 +31,7 @@ use crate::journal::Journal;
 use crate::snapshot::Frozen;
 use crate::state::create_private_folder;
 use crate::workspace::Workspace;
+use authorship::Authorship;
 
 /// Where the workspace's Go build cache is mounted, since the state folder is hidden.
 const GO_CACHE: &str = "/var/cache/go-build";
@@ -67,7 +72,8 @@ impl Layout {
         let frozen = match &policy.view {
             View::Live | View::ReadOnly => None,
             View::Isolated { snapshot } | View::DryRun { snapshot, .. } => {
-                Some(Frozen::claim(&journal, &policy.state, &policy.workspace_id, snapshot, policy.mounts_snapshot())?)
+                let unmounted = (!policy.mounts_snapshot()).then_some(&*policy.root);
+                Some(Frozen::claim(&journal, &policy.state, &policy.workspace_id, snapshot, unmounted)?)
             }
         };
         Ok(Self {
@@ -98,6 +104,20 @@ impl Layout {
         }
     }
 
+    /// The text that the command finds at `path`.
+    pub fn read(&self, path: &Path) -> Option<String> {
+        std::fs::read_to_string(Some(self.actual(path)).filter(|it| it.is_file())?).ok()
+    }
+
+    /// `path` relative to the workspace. One that lies outside stays absolute, and so is in no copy.
+    fn inside<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.policy.root).unwrap_or(path)
+    }
+
+    fn authorship(&self) -> Authorship<'_> {
+        Authorship { journal: &self.journal, root: &self.policy.root, workspace_id: &self.policy.workspace_id }
+    }
+
     pub fn cwd(&self, launch: &Launch) -> PathBuf {
         joined(&self.policy.root, &launch.cwd)
     }
@@ -123,6 +143,8 @@ impl Layout {
         self.add_source(&mut reach, &mut environment, survey, purpose, launch)?;
         if let Purpose::Download(ecosystem) = purpose {
             machine.open_package_cache(&mut reach, ecosystem)?;
+            // Go notes checksums under it, and its default is in the private home folder.
+            environment.remove(OsStr::new("GOPATH"));
         } else {
             machine.hide_credentials(&mut reach);
         }
@@ -157,11 +179,17 @@ impl Layout {
             reach.set(GO_CACHE, Grant::WriteTo(std::mem::replace(&mut go_cache, GO_CACHE.into())));
             // The folders on the way to the workspace must not be the command's to fill or rename.
             let is_temporary = |folder: &Path| reach.governing(folder) == Some(&Grant::Temporary);
-            let way = self.policy.root.ancestors().skip(1).take_while(|it| is_temporary(it));
+            let way = self
+                .policy
+                .root
+                .ancestors()
+                .skip(1)
+                .take_while(|it| is_temporary(it) && Some(*it) != self.machine.home.as_deref());
             if let Some(topmost) = way.filter(|it| it.parent().is_some_and(is_temporary)).last() {
                 reach.set(topmost, Grant::Hidden);
             }
-            (self.machine.home.clone().unwrap_or_else(|| "/tmp".into()), "/tmp".into())
+            let temporary = PathBuf::from(if self.policy.root == Path::new("/tmp") { "/var/tmp" } else { "/tmp" });
+            (self.machine.home.clone().filter(|it| it.is_dir()).unwrap_or_else(|| temporary.clone()), temporary)
         } else {
             let private = get_or_try(&self.private, || self.machine.private_folder())?.path().canonicalize()?;
             reach.set(&private, Grant::Write);

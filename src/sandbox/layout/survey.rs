@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
+
 use std::path::{Path, PathBuf};
 
 use super::authorship::Authorship;
+use super::git::{git_folders, tracked_though_ignored};
 use super::ignore_rules::{self, IgnoreRules, Ignored};
 use super::{Layout, Machine, manifests};
-use crate::sandbox::{Policy, placeholders};
+use crate::sandbox::placeholders;
 use crate::snapshot::BUILD_FOLDER_MARKS;
-use crate::workspace::git::GitError;
+
 use crate::workspace::{Workspace, is_secret};
 
 const LOCK_FILES: &str = "\
@@ -67,15 +68,15 @@ pub fn is_output(folder: &Path) -> bool {
 
 impl Survey {
     pub fn of(layout: &Layout) -> io::Result<Self> {
-        let Layout { policy, machine, journal, workspace, .. } = layout;
-        let Policy { root, repository_root, workspace_id, .. } = policy;
+        let Layout { policy, machine, workspace, .. } = layout;
+
         let wants_leftovers = layout.frozen.is_some();
-        let authorship = Authorship { journal, root, workspace_id };
+        let authorship = layout.authorship();
         let made = placeholders::made(&policy.folder());
         let mut surveyor = Surveyor { workspace, authorship, made, wants_leftovers, found: Self::default() };
         let tracked = std::thread::scope(|scope| {
             let tracked = scope.spawn(|| tracked_though_ignored(workspace));
-            surveyor.look_around(repository_root, machine)?;
+            surveyor.look_around(&policy.repository_root, machine)?;
             tracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         let mut survey = surveyor.found;
@@ -90,19 +91,6 @@ impl Survey {
     }
 }
 
-/// In order.
-fn tracked_though_ignored(workspace: &Workspace) -> io::Result<Vec<PathBuf>> {
-    let names = match workspace.git().and_then(|git| git.run(&["ls-files", "-z", "-ci", "--exclude-standard"])) {
-        Err(GitError::NoRepository | GitError::NotInstalled) => Vec::new(),
-        Err(GitError::Failed { stderr, .. }) if stderr.contains("not a git repository") => Vec::new(),
-        listed => listed.map_err(|error| io::Error::other(format!("cannot tell which files are tracked: {error}")))?,
-    };
-    let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-    let mut paths: Vec<_> = names.map(|name| workspace.root().join(OsStr::from_bytes(name))).collect();
-    paths.sort();
-    Ok(paths)
-}
-
 fn entries(folder: &Path) -> Vec<(PathBuf, FileType)> {
     let listed = fs::read_dir(folder).into_iter().flatten().flatten();
     listed.filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect()
@@ -110,17 +98,6 @@ fn entries(folder: &Path) -> Vec<(PathBuf, FileType)> {
 
 fn name_of(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
-}
-
-/// Git's folder for this work tree, and the one that it shares with the others.
-fn git_folders(repository: &Path) -> Option<[PathBuf; 2]> {
-    let pointed = |file: PathBuf, prefix| {
-        let text = fs::read_to_string(&file).ok()?;
-        file.parent()?.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
-    };
-    let own = pointed(repository.join(".git"), "gitdir:").or_else(|| repository.join(".git").canonicalize().ok())?;
-    let shared = pointed(own.join("commondir"), "").unwrap_or_else(|| own.clone());
-    (own.join("HEAD").is_file() && shared.join("objects").is_dir()).then_some([own, shared])
 }
 
 impl Surveyor<'_> {

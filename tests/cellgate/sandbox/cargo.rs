@@ -39,6 +39,7 @@ fn a_first_test_run_needs_no_git_no_lock_file_and_no_build_folder() {
         expect(&workspace.call("cargo_test", json!({"lib": true})), json!({"success": true}));
         assert_eq!(names_in(&workspace.root), ["Cargo.lock", "Cargo.toml", "src", "target"]);
         assert!(workspace.read("Cargo.lock").contains("version = 4"));
+        expect(&check(&workspace, &["--dry-run"]), json!({"success": true}));
     }
 }
 
@@ -51,6 +52,7 @@ fn a_member_builds_in_its_workspaces_folder_or_where_the_user_says() {
         workspace.root.push("a");
         expect(&check(&workspace, &[]), json!({"success": true}));
         assert!(workspace.path("../target/debug").exists());
+        expect(&check(&workspace, &["--dry-run"]), json!({"success": true}));
 
         let elsewhere = workspace.outside.join("builds/demo");
         set(&mut workspace, "CARGO_TARGET_DIR", &elsewhere);

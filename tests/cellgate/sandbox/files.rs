@@ -109,8 +109,8 @@ fn trusted_keys_open_what_they_name_and_no_more() {
         let opened = [
             "grep marker ../data/in",
             "grep marker test.pem",
-            "touch ../results/new",
-            "touch src/new",
+            "echo >> ../results/new",
+            "echo >> src/new",
             "env | grep DEMO_URL",
         ];
         let closed = ["touch ../data/new", "grep marker ../other", "grep marker .env", "touch .git/new"];
@@ -138,6 +138,7 @@ fn a_cell_cannot_widen_the_reach_of_its_validator() {
         }
         workspace.write("Cargo.toml", "[dependencies]\nours.path = '../ours'\n");
         workspace.write("tools/target/source.rs", "");
+        workspace.write(".gitignore", "gate/\n");
         let changes = json!({"changes": [
             replacement(".gitignore", "gate/\n", "gate/\nsrc/\nfresh/\n.cargo/\n")["changes"][0],
             replacement("Cargo.toml", "ours.path", "private.path = '../private'\nours.path")["changes"][0],

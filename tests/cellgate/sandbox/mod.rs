@@ -45,14 +45,16 @@ fn each_level() -> impl DoubleEndedIterator<Item = (Level, Workspace)> {
     offered.iter().map(|level| (*level, level.cap(Workspace::new())))
 }
 
-/// The result of a validator that runs `script` and then fails, so that its output is shown.
+/// The result of a validator that runs `script` and then fails, so that its output is shown, with the reply's `error`.
 /// `settings` are the keys of a trusted `[sandbox]` table.
 #[track_caller]
 fn shell(workspace: &Workspace, script: &str, settings: &str) -> Value {
     workspace.validator(&format!("{script}\nexit 1"), &format!("[sandbox]\n{settings}"));
     let config = workspace.path("cellgate.toml");
     let arguments = json!({"action": "check"}).to_string();
-    workspace.cli(&["call", "project_validate", &arguments, "--config", config.to_str().unwrap()])["output"].clone()
+    let mut reply = workspace.cli(&["call", "project_validate", &arguments, "--config", config.to_str().unwrap()]);
+    reply["output"]["error"] = reply["error"].take();
+    reply["output"].take()
 }
 
 /// Runs each attempt in one validator, and checks which of them succeed.

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixListener;
 use serde_json::json;
 
 use super::{Level, attempts, each_level, shell};
-use crate::harness::{CHECK, GATED, Workspace, expect, finish, until};
+use crate::harness::{CHECK, GATED, Workspace, expect, finish, has, until};
 
 /// As [`each_level`], with `probe.c` built as `gate/probe`.
 fn each_level_with_probe() -> impl Iterator<Item = (Level, Workspace)> {
@@ -107,7 +107,28 @@ fn a_validator_that_passes_a_limit_is_killed_and_told_which() {
         ("while :; do :; done", "cpu_secs = 1", "`cpu_secs`"),
     ] {
         let result = shell(&workspace, script, setting);
-        expect(&result, json!({"passed": false}));
-        assert!(result.to_string().contains(key), "{result:#}");
+        expect(&result, json!({"passed": false, "error": has(key)}));
     }
+}
+
+/// As in a default Docker container, whose filter refuses `unshare`.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_level_falls_back_where_namespaces_are_forbidden() {
+    use std::os::unix::process::CommandExt;
+
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+    let (refused, architecture) = ([(libc::SYS_unshare, vec![])].into(), std::env::consts::ARCH.try_into().unwrap());
+    let filter = SeccompFilter::new(refused, SeccompAction::Allow, SeccompAction::Errno(1), architecture);
+    let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
+    let (fallback, _) = each_level().rfind(|(level, _)| *level < Level::Full).unwrap();
+    let workspace = Workspace::new();
+    workspace.validator("echo x >> gate/started; echo more >> src/example.txt; true", "");
+    let mut cell = workspace.cell(&format!("{CHECK} return check.output"), &["--mode", "check"]);
+    // SAFETY: installing a filter that is already built takes two system calls and no allocation.
+    unsafe { cell.pre_exec(move || seccompiler::apply_filter(&filter).map_err(|_| std::io::Error::last_os_error())) };
+    let result = &finish(cell.spawn().unwrap())["output"]["result"];
+    expect(result, json!({"sandbox": fallback.name(), "sandbox_note": has("user namespaces")}));
+    assert_eq!((workspace.starts(), workspace.read(crate::harness::FILE) == "before\n"), (1, fallback.confines()));
 }

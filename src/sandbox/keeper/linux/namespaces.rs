@@ -13,6 +13,10 @@ use crate::sandbox::protocol::Plan;
 
 /// The next child of this process is process 1 of a new namespace. The user and group stay the same.
 pub fn enter_user_and_pid() -> io::Result<()> {
+    // Whether a network namespace is wanted is not known yet, and the setting does not show from inside.
+    if fs::read("/proc/sys/user/max_net_namespaces").is_ok_and(|most| most == b"0\n") {
+        return Err(io::Error::other("user.max_net_namespaces is 0"));
+    }
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     set_parent_process_death_signal(Some(Signal::KILL))?;
     unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWPID).map_err(during("making a user namespace"))?;
@@ -34,9 +38,6 @@ impl Namespaces {
     pub fn enter() -> io::Result<Self> {
         set_parent_process_death_signal(Some(Signal::KILL))?;
         unshare(UnshareFlags::NEWNS | UnshareFlags::NEWIPC).map_err(during("making a mount namespace"))?;
-        if fs::read("/proc/sys/user/max_net_namespaces").is_ok_and(|most| most == b"0\n") {
-            return Err(io::Error::other("user.max_net_namespaces is 0"));
-        }
         Ok(Self { root: Root::stage().map_err(during("mounting a new root and /proc"))? })
     }
 
