@@ -30,7 +30,7 @@ pub use content::{Form, Stamp, revision};
 pub use diff::{DiffKind, FileDiff, unified};
 pub use globs::{GlobError, Globs};
 pub use paths::{Kind, PathError, Resolved};
-pub use refusal::{Candidate, Reason, Refusal};
+pub use refusal::{Reason, Refusal};
 pub use rules::{is_hidden, is_secret};
 pub use text::{Document, Encoding, Lines};
 pub use walk::{Entry, Listing};

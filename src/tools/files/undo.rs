@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::written::{WriteState, Written};
-use crate::cell::Class;
-use crate::tools::{Answer, Call, Tool};
+use crate::cell::{Class, Effect, EffectOutcome};
+use crate::history;
+use crate::tools::{Answer, Call, Catalogue, Tool};
 use crate::util::blocking;
 use crate::workspace::{Reason, Refusal};
 use crate::writes::{self, Gate, WriteError};
@@ -43,10 +44,23 @@ impl Tool for UndoCell {
 }
 
 fn undo(name: &str, call: &Call) -> Result<Answer<Written<UndoOutput>>, WriteError> {
-    let found = call.project.journal.resolve_cell(&call.project.identity.workspace, name);
-    let cell_id = found.map_err(|error| Refusal::new(Reason::NotFound, error.to_string()))?;
+    let cell = history::load(&call.project, name).map_err(|error| Refusal::new(Reason::NotFound, error.to_string()))?;
+    let cell_id = cell.id().to_owned();
     if cell_id == call.cell_id {
         return Err(Refusal::new(Reason::NotFound, format!("{name:?} is this very call; give the cell's id")).into());
+    }
+    let built_in = Catalogue::built_in();
+    let is_added_mutation = |effect: &&Effect| {
+        built_in.find(&effect.tool).is_none()
+            && matches!(
+                effect.outcome,
+                EffectOutcome::KnownResult { source_state: None, .. } | EffectOutcome::OutcomeUnknown
+            )
+    };
+    if let Some(Effect { tool, .. }) = cell.result.output.effects().iter().find(is_added_mutation) {
+        let message =
+            format!("undo cannot cover {tool}, as only file edits are journalled; take it back where it acted");
+        return Err(Refusal::new(Reason::NothingToUndo, message).into());
     }
     let (batch, warnings) = writes::undo(call, &cell_id, Some(Gate { tool: UndoCell::NAME, aliases: Vec::new() }))?;
     let output = UndoOutput {

@@ -126,9 +126,8 @@ fn model(text: &str, edits: &[Edit]) -> Result<String, Reason> {
             }
         }
     }
-    let overlaps =
-        |(i, a): (usize, &(usize, Action, usize, String))| splices[..i].iter().any(|b| a.0 < b.2 && b.0 < a.2);
-    if splices.iter().enumerate().any(overlaps) {
+    let overlaps = |later: usize| splices[..later].iter().any(|it| splices[later].0 < it.2 && it.0 < splices[later].2);
+    if (0..splices.len()).any(overlaps) {
         return Err(Reason::OverlappingEdits);
     }
     splices.sort_by_key(|splice| (splice.0, splice.1));
@@ -154,6 +153,9 @@ fn any_edit(alphabet: &'static [&str]) -> impl Strategy<Value = Edit> {
     ]
 }
 
+/// A way to save text as bytes.
+type Saving<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 const PLAIN: &[&str] = &["a", "b", "é", "😀", "\n"];
 const AWKWARD: &[&str] = &["a", " ", "’", "\r", "\n", "\r\n", "\u{feff}"];
 
@@ -167,7 +169,7 @@ proptest! {
     ) {
         let crlf = |it: &str| if text.contains('\n') { it.replace('\n', "\r\n") } else { it.to_owned() };
         let utf16 = |it: &str| format!("\u{feff}{}", crlf(it)).encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let savings: [&dyn Fn(&str) -> Vec<u8>; 4] =
+        let savings: [Saving; 4] =
             [&|it| it.into(), &|it| crlf(it).into(), &|it| format!("\u{feff}{it}").into(), &utf16];
         for save in savings {
             let edited = apply(&save(&text), &edits, true, 1000).map_err(|refusal| refusal.reason);

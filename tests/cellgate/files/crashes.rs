@@ -59,6 +59,23 @@ fn a_crash_after_the_commit_recovers_to_wholly_new() {
 }
 
 #[test]
+fn a_crash_at_any_record_of_the_cell_leaves_a_receipt_that_agrees_with_the_files() {
+    let (after, mut seen) = (Batch::after(), Vec::new());
+    for visit in 1.. {
+        let batch = Batch::new();
+        if !batch.crash_at(&format!("cell.record#{visit}")) {
+            break;
+        }
+        expect(&batch.workspace.cli(&["reconcile"]), json!({"exit": 0}));
+        let cell = batch.workspace.call("read_cell", json!({"cell_id": "last"}));
+        let changed = cell["output"]["effect_receipt"]["children"][0]["state_changed"] == true;
+        assert_eq!(&tree(&batch.workspace), if changed { &after } else { &batch.before }, "visit {visit}");
+        seen.push(changed);
+    }
+    assert!(seen.contains(&false) && seen.contains(&true), "{seen:?}");
+}
+
+#[test]
 fn a_crash_during_recovery_is_recovered_from() {
     // With no exchange the old content is not kept beside the file, so it must come from the journal.
     let staged_again = ("write.exchange=error,", "write.stage#1".to_owned());

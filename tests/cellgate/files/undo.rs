@@ -20,7 +20,8 @@ fn undo_restores_everything_and_can_itself_be_undone() {
 
 #[test]
 fn undo_refuses_after_any_later_change_and_names_the_file() {
-    let later_changes: [(&str, fn(&Workspace)); 4] = [
+    type Change = fn(&Workspace);
+    let later_changes: [(&str, Change); 4] = [
         ("run.sh", |workspace| workspace.write("run.sh", "by hand")),
         ("run.sh", |workspace| set_mode(workspace, "run.sh", 0o700)),
         ("old/gone.txt", |workspace| workspace.write("old/gone.txt", "back again")),
