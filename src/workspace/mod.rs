@@ -27,7 +27,7 @@ use rustix::fs::OFlags;
 
 pub use batch::{Batch, FileChange};
 pub use content::{Form, Stamp, revision};
-pub use diff::{DiffKind, FileDiff, unified};
+pub use diff::{FileDiff, unified};
 pub use globs::{GlobError, Globs};
 pub use paths::{Kind, PathError, Resolved};
 pub use refusal::{Reason, Refusal};

@@ -17,7 +17,8 @@ const BEFORE_COMMIT: [(&str, usize); 7] = [
     ("write.sync", 1),
     ("write.commit", 1),
 ];
-const AFTER_COMMIT: [(&str, usize); 2] = [("write.tidy", Batch::FILES), ("write.settle", 1)];
+const AFTER_COMMIT: [(&str, usize); 4] =
+    [("write.tidy", Batch::FILES), ("write.settle", 1), ("cell.record_outcome", 1), ("cell.record_end", 1)];
 
 fn visits(points: &[(&str, usize)]) -> Vec<String> {
     points.iter().flat_map(|(name, count)| (1..=*count).map(move |visit| format!("{name}#{visit}"))).collect()
@@ -56,23 +57,6 @@ fn a_crash_after_the_commit_recovers_to_wholly_new() {
         assert_eq!(tree(&batch.workspace), after, "{point}");
         expect(&batch.receipt(), json!({"outcome": "known_result", "success": true, "state_changed": true}));
     }
-}
-
-#[test]
-fn a_crash_at_any_record_of_the_cell_leaves_a_receipt_that_agrees_with_the_files() {
-    let (after, mut seen) = (Batch::after(), Vec::new());
-    for visit in 1.. {
-        let batch = Batch::new();
-        if !batch.crash_at(&format!("cell.record#{visit}")) {
-            break;
-        }
-        expect(&batch.workspace.cli(&["reconcile"]), json!({"exit": 0}));
-        let cell = batch.workspace.call("read_cell", json!({"cell_id": "last"}));
-        let changed = cell["output"]["effect_receipt"]["children"][0]["state_changed"] == true;
-        assert_eq!(&tree(&batch.workspace), if changed { &after } else { &batch.before }, "visit {visit}");
-        seen.push(changed);
-    }
-    assert!(seen.contains(&false) && seen.contains(&true), "{seen:?}");
 }
 
 #[test]
