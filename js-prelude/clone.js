@@ -47,7 +47,8 @@ exports.structuredClone = (root) => {
     if (copy instanceof Map) for (const [key, item] of value) copy.set(clone(key), clone(item));
     else if (copy instanceof Set) for (const item of value) copy.add(clone(item));
     else if (copy instanceof Error && "cause" in value) copyProperty("cause", false);
-    else if (Array.isArray(copy) || copy.constructor === Object) Object.keys(value).forEach((key) => copyProperty(key, true));
+    else if (Array.isArray(copy) || copy.constructor === Object)
+      Object.keys(value).forEach((key) => copyProperty(key, true));
     return copy;
   };
   return clone(root);

@@ -5,7 +5,8 @@
 const inspect = (value) => require("./inspect.js").inspect(value);
 
 /** @param {unknown} value */
-const show = (value) => (typeof value === "string" || (typeof value === "number" && value) ? String(value) : inspect(value));
+const show = (value) =>
+  typeof value === "string" || (typeof value === "number" && value) ? String(value) : inspect(value);
 
 /** @type {Record<string, (value: any) => string>} */
 const PLACEHOLDERS = {

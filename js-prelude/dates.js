@@ -4,7 +4,20 @@
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 /** @type {Record<string, number>} */
-const ZONE_HOURS = { z: 0, ut: 0, utc: 0, gmt: 0, edt: -4, est: -5, cdt: -5, cst: -6, mdt: -6, mst: -7, pdt: -7, pst: -8 };
+const ZONE_HOURS = {
+  z: 0,
+  ut: 0,
+  utc: 0,
+  gmt: 0,
+  edt: -4,
+  est: -5,
+  cdt: -5,
+  cst: -6,
+  mdt: -6,
+  mst: -7,
+  pdt: -7,
+  pst: -8,
+};
 
 const TIME = /(?:t|\b)(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(?:\s*([ap])m\b)?/;
 const ZONE = /(?:\b(z|utc?|gmt|[ecmp][sd]t)\b\s*)?(?:([+-])(\d\d?):?(\d\d)?\b)?/g;
@@ -39,16 +52,26 @@ exports.parse = (text) => {
 
   // The year may follow the time, as in git's dates, so the zone is picked out of whatever does.
   let offset = 0;
-  const after = plain.slice(time ? time.index + time[0].length : plain.length).replace(ZONE, (zone, name, sign, h, m = 0) => {
-    if (zone) offset = sign ? Number(sign + "1") * (60 * h + Number(m)) : 60 * ZONE_HOURS[name];
-    return "";
-  });
+  const after = plain
+    .slice(time ? time.index + time[0].length : plain.length)
+    .replace(ZONE, (zone, name, sign, h, m = 0) => {
+      if (zone) offset = sign ? Number(sign + "1") * (60 * h + Number(m)) : 60 * ZONE_HOURS[name];
+      return "";
+    });
 
   const [year, month, day] = readDay(`${before} ${after}`) ?? [];
   const hour = half ? (Number(hours) % 12) + (half === "p" ? 12 : 0) : Number(hours);
   const isValid = month >= 0 && month < 12 && day >= 1 && day <= 31 && Number(hours) <= (half ? 12 : 24);
   if (!isValid || Number(minutes) > 59 || Number(seconds) > 59) return NaN;
-  return Date.UTC(year, month, day, hour, Number(minutes) - offset, Number(seconds), Number(fraction.padEnd(3, "0").slice(0, 3)));
+  return Date.UTC(
+    year,
+    month,
+    day,
+    hour,
+    Number(minutes) - offset,
+    Number(seconds),
+    Number(fraction.padEnd(3, "0").slice(0, 3)),
+  );
 };
 
 /** @typedef {Intl.DateTimeFormatOptions} Options */
@@ -85,7 +108,12 @@ function writeDate(date, options) {
 function writeTime(date, { hour, minute, second, hour12, hourCycle }) {
   const hasHalves = hour12 ?? hourCycle !== "h23";
   const hours = hasHalves ? number(date.getUTCHours() % 12 || 12, hour) : number(date.getUTCHours(), hour && "2-digit");
-  const clock = join(":", hours, number(date.getUTCMinutes(), minute && "2-digit"), number(date.getUTCSeconds(), second && "2-digit"));
+  const clock = join(
+    ":",
+    hours,
+    number(date.getUTCMinutes(), minute && "2-digit"),
+    number(date.getUTCSeconds(), second && "2-digit"),
+  );
   return join(" ", clock, hour && hasHalves && (date.getUTCHours() < 12 ? "AM" : "PM"));
 }
 
@@ -94,17 +122,22 @@ function writeTime(date, { hour, minute, second, hour12, hourCycle }) {
  * @param {(keyof Options)[]} wanted
  * @returns {(date: Date, locales?: unknown, options?: Options) => string}
  */
-const formatter = (defaults, wanted) => (date, _locales, given = {}) => {
-  if (Number.isNaN(date.getTime())) return "Invalid Date";
-  if (!["UTC", "GMT", "ETC/UTC"].includes(given.timeZone?.toUpperCase() ?? "UTC")) {
-    throw new RangeError(`a cell knows only the time zone UTC, not ${given.timeZone}`);
-  }
-  const timeStyle = given.timeStyle && { ...DEFAULT_TIME, second: given.timeStyle === "short" ? undefined : DEFAULT_TIME.second };
-  const asked = { ...given, ...DATE_STYLES[given.dateStyle ?? ""], ...timeStyle };
-  const options = wanted.some((field) => asked[field]) ? asked : { ...asked, ...defaults };
-  const text = join(options.month === "long" ? " at " : ", ", writeDate(date, options), writeTime(date, options));
-  return join(" ", text, (options.timeZoneName || given.timeStyle === "long" || given.timeStyle === "full") && "UTC");
-};
+const formatter =
+  (defaults, wanted) =>
+  (date, _locales, given = {}) => {
+    if (Number.isNaN(date.getTime())) return "Invalid Date";
+    if (!["UTC", "GMT", "ETC/UTC"].includes(given.timeZone?.toUpperCase() ?? "UTC")) {
+      throw new RangeError(`a cell knows only the time zone UTC, not ${given.timeZone}`);
+    }
+    const timeStyle = given.timeStyle && {
+      ...DEFAULT_TIME,
+      second: given.timeStyle === "short" ? undefined : DEFAULT_TIME.second,
+    };
+    const asked = { ...given, ...DATE_STYLES[given.dateStyle ?? ""], ...timeStyle };
+    const options = wanted.some((field) => asked[field]) ? asked : { ...asked, ...defaults };
+    const text = join(options.month === "long" ? " at " : ", ", writeDate(date, options), writeTime(date, options));
+    return join(" ", text, (options.timeZoneName || given.timeStyle === "long" || given.timeStyle === "full") && "UTC");
+  };
 
 /** @type {(keyof Options)[]} */
 const DATE_FIELDS = ["weekday", "year", "month", "day"];
@@ -115,4 +148,5 @@ exports.formatDate = formatter(DEFAULT_DATE, DATE_FIELDS);
 exports.formatTime = formatter(DEFAULT_TIME, TIME_FIELDS);
 exports.formatDateAndTime = formatter({ ...DEFAULT_DATE, ...DEFAULT_TIME }, [...DATE_FIELDS, ...TIME_FIELDS]);
 /** @type {(date: Date, options?: Options) => string} */
-exports.formatAny = (date, options) => formatter(DEFAULT_DATE, [...DATE_FIELDS, ...TIME_FIELDS])(date, undefined, options);
+exports.formatAny = (date, options) =>
+  formatter(DEFAULT_DATE, [...DATE_FIELDS, ...TIME_FIELDS])(date, undefined, options);

@@ -6,7 +6,8 @@ const invalidCharacter = (message) => Object.assign(new Error(message), { name: 
 /** @param {unknown} text */
 exports.btoa = (text) => {
   const encoded = host.encodeBase64(String(text));
-  if (encoded === undefined) throw invalidCharacter("btoa takes only Latin-1. Encode other text with TextEncoder first");
+  if (encoded === undefined)
+    throw invalidCharacter("btoa takes only Latin-1. Encode other text with TextEncoder first");
   return encoded;
 };
 
@@ -59,8 +60,9 @@ const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’�
  * @property {string[]} labels
  * @property {(bytes: Uint8Array) => number} unfinished
  * @property {(bytes: Uint8Array<ArrayBuffer>, fatal: boolean) => string | undefined} decode
- * @type {Encoding[]}
  */
+
+/** @type {Encoding[]} */
 const ENCODINGS = [
   {
     name: "utf-8",
@@ -73,7 +75,9 @@ const ENCODINGS = [
     labels: ["utf-16"],
     unfinished: unfinishedUtf16,
     decode(bytes, fatal) {
-      const units = Array.from(new Uint16Array(bytes.buffer, 0, bytes.length >> 1), (unit) => String.fromCharCode(unit));
+      const units = Array.from(new Uint16Array(bytes.buffer, 0, bytes.length >> 1), (unit) =>
+        String.fromCharCode(unit),
+      );
       const text = units.join("") + (bytes.length % 2 ? "\ud800" : "");
       return fatal && !text.isWellFormed() ? undefined : text.toWellFormed();
     },

@@ -1,7 +1,17 @@
 // What the engine gives each module of the prelude. `src/worker/engine/bridge.rs` is the other side.
 
 type UrlParts = Record<
-  "href" | "origin" | "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash",
+  | "href"
+  | "origin"
+  | "protocol"
+  | "username"
+  | "password"
+  | "host"
+  | "hostname"
+  | "port"
+  | "pathname"
+  | "search"
+  | "hash",
   string
 >;
 

@@ -46,7 +46,8 @@ function formatMagnitude(magnitude, options) {
   }
   most = options.maximumFractionDigits ?? Math.max(most, options.minimumFractionDigits ?? 0);
   least = options.minimumFractionDigits ?? Math.min(least, most);
-  if (significant) [least, most] = [Math.max((options.minimumSignificantDigits ?? 1) - decimal.point, 0), significant - decimal.point];
+  if (significant)
+    [least, most] = [Math.max((options.minimumSignificantDigits ?? 1) - decimal.point, 0), significant - decimal.point];
 
   const [integer, places] = round(decimal, most);
   const whole = integer.padStart(options.minimumIntegerDigits ?? 1, "0");
@@ -73,11 +74,15 @@ exports.formatNumber = formatNumber;
 exports.Intl = {
   /** @type {(locales?: string, options?: Intl.CollatorOptions) => object} */
   Collator: function (locales, options) {
-    return { compare: (/** @type {unknown} */ a, /** @type {string} */ b) => String(a).localeCompare(b, locales, options) };
+    return {
+      compare: (/** @type {unknown} */ a, /** @type {string} */ b) => String(a).localeCompare(b, locales, options),
+    };
   },
   /** @type {(locales?: string, options?: Intl.NumberFormatOptions) => object} */
   NumberFormat: function (locales, options) {
-    return { format: (/** @type {unknown} */ it) => formatNumber(typeof it === "bigint" ? it : Number(it), locales, options) };
+    return {
+      format: (/** @type {unknown} */ it) => formatNumber(typeof it === "bigint" ? it : Number(it), locales, options),
+    };
   },
   /** @type {(locales?: string, options?: Intl.DateTimeFormatOptions) => object} */
   DateTimeFormat: function (locales, options) {

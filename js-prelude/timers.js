@@ -39,7 +39,8 @@ function clear(id) {
 
 exports.setTimeout = setTimeout;
 exports.setInterval = setInterval;
-exports.setImmediate = (/** @type {Callback} */ callback, /** @type {unknown[]} */ ...args) => setTimeout(callback, 0, ...args);
+exports.setImmediate = (/** @type {Callback} */ callback, /** @type {unknown[]} */ ...args) =>
+  setTimeout(callback, 0, ...args);
 exports.clearTimeout = exports.clearInterval = exports.clearImmediate = clear;
 exports.sleep = (/** @type {number} */ ms) => new Promise((resolve) => host.setTimer(resolve, ms));
 exports.queueMicrotask = host.enqueue;

@@ -16,12 +16,16 @@ function toolbox(prefix) {
   };
   /** @param {string | symbol} key */
   const has = (key) => host.toolNames(prefix).includes(key);
-  return new Proxy({}, {
-    get: (_, key) => get(key),
-    has: (_, key) => has(key),
-    ownKeys: () => host.toolNames(prefix),
-    getOwnPropertyDescriptor: (_, key) => has(key) ? { value: get(key), enumerable: true, configurable: true } : undefined,
-  });
+  return new Proxy(
+    {},
+    {
+      get: (_, key) => get(key),
+      has: (_, key) => has(key),
+      ownKeys: () => host.toolNames(prefix),
+      getOwnPropertyDescriptor: (_, key) =>
+        has(key) ? { value: get(key), enumerable: true, configurable: true } : undefined,
+    },
+  );
 }
 
 exports.tools = toolbox("");

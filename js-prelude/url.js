@@ -56,7 +56,9 @@ class URLSearchParams {
 
   /** @type {(name: unknown, value?: unknown) => void} */
   delete(name, value) {
-    this.#pairs = this.#pairs.filter((pair) => pair[0] !== String(name) || (value !== undefined && pair[1] !== String(value)));
+    this.#pairs = this.#pairs.filter(
+      (pair) => pair[0] !== String(name) || (value !== undefined && pair[1] !== String(value)),
+    );
   }
 
   /** @type {(name: unknown, value: unknown) => void} */
