@@ -68,6 +68,11 @@ impl Worker {
         self.outgoing.write();
     }
 
+    /// How many bytes [`Self::send`] has queued that the pipe has not yet taken.
+    pub fn backlog(&self) -> usize {
+        self.outgoing.queued.len() - self.outgoing.written
+    }
+
     /// The next message. Cancel-safe.
     pub async fn receive(&mut self) -> Result<FromWorker, Death> {
         // A flood of messages must not keep the caller from its deadline.
@@ -117,6 +122,11 @@ impl Outgoing {
             match rustix::io::write(&self.pipe, &self.queued[self.written..]) {
                 Ok(length) => self.written += length,
                 Err(Errno::INTR) => {}
+                // A queue that never quite empties must not keep all that has passed through it.
+                Err(Errno::AGAIN) if self.written > self.queued.len() / 2 => {
+                    self.queued.drain(..std::mem::take(&mut self.written));
+                    return;
+                }
                 Err(Errno::AGAIN) => return,
                 // The worker is dead, and its other pipe will say why.
                 Err(_) => break,

@@ -112,12 +112,20 @@ pub fn caught(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsRe
     if let Some(error) = arguments.get_or_undefined(0).as_object().filter(JsObject::is::<Error>) {
         let message =
             own_value(&error, "message").and_then(|it| it.as_string()).unwrap_or_default().to_std_string_lossy();
+        end_if_out_of_memory(&message);
         // Finding the place takes time, and most errors that are caught already say enough.
         if source::is_nameless(&message) {
             improve(&error, context);
         }
     }
     Ok(JsValue::undefined())
+}
+
+/// Boa makes an ordinary error of a buffer that it could not allocate, but a limit must end the cell.
+fn end_if_out_of_memory(message: &str) {
+    if message.ends_with("while allocating data block") || message.ends_with("exceeds the maximum buffer size") {
+        std::alloc::handle_alloc_error(std::alloc::Layout::new::<u8>());
+    }
 }
 
 /// Puts names into the message of an error of the engine's, and returns the error's place.
@@ -128,6 +136,7 @@ fn improve(error: &JsObject, context: &mut Context) -> Option<usize> {
         return *offset;
     }
     let message = text_of(error, js_string!("message"), context);
+    end_if_out_of_memory(&message);
     let frames = frames_of(error, context);
     let suspect = session.state.borrow_mut().suspect.take();
     let placed = frames.iter().filter_map(|frame| frame.position).find(|&it| program.frame_offset(it).is_some());

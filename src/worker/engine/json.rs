@@ -55,6 +55,7 @@ pub fn read(text: &str, context: &mut Context) -> JsResult<JsValue> {
 
 /// Boa compiles JSON as a script, which is several times slower. `None` leaves the text to it.
 fn read_directly(text: &str, context: &mut Context) -> Option<JsValue> {
+    Session::of(context).note_hidden_bytes(4 * text.len());
     let mut reader = serde_json::Deserializer::from_str(text);
     let value = Builder(context).deserialize(&mut reader).ok()?;
     reader.end().ok().map(|()| value)

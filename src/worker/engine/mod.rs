@@ -69,6 +69,10 @@ impl Engine {
 
     /// Does once what each forked worker would otherwise do for itself.
     pub fn prepare_for_forks(&mut self) {
+        for module in ["console", "inspect", "plain", "timers"] {
+            // A worker that finds one missing tries again, and reports why that fails.
+            let _ = prelude::load(module, &mut self.context);
+        }
         self.rehearse();
         // A collection writes to every page of the heap, so put the next one as far off as can be.
         boa_gc::force_collect();
@@ -90,7 +94,7 @@ impl Engine {
             tools: Vec::new(),
             namespaces: Vec::new(),
             seed: 0,
-            memory_mib: 0,
+            memory_mib: u64::MAX,
             script_seconds: 0,
             report_idle: false,
         };

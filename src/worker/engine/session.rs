@@ -53,6 +53,8 @@ pub struct State {
     pub events_taken: u64,
     pub warnings: Vec<String>,
     pub input: Option<JsValue>,
+    /// See [`Session::note_hidden_bytes`].
+    hidden_bytes: u64,
     pub program: Option<Rc<Program>>,
     /// Why the value that the `check` marker saw last is about to cause an error.
     pub suspect: Option<Explanation>,
@@ -127,6 +129,18 @@ impl Session {
         });
         state.events_taken += 1;
         event
+    }
+
+    /// Boa's collector counts objects but not the strings that they hold, so a loop that splits or
+    /// parses a large text would use up its memory on garbage before a collection was due.
+    pub fn note_hidden_bytes(&self, bytes: usize) {
+        let limit = self.start.borrow().as_ref().map_or(u64::MAX, |start| start.memory_mib.saturating_mul(1 << 20));
+        let hidden_bytes = &mut self.state.borrow_mut().hidden_bytes;
+        *hidden_bytes += bytes as u64;
+        if *hidden_bytes > limit / 8 {
+            *hidden_bytes = 0;
+            boa_gc::force_collect();
+        }
     }
 
     /// The next of the seed's numbers in `[0, 1)`, by SplitMix64. Recordings depend on this sequence.

@@ -5,12 +5,12 @@
 //! - an expression that can fail elsewhere is assigned to a scratch variable, which gives it one;
 //! - a value that is about to be iterated, destructured, thrown or awaited passes through `check`;
 //! - a function that may recurse calls `depth`, since Boa's own limit cannot be caught or placed;
-//! - a `catch` hands its error to `caught`, which puts the names into the message.
+//! - a `catch` hands its error to `caught`, which names things in the message and lets no limit be caught.
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::{
-    ArrowFunctionBody, BindingPattern, ChainElement, Expression, FunctionBody, MemberExpression, Program, Statement,
-    UnaryOperator,
+    ArrowFunctionBody, BindingPattern, CatchClause, ChainElement, Expression, FunctionBody, MemberExpression, Program,
+    Statement, UnaryOperator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
@@ -97,6 +97,17 @@ impl Marker<'_, '_> {
     fn limit_depth(&mut self, body: &FunctionBody) {
         self.patch
             .insert(body.directives.last().map_or(body.span.start + 1, |last| last.span.end), marked!("$cg$depth();"));
+    }
+
+    fn pass_on_error(&mut self, clause: &CatchClause) {
+        let start = clause.body.span.start;
+        match clause.param.as_ref().map(|it| it.pattern.get_identifier_name()) {
+            Some(Some(name)) => self.patch.insert(start + 1, format!(marked!("$cg$caught({});"), name)),
+            Some(None) => {}
+            None => {
+                self.patch.wrap(clause.body.span, marked!("($cg$error){$cg$caught($cg$error);"), marked!("}"), start)
+            }
+        }
     }
 
     /// Whether brackets around `span` would cut an optional chain short.
@@ -221,11 +232,7 @@ impl<'a> Visit<'a> for Marker<'_, 'a> {
                 ArrowFunctionBody::FunctionBody(body) => self.limit_depth(body),
                 body => self.patch.wrap(body.span(), marked!("($cg$depth(),"), marked!(")"), body.span().start),
             },
-            AstKind::CatchClause(it)
-                if let Some(name) = it.param.as_ref().and_then(|it| it.pattern.get_identifier_name()) =>
-            {
-                self.patch.insert(it.body.span.start + 1, format!(marked!("$cg$caught({});"), name));
-            }
+            AstKind::CatchClause(it) => self.pass_on_error(it),
             _ => {}
         }
         self.ancestors.push(kind);

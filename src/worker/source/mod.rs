@@ -116,3 +116,36 @@ fn parse<'a>(allocator: &'a Allocator, text: &'a str, prefers_types: bool) -> Re
         }),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: &str = "a|é|😀|1|'é'|`|```|~~~|#!|\u{feff}|\n|\r\n|\u{2028}| |;|,|.b|?.b|!|?|:|=|/|(|)|()|[0]|{|}|{}|...|<T>|\
+        => | as T|: T|await |async |return |throw |const |let {a}=|function f()|class A|enum E{A,B=|export |default |\
+        abstract |private |implements I|constructor(|this|try{}catch|for(x of |type T=|declare |/*c*/|//";
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..<_>::default()
+        })]
+
+        #[test]
+        fn any_text_is_a_placed_mistake_or_a_program_that_is_one_function(
+            pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..7),
+        ) {
+            let submitted: Arc<str> = pieces.concat().into();
+            match prepare(&submitted) {
+                Err(mistake) => prop_assert!(code_frame(&submitted, mistake.offset.unwrap()).ends_with('^')),
+                Ok(program) => {
+                    let allocator = Allocator::default();
+                    let parsed = Parser::new(&allocator, &program.code, SourceType::script()).parse();
+                    prop_assert!(parsed.diagnostics.is_empty() && parsed.program.body.len() == 1, "{}", program.code);
+                }
+            }
+        }
+    }
+}

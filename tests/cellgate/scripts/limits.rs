@@ -43,9 +43,20 @@ fn memory_is_limited() {
         "try { 'x'.repeat(2 ** 29) } catch {}",
         "for (const kept = []; ; ) kept.push('x'.repeat(1e5))",
         "for (let s = 'x'; ; ) s += s",
+        "for (const kept = []; ; ) kept.push(new Uint8Array(8 << 20))",
+        "try { new ArrayBuffer(2 ** 30) } catch {}",
     ];
     check(&bombs, "memory_limit_exceeded", "memory_mib");
     expect(&Cells::in_workspace(limited()).run("'x'.repeat(10e6).length"), json!({"result": 10_000_000}));
+}
+
+#[test]
+fn garbage_does_not_count_against_the_memory_limit() {
+    let source =
+        "const s = 'line\\n'.repeat(10_000); let n = 0; for (let i = 0; i < 60; i++) n += s.split('\\n').length; n";
+    let workspace = Workspace::new();
+    workspace.write("cellgate.toml", "[limits]\nmemory_mib = 32\n");
+    assert_eq!(workspace.value(source), 600_060);
 }
 
 #[test]

@@ -7,11 +7,75 @@ const join = (choices, most) => Array.from({ length: below(most + 1) }, () => pi
 
 const narrow = ["a", "a", "b", "ab", "B", " ", "\n", "\r\n", "1", "é", "$", "/"];
 const wide = [...narrow, "€", "😀", "\ud83d", "\ude00", "\u2028"];
-const atoms = ["a", "b", "ab", "é", "€", "😀", ".", "\\s", "\\w", "\\d", "[ab]", "[^a]", "/", "\n", "\\n", "(a)", "(b)?", "(a|)"];
-const pieces = [...atoms, ...atoms, "(?<n>\\w)", "a*", "b+?", "\\s*", "|", "^", "$", "\\b", "(?=a)", "(?<=a)", "(?!b)", "\\1"];
-const templates = ["x", "é", "€", "$", "$$", "$&", "$`", "$'", "$1", "$2", "$01", "$10", "$0", "$00", "$<n>", "$<m>", "$<", "0"];
+const atoms = [
+  "a",
+  "b",
+  "ab",
+  "é",
+  "€",
+  "😀",
+  ".",
+  "\\s",
+  "\\w",
+  "\\d",
+  "[ab]",
+  "[^a]",
+  "/",
+  "\n",
+  "\\n",
+  "(a)",
+  "(b)?",
+  "(a|)",
+];
+const pieces = [
+  ...atoms,
+  ...atoms,
+  "(?<n>\\w)",
+  "a*",
+  "b+?",
+  "\\s*",
+  "|",
+  "^",
+  "$",
+  "\\b",
+  "(?=a)",
+  "(?<=a)",
+  "(?!b)",
+  "\\1",
+];
+const templates = [
+  "x",
+  "é",
+  "€",
+  "$",
+  "$$",
+  "$&",
+  "$`",
+  "$'",
+  "$1",
+  "$2",
+  "$01",
+  "$10",
+  "$0",
+  "$00",
+  "$<n>",
+  "$<m>",
+  "$<",
+  "0",
+];
 const numbers = [undefined, undefined, 0, 1, 2, 3, 1.5, -1, NaN, Infinity, 2 ** 32, "2", null];
-const values = ["0", "-0", "1.5", "1e21", "1e400", "9007199254740993", "18446744073709551616", "2147483648", "null", "true"];
+const values = [
+  "0",
+  "-0",
+  "1.5",
+  "1e21",
+  "1e400",
+  "9007199254740993",
+  "18446744073709551616",
+  "2147483648",
+  "null",
+  "true",
+];
 const strings = ['""', '"a"', '"é€"', '"\\n\\u00e9"', '"\\ud83d"', '"\\ud83d\\ude00"', '"1"', '"0"', '"toString"'];
 
 // One in twenty is long enough for `exec` to keep a copy of it.
@@ -19,7 +83,8 @@ const text = () => join(pick([narrow, wide]), 8) + (below(20) ? "" : "-".repeat(
 // Boa stores these few, and slices, in other ways than the rest.
 const subject = () => pick([text, text, text, () => pick(["", "a", "$", "length", "Array"]), () => text().slice(1)])();
 const needle = () => join(pick([narrow, wide]), 2);
-const replacement = () => (below(4) ? join(templates, 3) : (...given) => JSON.stringify(given).length + "$&" + given[1]);
+const replacement = () =>
+  below(4) ? join(templates, 3) : (...given) => JSON.stringify(given).length + "$&" + given[1];
 const json = (depth) =>
   [
     () => pick(values),
@@ -30,7 +95,10 @@ const json = (depth) =>
 
 // The `v` flag is left out: with it Boa's own steps into a surrogate pair, which the standard forbids.
 function regex() {
-  const made = new RegExp(join(pieces, 3), pick(["g", "g", "g", "", "y", "gy"]) + pick(["", "", "i", "m", "s", "u", "iu"]));
+  const made = new RegExp(
+    join(pieces, 3),
+    pick(["g", "g", "g", "", "y", "gy"]) + pick(["", "", "i", "m", "s", "u", "iu"]),
+  );
   made.lastIndex = pick([0, 0, 1, 3]);
   if (below(20) === 0) made.exec = () => null;
   return made;
@@ -43,7 +111,10 @@ const show = (value) =>
     return typeof it === "string" ? escape(it) : typeof it === "number" ? [String(it), 1 / it > 0] : (it ?? String(it));
   });
 
-const method = (name) => (self, ...rest) => self[name](...rest);
+const method =
+  (name) =>
+  (self, ...rest) =>
+    self[name](...rest);
 const cases = {
   indexOf: [method("indexOf"), () => [subject(), needle(), pick(numbers)]],
   includes: [method("includes"), () => [subject(), needle(), pick(numbers)]],
@@ -63,7 +134,9 @@ for (let round = 0; round < 320; round++) {
     let given;
     try {
       given = make();
-      lines.push(`${name} ${show(given)} gives ${show(call(...given))} and leaves ${show(given.find((it) => it?.exec))}`);
+      lines.push(
+        `${name} ${show(given)} gives ${show(call(...given))} and leaves ${show(given.find((it) => it?.exec))}`,
+      );
     } catch (error) {
       lines.push(`${name} ${show(given)} throws ${error.name}`);
     }

@@ -18,6 +18,10 @@ use memchr::memmem;
 
 use self::replacement::{Found, Replacement};
 use super::prelude::wrap;
+use super::session::Session;
+
+/// About what Boa allocates for a slice of a string.
+const SLICE_BYTES: usize = 128;
 
 /// `None` leaves the call to Boa.
 type Attempt = JsResult<Option<JsValue>>;
@@ -123,7 +127,12 @@ fn split(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Option
             ends.scan(0, |start, end| Some(subject.slice(std::mem::replace(start, end.end), end.start).into()));
         pieces.take(limit).collect()
     };
-    Some(JsArray::from_iter(pieces, context).into())
+    Some(array_of_slices(pieces, &subject, context))
+}
+
+fn array_of_slices(slices: Vec<JsValue>, subject: &JsString, context: &mut Context) -> JsValue {
+    Session::of(context).note_hidden_bytes(subject.len() + slices.len() * SLICE_BYTES);
+    JsArray::from_iter(slices, context).into()
 }
 
 fn replace(this: &JsValue, arguments: &[JsValue], most: usize, context: &mut Context) -> Attempt {

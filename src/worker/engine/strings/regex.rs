@@ -6,12 +6,12 @@ use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use boa_engine::builtins::regexp::RegExp;
-use boa_engine::object::builtins::JsArray;
+
 use boa_engine::string::{CodePoint, JsStr, JsStrVariant};
 use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsSymbol, JsValue, js_string};
 
 use super::replacement::{Found, Replacement, captured};
-use super::{Attempt, occurrences, split_limit};
+use super::{Attempt, array_of_slices, occurrences, split_limit};
 use crate::worker::engine::prelude;
 
 /// Copying a shorter subject for each match costs less than remembering it.
@@ -73,8 +73,8 @@ impl Regexes {
         Some(matcher)
     }
 
-    /// The regex and its flags, unless the script has changed how it matches.
-    fn untouched(&self, this: &JsValue, context: &mut Context) -> JsResult<Option<(JsObject, JsString)>> {
+    /// The regex, unless the script has changed how it matches.
+    fn untouched(&self, this: &JsValue, context: &mut Context) -> JsResult<Option<JsObject>> {
         let Some(regex) = this.as_object().filter(JsObject::is::<RegExp>) else { return Ok(None) };
         let class = context.intrinsics().constructors().regexp();
         let (constructor, prototype) = (class.constructor(), class.prototype());
@@ -86,15 +86,30 @@ impl Regexes {
             && inherits(js_string!("exec"), &self.our_exec)
             && inherits(js_string!("constructor"), &constructor)
             && regex.own_property_keys(context)?.len() == 1;
-        if !is_untouched {
-            return Ok(None);
-        }
-        Ok(regex.get(js_string!("flags"), context)?.as_string().map(|flags| (regex, flags)))
+        Ok(is_untouched.then_some(regex))
+    }
+
+    fn matcher_of(&self, regex: &JsObject, context: &mut Context) -> JsResult<Option<Rc<Matcher>>> {
+        Ok(self.matcher(text_of(regex, "source", context)?, text_of(regex, "flags", context)?))
+    }
+
+    /// To fail at one place, Boa searches all the rest, and a lexer fails several times a token.
+    fn fails_where_it_sticks(&self, regex: &JsObject, subject: &JsString, context: &mut Context) -> JsResult<bool> {
+        let start = regex.get(js_string!("lastIndex"), context)?.as_number().map(|start| start as usize);
+        let Some(start) = start.filter(|&start| start < subject.len()) else { return Ok(false) };
+        // This matches at once: one unit if the regex matches there, and otherwise nothing.
+        let probe = js_string!(&js_string!("(?="), &text_of(regex, "source", context)?, &js_string!(")[^]|"));
+        let probe = self.matcher(probe, text_of(regex, "flags", context)?);
+        Ok(probe.and_then(|probe| probe.find(&units_of(subject), start)).is_some_and(|found| found.range.is_empty()))
     }
 }
 
-fn source_of(regex: &JsObject, context: &mut Context) -> JsResult<JsString> {
-    regex.get(js_string!("source"), context)?.to_string(context)
+fn text_of(regex: &JsObject, property: &str, context: &mut Context) -> JsResult<JsString> {
+    regex.get(JsString::from(property), context)?.to_string(context)
+}
+
+fn has_flag(regex: &JsObject, flag: &str, context: &mut Context) -> JsResult<bool> {
+    Ok(regex.get(JsString::from(flag), context)?.to_boolean())
 }
 
 struct Matcher {
@@ -174,13 +189,9 @@ fn exec(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt
     };
     let regexes = Regexes::of(context);
     let wide = regexes.widen(&subject);
-    // To fail at one place, Boa searches all the rest. A lexer would do that for each token.
-    if let Some((regex, flags)) = regexes.untouched(this, context)?.filter(|(_, flags)| flags.contains(b'y'))
-        && let Some(start) = regex.get(js_string!("lastIndex"), context)?.as_number().map(|start| start as usize)
-        && start < wide.len()
-        && let Some(probe) =
-            regexes.matcher(js_string!(&js_string!("(?="), &source_of(&regex, context)?, &js_string!(")[^]|")), flags)
-        && probe.find(&units_of(&wide), start).is_some_and(|found| found.range.is_empty())
+    if let Some(regex) = regexes.untouched(this, context)?
+        && has_flag(&regex, "sticky", context)?
+        && regexes.fails_where_it_sticks(&regex, &wide, context)?
     {
         regex.set(js_string!("lastIndex"), 0, true, context)?;
         return Ok(Some(JsValue::null()));
@@ -191,9 +202,11 @@ fn exec(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt
 /// The matches of a global regex, with its `lastIndex` left as a search to the end leaves it.
 fn search_globally(this: &JsValue, subject: &JsString, context: &mut Context) -> JsResult<Option<Vec<Found>>> {
     let regexes = Regexes::of(context);
-    let is_global = |(_, flags): &(_, JsString)| flags.contains(b'g') && !flags.contains(b'y');
-    let Some((regex, flags)) = regexes.untouched(this, context)?.filter(is_global) else { return Ok(None) };
-    let Some(matcher) = regexes.matcher(source_of(&regex, context)?, flags) else { return Ok(None) };
+    let Some(regex) = regexes.untouched(this, context)? else { return Ok(None) };
+    if !has_flag(&regex, "global", context)? || has_flag(&regex, "sticky", context)? {
+        return Ok(None);
+    }
+    let Some(matcher) = regexes.matcher_of(&regex, context)? else { return Ok(None) };
     regex.set(js_string!("lastIndex"), 0, true, context)?;
     Ok(Some(matcher.find_all(subject, &regexes)))
 }
@@ -211,15 +224,15 @@ fn match_all(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> At
     let Some(subject) = arguments.get_or_undefined(0).as_string() else { return Ok(None) };
     let Some(matches) = search_globally(this, &subject, context)? else { return Ok(None) };
     let texts = matches.iter().map(|found| subject.slice(found.range.start, found.range.end).into());
-    Ok(Some(if matches.is_empty() { JsValue::null() } else { JsArray::from_iter(texts, context).into() }))
+    Ok(Some(if matches.is_empty() { JsValue::null() } else { array_of_slices(texts.collect(), &subject, context) }))
 }
 
 fn split(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attempt {
     let subject = arguments.get_or_undefined(0).as_string().filter(|subject| !subject.is_empty());
     let Some((subject, limit)) = subject.zip(split_limit(arguments.get_or_undefined(1))) else { return Ok(None) };
     let regexes = Regexes::of(context);
-    let Some((regex, flags)) = regexes.untouched(this, context)? else { return Ok(None) };
-    let Some(matcher) = regexes.matcher(source_of(&regex, context)?, flags) else { return Ok(None) };
+    let Some(regex) = regexes.untouched(this, context)? else { return Ok(None) };
+    let Some(matcher) = regexes.matcher_of(&regex, context)? else { return Ok(None) };
 
     let (mut pieces, mut start) = (Vec::new(), 0);
     for found in matcher.find_all(&subject, &regexes) {
@@ -232,5 +245,5 @@ fn split(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Attemp
     }
     pieces.push(subject.slice(start, subject.len()).into());
     pieces.truncate(limit);
-    Ok(Some(JsArray::from_iter(pieces, context).into()))
+    Ok(Some(array_of_slices(pieces, &subject, context)))
 }
