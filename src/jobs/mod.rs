@@ -13,7 +13,7 @@ mod queries;
 mod start;
 mod supervisor;
 
-pub use audit::{Audit, AuditStatus};
+pub use audit::Audit;
 pub use evidence::{Evidence, EvidenceStatus, evidence};
 pub use folder::{Folder, folder};
 pub use job::{Ending, Job, JobStatus, Outcome, Toolchain, Verdict};

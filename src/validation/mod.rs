@@ -11,7 +11,7 @@ mod values;
 
 pub use adapters::Adapter;
 pub use findings::{Diagnostic, FailedTest, Findings, Report, Severity, TestSummary};
-pub use formatter::{FormatError, format};
+pub use formatter::format;
 pub use output::{Format, Reader, Stream};
 pub use plan::{Plan, PlanError, Planner, Selection};
 pub use step::{Judgement, Step, TestDemand};

@@ -39,6 +39,22 @@ fn signal(name: &str, process: &str) {
     );
 }
 
+/// The supervisors that `host` has started and not reaped. A zombie is known by leading a session.
+#[cfg(target_os = "linux")]
+fn supervisors_of(host: u32) -> Vec<String> {
+    let text = |process: &str, name| std::fs::read_to_string(format!("/proc/{process}/{name}")).unwrap_or_default();
+    let is_supervisor = |process: &String| {
+        let stat = text(process, "stat");
+        let fields: Vec<_> = stat.rsplit(") ").next().unwrap().split(' ').collect();
+        let [state, parent, _, session, ..] = fields[..] else { return false };
+        parent == host.to_string()
+            && session == process
+            && (state == "Z" || text(process, "cmdline").contains("supervisor"))
+    };
+    let processes = std::fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    processes.filter(is_supervisor).collect()
+}
+
 #[test]
 fn a_hand_off_gives_the_exact_call_that_picks_the_job_up() {
     let workspace = Workspace::new();
@@ -122,11 +138,7 @@ fn a_validator_dies_with_its_supervisor_and_the_job_is_lost() {
     let cell = workspace.start(&format!("{EDIT}{CHECK} return check"), &[]);
     let pipe = await_start(&workspace);
     until("the validator", || workspace.starts() == 1);
-    let text = |process: &str, name| std::fs::read_to_string(format!("/proc/{process}/{name}")).unwrap_or_default();
-    let mut processes =
-        std::fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let is_child = |process: &str| text(process, "status").contains(&format!("\nPPid:\t{}\n", cell.id()));
-    signal("KILL", &processes.find(|it| is_child(it) && text(it, "cmdline").contains("supervisor")).unwrap());
+    signal("KILL", &supervisors_of(cell.id())[0]);
     await_death(pipe);
     expect(
         &finish(cell),
@@ -139,6 +151,33 @@ fn a_validator_dies_with_its_supervisor_and_the_job_is_lost() {
         json!({"status": "lost", "terminal": true, "exit_code": ABSENT, "validation": {"passed": ABSENT}}),
     );
     assert_eq!((workspace.starts(), workspace.evidence_status()), (1, json!("not_run")));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_reaps_the_supervisor_of_a_job_that_it_handed_off() {
+    use std::io::Write;
+
+    let workspace = Workspace::new();
+    workspace.validator(GATED, "[limits]\nhandoff_secs = 1");
+    let mut server = workspace.command(&["serve"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let hello =
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let cell = json!({"name": "execute_effectful_code_mode", "arguments": {"source": CHECK}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": cell}),
+    ] {
+        writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+    let mut replies = std::io::BufRead::lines(std::io::BufReader::new(server.stdout.take().unwrap()));
+    assert!(replies.nth(1).unwrap().unwrap().contains("job_handoff"));
+    assert_eq!(supervisors_of(server.id()).len(), 1);
+    workspace.release(0);
+    until("the supervisor to be reaped", || supervisors_of(server.id()).is_empty());
+    drop(server.stdin.take());
+    server.wait().unwrap();
 }
 
 #[test]
