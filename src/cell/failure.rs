@@ -104,6 +104,8 @@ pub enum LimitKind {
     OutputBytes,
     /// The arguments of calls that wait for their turn.
     ArgumentBytes,
+    /// All calls and replies, which the record must hold.
+    RecordBytes,
     /// Timers that are set and have not fired.
     Timers,
 }
@@ -141,6 +143,12 @@ impl Failure {
             LimitKind::ArgumentBytes => (
                 FailureKind::OutputLimitExceeded,
                 format!("calls with more than {allowed} bytes of arguments were waiting; send less, or await each"),
+            ),
+            LimitKind::RecordBytes => (
+                FailureKind::MemoryLimitExceeded,
+                format!(
+                    "the cell's calls and replies came to more than {allowed} bytes; search, and read only what matches"
+                ),
             ),
             LimitKind::Timers => (
                 FailureKind::MemoryLimitExceeded,

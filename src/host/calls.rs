@@ -65,7 +65,9 @@ impl Driver<'_> {
 
     /// Starts or refuses every call whose turn has come.
     pub async fn start_calls(&mut self) -> Result<(), Stop> {
-        while let Some(mut queued) = self.schedule.next_turn() {
+        while !self.guest.is_behind()
+            && let Some(mut queued) = self.schedule.next_turn()
+        {
             self.queued_bytes -= queued.arguments.len() as u64;
             let call = self.call_context(queued.ticket.ordinal);
             if let Err(refusal) = self.clear(&mut queued, &call).await {

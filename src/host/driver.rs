@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::task::{self, JoinSet};
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::calls::Queued;
 use super::guest::{Guest, Heard};
@@ -28,6 +28,8 @@ use crate::util::now_ms;
 const DRAIN: Duration = Duration::from_secs(5);
 /// A cell that lasts this long is stored even with no effect, so that others can see it.
 const VISIBLE_AFTER: Duration = Duration::from_millis(50);
+/// A script that works off a backlog of replies says nothing when it has caught up.
+const CATCH_UP_POLL: Duration = Duration::from_millis(2);
 
 /// Why a cell stops before its script and all its calls have ended.
 pub enum Stop {
@@ -145,6 +147,7 @@ impl<'host> Driver<'host> {
             if self.guest.has_ended() && self.schedule.is_idle() {
                 return Ok(());
             }
+            let is_behind = self.guest.is_behind();
             tokio::select! {
                 biased;
                 Some(joined) = self.tasks.join_next_with_id() => self.call_ended(joined).await?,
@@ -155,10 +158,11 @@ impl<'host> Driver<'host> {
                     let _ = self.checkpoint(Survives::Crash).await;
                 }
                 heard = self.guest.listen() => self.hear(heard)?,
+                () = async { sleep(CATCH_UP_POLL).await }, if is_behind => {}
                 () = &mut cancelled => {}
                 () = &mut deadline => {}
             }
-            if self.recorder.is_full()
+            if self.recorder.is_full()?
                 && let Err(error) = self.checkpoint(Survives::Crash).await
             {
                 self.recorder.bar(error.to_string());

@@ -17,6 +17,7 @@ use crate::worker::{Pool, Worker};
 const MAX_NAME_BYTES: usize = 200;
 const MAX_MESSAGE_BYTES: usize = 4000;
 const MAX_ADVICE_ITEMS: usize = 8;
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
 
 /// A message from the script, after its bounds were checked.
 pub enum Heard {
@@ -128,6 +129,11 @@ impl Guest {
     pub fn dismiss(&mut self) {
         self.worker = None;
         self.lines.clear();
+    }
+
+    /// The script is not taking its replies, so more of them would only pile up in the host.
+    pub fn is_behind(&self) -> bool {
+        self.worker.as_ref().is_some_and(|worker| worker.backlog() > MAX_BACKLOG_BYTES)
     }
 
     pub fn has_ended(&self) -> bool {

@@ -87,6 +87,14 @@ impl Host {
         let project = self.project.clone();
         let (held, steps) = blocking(move || approval::inspect(&project, &cell_id)).await?;
         let header = held.header.clone();
+        if let Some(approval) =
+            held.result.output.approval.as_ref().filter(|it| self.catalogue.find(&it.tool).is_none())
+        {
+            return Err(ApprovalError::CannotResume(format!(
+                "only the program that added {} can call it",
+                approval.tool
+            )));
+        }
         caller.require(&self.scopes_for(&header.request)).map_err(ApprovalError::CannotResume)?;
         let mut guest = Guest::summon(&self.pool, &header).await.map_err(ApprovalError::CannotResume)?;
         let project = self.project.clone();

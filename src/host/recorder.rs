@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::Transaction;
 
 use crate::approval;
-use crate::cell::{CellResult, Event, Header, Step};
+use crate::cell::{CellResult, Event, Failure, Header, Limit, LimitKind, Step};
 use crate::history;
 use crate::journal::cells::{self, CellRow, Stage};
 use crate::journal::{self, JournalError, Survives};
@@ -15,6 +15,7 @@ use crate::util::{blocking, lock};
 
 /// Above this, steps are written out, so that a cell's transcript does not live in memory.
 const UNSAVED_BYTES: usize = 4 << 20;
+const MAX_RECORD_BYTES: u64 = 3 << 29;
 const RETRIES: u32 = 600;
 
 /// The state of a cell at one moment.
@@ -34,6 +35,7 @@ struct Draft {
     row: CellRow,
     steps: Vec<Step>,
     step_bytes: usize,
+    saved_bytes: u64,
     next_part: u32,
     /// A resumed cell says everything again, so its old transcript goes with the first new part.
     has_old_steps: bool,
@@ -64,7 +66,8 @@ impl Recorder {
 
     fn with(project: &Arc<Project>, row: CellRow, has_old_steps: bool) -> Self {
         let (project, steps) = (project.clone(), Vec::new());
-        let draft = Draft { project, row, steps, step_bytes: 0, next_part: 0, has_old_steps, barred: None };
+        let draft =
+            Draft { project, row, steps, step_bytes: 0, saved_bytes: 0, next_part: 0, has_old_steps, barred: None };
         Self(Arc::new(Mutex::new(draft)))
     }
 
@@ -87,8 +90,15 @@ impl Recorder {
         draft.steps.push(step);
     }
 
-    pub fn is_full(&self) -> bool {
-        lock(&self.0).step_bytes > UNSAVED_BYTES
+    /// Whether it is time to write the steps out. An error if the record is as large as one may be.
+    pub fn is_full(&self) -> Result<bool, Box<Failure>> {
+        let Draft { step_bytes, saved_bytes, .. } = *lock(&self.0);
+        let (current, attempted) = (saved_bytes, saved_bytes + step_bytes as u64);
+        if attempted > MAX_RECORD_BYTES {
+            let limit = Limit { kind: LimitKind::RecordBytes, allowed: MAX_RECORD_BYTES, current, attempted };
+            return Err(Box::new(Failure::over(limit)));
+        }
+        Ok(step_bytes > UNSAVED_BYTES)
     }
 
     /// Gives up on the record: a transcript with a hole could not be replayed.
@@ -169,6 +179,7 @@ impl Draft {
             Ok(())
         })?;
         steps.clear();
+        self.saved_bytes += self.step_bytes as u64;
         (self.step_bytes, self.next_part, self.has_old_steps) = (0, self.next_part + 1, false);
         Ok(())
     }

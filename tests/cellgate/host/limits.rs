@@ -111,3 +111,12 @@ fn a_source_past_its_limit_never_becomes_a_cell() {
         }}),
     );
 }
+
+#[test]
+fn a_script_that_falls_behind_its_replies_still_gets_them_all() {
+    let w = Workspace::new();
+    w.write("large.txt", "x".repeat(3 << 20));
+    let source = "const all = Array.from({length: 24}, () => tools.read_files({items: [{path: 'large.txt'}]}));
+                  return (await Promise.all(all.map(it => it.then(read => read.output.items[0].output.text.length)))).length";
+    assert_eq!(w.value(source), 24);
+}
