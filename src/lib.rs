@@ -29,6 +29,8 @@ mod cli;
 mod config;
 mod declarations;
 mod fail_point;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod git_head;
 mod helper;
 mod history;

@@ -56,7 +56,7 @@ pub fn limits() {
     for (limit, source, exit, said) in [
         ("source_bytes", ";".repeat((1 << 20) + 1), 2, "source_bytes"),
         ("script_seconds", "for (;;) {}".into(), 1, "script_seconds"),
-        ("memory_mib", "new Uint8Array(513 << 20).fill(1)".into(), 1, "memory_limit_exceeded"),
+        ("memory_mib", "new Uint8Array(513 << 20)".into(), 1, "memory_limit_exceeded"),
         (
             "tool_calls",
             "for (let n = 0; n < 1025; n++) tools.read_files({items: [{path: 'a'}]})".into(),

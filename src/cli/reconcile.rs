@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum};
+use serde::Serialize;
 
 use super::approve::person;
 use super::arguments::Global;
@@ -44,29 +45,42 @@ impl Reconcile {
     pub fn execute(self, global: &Global) -> Result<Exit> {
         let runtime = global.runtime()?;
         let project = runtime.project();
+        let mut displaced = Vec::new();
         if let (Some(id), Some(keep)) = (&self.settle, self.keep) {
             let keep = match keep {
                 Keep::Current => writes::Keep::Current,
                 Keep::Old => writes::Keep::Old,
                 Keep::New => writes::Keep::New,
             };
-            writes::settle_by_hand(project, id, keep)?;
+            displaced = writes::settle_by_hand(project, id, keep)?.saved;
         }
         if let (Some(id), Some(outcome)) = (&self.settle, self.outcome) {
             history::settle_call(project, id, outcome == Outcome::Happened, &person())?;
         }
-        let report = history::reconcile(project)?;
+        let report = Report { state: history::reconcile(project)?, displaced };
         if global.json {
             terminal::print_json(&report)
         } else {
             describe(&report).print()
         }
-        Ok(if report.unresolved.is_empty() { Exit::Ok } else { Exit::Unknown })
+        Ok(if report.state.unresolved.is_empty() { Exit::Ok } else { Exit::Unknown })
     }
 }
 
-fn describe(report: &Reconciliation) -> Page {
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    state: Reconciliation,
+    /// Content that was on neither side of the write that a person has just settled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    displaced: Vec<writes::Saved>,
+}
+
+fn describe(Report { state: report, displaced }: &Report) -> Page {
     let mut page = Page::default();
+    for writes::Saved { path, hash } in displaced {
+        page.put(GREEN, "saved ").line(PLAIN, format_args!("what {path} held, in the journal as blob {hash}"));
+    }
     for write in &report.recovered {
         page.put(GREEN, "recovered ").line(PLAIN, write);
     }

@@ -50,8 +50,11 @@ fn bring_up_to_date(project: &Project, stored: CellRow) -> journal::Result<Optio
     Ok(unchanged.then_some(row))
 }
 
-/// The cell's result with today's freshness.
+/// The cell's result with today's freshness. One that ran elsewhere says nothing about this folder.
 pub fn present(project: &Project, row: &CellRow) -> CellResult {
+    if row.stage == Stage::Imported {
+        return row.result.clone();
+    }
     let mut output = row.result.output.clone();
     if let Some(receipt) = &mut output.effect_receipt {
         rejudge(project, &mut receipt.children);

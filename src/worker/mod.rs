@@ -5,12 +5,12 @@
 
 mod advice;
 mod engine;
-mod frames;
+pub mod frames;
 mod handle;
 mod pool;
 mod process;
 pub mod protocol;
-mod source;
+pub mod source;
 
 pub use handle::Worker;
 pub use pool::Pool;

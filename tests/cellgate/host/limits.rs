@@ -36,7 +36,7 @@ fn the_wall_clock_ends_a_cell_and_cannot_be_caught() {
 
 #[test]
 fn an_allocation_bomb_is_a_result() {
-    let bomb = "const all = []; for (;;) all.push(new Uint8Array(8 << 20).fill(1))";
+    let bomb = "const all = []; for (;;) all.push(new Uint8Array(8 << 20))";
     after_an_edit("memory_mib = 64", bomb, json!({"failure_kind": "memory_limit_exceeded"}));
 }
 
