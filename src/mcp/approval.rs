@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationSchema,
-    InputRequest, InputRequiredResult,
+    CallToolRequestParams, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
+    ElicitationSchema, InputRequest, InputRequiredResult, ServerRequest,
 };
+use rmcp::service::PeerRequestOptions;
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
@@ -67,7 +68,14 @@ impl Approvals {
         caller: Caller,
         context: &Context,
     ) -> Option<Served> {
-        let answer = caller.cancel.run_until_cancelled(context.peer.create_elicitation(question.form)).await?.ok()?;
+        let request = ServerRequest::ElicitRequest(ElicitRequest::new(question.form));
+        let mut asked = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
+        let Some(reply) = caller.cancel.run_until_cancelled(&mut asked.rx).await else {
+            // Take the form down, or the person would answer it and nothing would happen.
+            let _ = asked.cancel(Some("the call has ended, and the cell stays held".into())).await;
+            return None;
+        };
+        let Ok(Ok(ClientResult::ElicitResult(answer))) = reply else { return None };
         self.decide(&question.tool, &question.cell_id, Some(decision(&answer)?), client, caller).await.ok()
     }
 

@@ -62,10 +62,13 @@ fn control_tool(tool: &dyn Callable) -> Tool {
     let cell_failed = json!({"type": "object", "required": ["verdict"]});
     let mut result = for_results().root_schema_for::<CallResult>();
     set_property(&mut result, "output", |output| *output = json!({"anyOf": [own, never_ran, cell_failed]}));
-    // Only those that need no more than reading leave everything as it is. Repeating any is harmless.
+    // Only those that need no more than reading leave everything as it is.
     let only_looks = spec.scope == Scope::ProjectRead;
-    let hints =
-        ToolAnnotations::new().read_only(only_looks).destructive(!only_looks).idempotent(true).open_world(false);
+    let hints = ToolAnnotations::new()
+        .read_only(only_looks)
+        .destructive(!only_looks)
+        .idempotent(!spec.class.is_effect())
+        .open_world(false);
     Tool::new(spec.name.clone(), spec.description.clone(), into_object(arguments))
         .with_raw_output_schema(output_schema(result))
         .with_annotations(hints)

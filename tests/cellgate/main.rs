@@ -5,6 +5,7 @@ mod docs;
 mod files;
 mod harness;
 mod host;
+mod mcp;
 mod reports;
 mod sandbox;
 mod scripts;

@@ -32,6 +32,8 @@ const HEALTH_PATH: &str = "/health";
 const SESSION_HEADER: &str = "mcp-session-id";
 const MAX_REQUESTS: u32 = 128;
 const MAX_SESSIONS: usize = 1024;
+/// An agent can sit idle for long, and many clients do not open a new session by themselves.
+const SESSION_IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 type Response = http::Response<BoxBody<Bytes, Infallible>>;
@@ -77,6 +79,7 @@ impl Gate {
         config.sse_retry = None;
         let mut manager = LocalSessionManager::default();
         manager.session_config.sse_retry = None;
+        manager.session_config.keep_alive = Some(SESSION_IDLE_TIMEOUT);
         let (server, live_sessions) = (Server::new(runtime.clone()), Arc::new(manager));
         Self {
             protocol: StreamableHttpService::new(move || Ok(server.clone()), live_sessions.clone(), config),

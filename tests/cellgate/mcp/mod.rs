@@ -1,0 +1,16 @@
+//! The MCP server, driven with bare JSON-RPC, and other servers as tools.
+
+mod approvals;
+mod bad_input;
+mod cells;
+mod client;
+mod declarations;
+mod http;
+mod listing;
+mod other_servers;
+mod other_servers_http;
+mod web;
+
+const READ: &str = "execute_code_mode";
+const VALIDATE: &str = "execute_effectful_code_mode";
+const MUTATE: &str = "execute_mutating_code_mode";
