@@ -99,6 +99,8 @@ declare namespace Cellgate {
       changes: FileRequest[];
       /** Gives the diff and writes nothing. It still spends the cell's one mutation. */
       dry_run?: boolean;
+      /** Runs the project's formatter over the new content of these files, in the same mutation. */
+      format?: boolean;
     }): Promise<Reply<{
       changed?: boolean;
       state_changed: boolean;
