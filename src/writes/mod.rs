@@ -10,6 +10,6 @@ mod writer;
 
 pub use crate::journal::writes::WriteStatus;
 pub use history::{changed_since, changes, revert, status, undo};
-pub use recovery::{Keep, Recovered, reconcile, settle_by_hand, unresolved};
+pub use recovery::{Keep, Recovered, Saved, reconcile, settle_by_hand, unresolved};
 pub use turn::take_turn;
 pub use writer::{Gate, WriteError, Writer};
