@@ -61,22 +61,30 @@ impl Policy {
         if call.scratch.is_none() && !call.isolate && required == SandboxLevel::None {
             return Ok(policy);
         }
-        let report = report(project);
+        let take = || match &call.scratch {
+            Some(scratch) => snapshot::take_scratch(project, scratch).map(Some),
+            None => call.isolate.then(|| snapshot::take(project)).transpose(),
+        };
+        let (report, taken) = std::thread::scope(|scope| {
+            let probe = scope.spawn(|| report(project));
+            let taken = take();
+            (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), taken)
+        });
         if report.level < required {
             return Err(SandboxError::BelowRequired { required, report });
         }
+        let Some(snapshot) = taken? else { return Ok(policy) };
         let mounted = report.level == SandboxLevel::Full;
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
-        if let Some(scratch) = &call.scratch {
-            policy.view = View::DryRun { snapshot: snapshot::take_scratch(project, scratch)?, mounted };
+        if call.scratch.is_some() {
+            policy.view = View::DryRun { snapshot, mounted };
             policy.warnings.extend((!mounted).then(|| {
                 format!(
                     "{no_mount}, so this dry run was checked under another path; an editable install or an \
                      absolute path may have led it to the unedited files"
                 )
             }));
-        } else if call.isolate {
-            let snapshot = snapshot::take(project)?;
+        } else {
             policy.snapshot_id = Some(snapshot.clone());
             if mounted {
                 policy.view = View::Isolated { snapshot };

@@ -45,6 +45,8 @@ pub struct Plan {
     /// A folder comes just before all that lies in it.
     pub rules: Vec<Rule>,
     pub network: bool,
+    /// Root is building in another user's workspace, and must still get past its permission bits.
+    pub acts_for_owner: bool,
     pub limits: Limits,
 }
 

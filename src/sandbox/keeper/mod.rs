@@ -60,16 +60,23 @@ pub fn main(arguments: &[OsString]) -> i32 {
 
 /// Runs `work` in a forked child and waits for it. Call it only while there is one thread.
 fn in_child(work: impl FnOnce()) -> io::Result<()> {
+    wait_for(fork(work)?)
+}
+
+fn fork(work: impl FnOnce()) -> io::Result<Pid> {
     // SAFETY: with a single thread, the child inherits no lock that is held and may do anything.
     let child = unsafe { libc::fork() };
     if child < 0 {
         return Err(io::Error::last_os_error());
     }
-    let Some(child) = Pid::from_raw(child) else {
+    Ok(Pid::from_raw(child).unwrap_or_else(|| {
         let finished = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
         // SAFETY: it ends the child at once, so that the parent's destructors run only in the parent.
         unsafe { libc::_exit(i32::from(finished.is_err())) }
-    };
+    }))
+}
+
+fn wait_for(child: Pid) -> io::Result<()> {
     rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(child), WaitOptions::empty()))?;
     Ok(())
 }

@@ -27,6 +27,8 @@ const TOOLCHAIN_VARIABLES: &str = "\
     PYENV_ROOT NVM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR VIRTUAL_ENV \
     CONDA_PREFIX GOROOT JAVA_HOME PYTHONPATH NODE_PATH LD_LIBRARY_PATH LIBRARY_PATH PKG_CONFIG_PATH CPATH \
     LIBCLANG_PATH SSL_CERT_FILE SSL_CERT_DIR CARGO_HTTP_CAINFO GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS RUSTC RUSTC_WRAPPER";
+/// On the PATH these are often links into an installation that lies elsewhere.
+const LINKED_PROGRAMS: [&str; 5] = ["cargo", "go", "node", "npm", "python3"];
 /// Hidden even where the home folder is not, as when it is the workspace.
 const CREDENTIALS_AT_HOME: &str = "\
     .ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud \
@@ -51,6 +53,11 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os(name)?).next().filter(|path| path.is_absolute())
 }
 
+fn installation_of(program: PathBuf) -> PathBuf {
+    let above_bin = program.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent);
+    above_bin.filter(|it| !it.ends_with(".local")).map(Path::to_owned).unwrap_or(program)
+}
+
 impl Machine {
     pub fn here() -> Self {
         let home = std::env::home_dir().filter(|it| it.is_absolute() && it.parent().is_some());
@@ -71,7 +78,7 @@ impl Machine {
     }
 
     /// All that is reached outside the project at `root`.
-    pub fn reach(&self, root: &Path, level: SandboxLevel) -> Reach {
+    pub fn reach(&self, root: &Path, program: &str, level: SandboxLevel) -> Reach {
         let mut reach = Reach::default();
         SYSTEM.split(' ').for_each(|folder| reach.follow(folder.as_ref(), Grant::Read));
         let private = if level == SandboxLevel::Full { Grant::Temporary } else { Grant::Hidden };
@@ -79,7 +86,7 @@ impl Machine {
             reach.follow(folder, private.clone());
         }
         // A validator may be able to redirect a path in the workspace, so none of those is followed.
-        let mut toolchains = self.toolchains();
+        let mut toolchains = self.toolchains(root, program);
         toolchains.sort();
         toolchains.dedup();
         for path in toolchains.iter().filter(|it| !it.starts_with(root) && it.exists() && !self.is_too_wide(it)) {
@@ -92,13 +99,18 @@ impl Machine {
         reach
     }
 
-    fn toolchains(&self) -> Vec<PathBuf> {
+    fn toolchains(&self, root: &Path, program: &str) -> Vec<PathBuf> {
         let paths_in = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
         let programs = paths_in("PATH");
         // A `bin` beside a `lib` is an installation. `~/.local` looks like one, but holds user data too.
         let installations = programs.iter().filter(|it| it.ends_with("bin")).filter_map(|it| it.parent());
         let installations = installations.filter(|it| !it.ends_with(".local") && it.join("lib").is_dir());
         let mut found: Vec<PathBuf> = installations.map(Path::to_owned).collect();
+        let searched = || programs.iter().filter(|it| it.is_absolute() && !it.starts_with(root));
+        for name in LINKED_PROGRAMS.into_iter().chain([program]) {
+            let link = searched().map(|it| it.join(name)).find(|it| it.is_file()).filter(|it| it.is_symlink());
+            found.extend(link.and_then(|it| it.canonicalize().ok()).map(installation_of));
+        }
         found.extend(programs);
         found.extend(TOOLCHAIN_VARIABLES.split(' ').flat_map(paths_in));
         found.extend(self.home.iter().flat_map(|home| TOOLCHAINS_AT_HOME.split(' ').map(|name| home.join(name))));

@@ -13,6 +13,7 @@ mod writable;
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -135,7 +136,7 @@ impl Layout {
             Purpose::Command => Needs::Build,
         };
         let mut environment = environment::filter(std::env::vars_os(), needs, &config.env);
-        let mut reach = machine.reach(&policy.root, level);
+        let mut reach = machine.reach(&policy.root, launch.program_name(), level);
         machine.point_at_toolchains(&mut environment);
         survey.outside.iter().for_each(|path| reach.follow(path, Grant::Read));
         reach.set(&policy.state, Grant::Hidden);
@@ -154,6 +155,13 @@ impl Layout {
         }
         let cwd =
             if purpose == Purpose::Download(Ecosystem::Cargo) { "/".into() } else { self.seen(&self.cwd(launch)) };
+        let user = rustix::process::geteuid();
+        let acts_for_owner = user.is_root() && policy.root.metadata()?.uid() != user.as_raw();
+        if acts_for_owner {
+            // Git would refuse another user's repository, and the user's own exception is hidden.
+            let safe = [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "safe.directory"), ("GIT_CONFIG_VALUE_0", "*")];
+            environment.extend(safe.map(|(name, value)| (name.into(), value.into())));
+        }
         environment.insert("PWD".into(), cwd.clone().into());
         environment.extend(launch.env.iter().map(|(name, value)| (name.into(), value.into())));
         Ok(Plan {
@@ -162,6 +170,7 @@ impl Layout {
             environment: environment.into_iter().collect(),
             rules: reach.into_rules(),
             network: needs != Needs::Build,
+            acts_for_owner,
             limits: Limits { memory_mib: config.memory_mib, cpu_secs: config.cpu_secs, processes: config.processes },
         })
     }

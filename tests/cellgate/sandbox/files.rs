@@ -1,7 +1,7 @@
 //! What a validator can read and write.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
@@ -95,6 +95,20 @@ fn secrets_the_home_folder_and_the_state_are_hidden() {
             ("grep SQLite ../state/journal.db", exposed),
         ];
         attempts(&workspace, "", &cases);
+    }
+}
+
+#[test]
+fn a_toolchain_is_found_through_a_link_on_the_path() {
+    for (_, mut workspace) in each_level() {
+        workspace.write("../installed/bin/node", "#!/bin/sh\ncat ../installed/data\n");
+        workspace.write("../installed/data", "");
+        let (program, links) = (workspace.outside.join("installed/bin/node"), workspace.outside.join("links"));
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        fs::create_dir(&links).unwrap();
+        symlink(program, links.join("node")).unwrap();
+        set(&mut workspace, "PATH", format!("{}:{}", links.display(), std::env::var("PATH").unwrap()));
+        attempts(&workspace, "", &[("node", true)]);
     }
 }
 
@@ -202,5 +216,24 @@ fn a_level_below_the_required_one_starts_nothing() {
         if !level.confines() {
             expect(&result, json!({"execution_state": "not_started", "failure_kind": "sandbox_unavailable"}));
         }
+    }
+}
+
+/// The usual container in CI. For anyone but root, the workspace stays their own.
+#[test]
+fn root_builds_in_a_workspace_that_another_user_owns() {
+    for (_, workspace) in each_level().filter(|(level, _)| level.confines()) {
+        workspace.write("gate/old", "");
+        workspace.write("../private", "marker");
+        if rustix::process::geteuid().is_root() {
+            assert!(workspace.program("chown").args(["-R", "54321:54321", "."]).status().unwrap().success());
+        }
+        let cases = [
+            ("echo >> gate/new && echo >> gate/old && touch -t 202001010000 gate/old", true),
+            ("git status", true),
+            ("echo more >> src/example.txt", false),
+            ("grep marker ../private", false),
+        ];
+        attempts(&workspace, "", &cases);
     }
 }

@@ -34,17 +34,12 @@ pub fn at_best_level(cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Res
     if cap == SandboxLevel::Full {
         let (mut complaints, complain) = io::pipe()?;
         let refused = |error: io::Error| drop(write!(&complain, "{error}"));
-        // There is no way back out of a user namespace, so the attempt gets a process of its own.
-        in_child(|| {
-            let as_init = || match Namespaces::enter() {
-                Ok(namespaces) => attend(Confinement {
-                    offer: Offer { level: SandboxLevel::Full, landlock, seccomp, obstacle: None },
-                    namespaces: Some(namespaces),
-                }),
-                Err(error) => refused(error),
-            };
-            namespaces::enter_user_and_pid().and_then(|()| in_child(as_init)).unwrap_or_else(refused);
-        })?;
+        let offer = Offer { level: SandboxLevel::Full, landlock, seccomp, obstacle: None };
+        let confine = || match Namespaces::enter() {
+            Ok(namespaces) => attend(Confinement { offer, namespaces: Some(namespaces) }),
+            Err(error) => refused(error),
+        };
+        namespaces::as_init(confine, &refused)?;
         drop(complain);
         let mut cause = String::new();
         if complaints.read_to_string(&mut cause)? == 0 {
@@ -75,6 +70,11 @@ impl Confinement {
         let mut ruleset = (offer.landlock > 0).then(|| landlock::ruleset(&plan.rules, offer.level)).transpose()?;
         let filters = if offer.seccomp { seccomp::filters(&offer, plan.network)? } else { Vec::new() };
         let backstop = plan.limits.processes.saturating_mul(2).saturating_add(8);
+        let kept = if plan.acts_for_owner {
+            CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER
+        } else {
+            CapabilitySet::empty()
+        };
         Ok(move || {
             set_parent_process_death_signal(Some(Signal::KILL))?;
             if offer.level == SandboxLevel::None {
@@ -84,20 +84,23 @@ impl Confinement {
                 // Stops a fork bomb between two counts. Elsewhere it would count all the user's processes.
                 attendant::lower(Resource::Nproc, backstop, backstop);
             }
-            drop_privileges()?;
+            drop_privileges(kept)?;
             ruleset.take().map(landlock::enforce).transpose()?;
             filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(io::Error::other))
         })
     }
 }
 
-fn drop_privileges() -> io::Result<()> {
+/// Neither capability that may be `kept` gets past a read-only mount or Landlock.
+fn drop_privileges(kept: CapabilitySet) -> io::Result<()> {
     // With this, exec grants nothing that the process does not have, even to root.
     rustix::thread::set_no_new_privs(true)?;
-    let bounding = (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit));
-    let _ = bounding.into_iter().try_for_each(rustix::thread::remove_capability_from_bounding_set);
-    let none = CapabilitySet::empty();
-    Ok(rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)
+    let mut others =
+        (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit)).filter(|it| !kept.contains(*it));
+    let _ = others.try_for_each(rustix::thread::remove_capability_from_bounding_set);
+    let kept = kept & rustix::thread::capabilities(None)?.permitted;
+    let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
+    Ok(rustix::thread::set_capabilities(None, sets)?)
 }
 
 /// Opens `path` only to name it, and makes sure that no link was swapped into it.

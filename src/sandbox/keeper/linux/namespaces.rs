@@ -1,32 +1,63 @@
 //! Entering the namespaces of the level `full`.
 
 use std::fs;
-use std::io;
+use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
-use rustix::process::{Signal, getegid, geteuid, set_parent_process_death_signal};
+use rustix::process::{Pid, Signal, getegid, geteuid, set_parent_process_death_signal};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use super::mounts::Root;
+use crate::sandbox::keeper::{fork, in_child, wait_for};
 use crate::sandbox::protocol::Plan;
 
-/// The next child of this process is process 1 of a new namespace. The user and group stay the same.
-pub fn enter_user_and_pid() -> io::Result<()> {
+/// Runs `work` as process 1 of new user and PID namespaces, and waits for it. The user and group
+/// stay the same. What goes wrong before `work` starts is handed to `refused`, in whichever process.
+pub fn as_init(work: impl FnOnce(), refused: &dyn Fn(io::Error)) -> io::Result<()> {
     // Whether a network namespace is wanted is not known yet, and the setting does not show from inside.
     if fs::read("/proc/sys/user/max_net_namespaces").is_ok_and(|most| most == b"0\n") {
-        return Err(io::Error::other("user.max_net_namespaces is 0"));
+        refused(io::Error::other("user.max_net_namespaces is 0"));
+        return Ok(());
     }
-    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    set_parent_process_death_signal(Some(Signal::KILL))?;
-    unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWPID).map_err(during("making a user namespace"))?;
-    let maps = [
-        ("setgroups", "deny".into()),
-        ("uid_map", format!("{user} {user} 1")),
-        ("gid_map", format!("{group} {group} 1")),
-    ];
-    let written = maps.iter().try_for_each(|(name, text)| fs::write(format!("/proc/self/{name}"), text));
-    written.map_err(during("mapping the user"))
+    let (mut ours, mut theirs) = UnixStream::pair()?;
+    let our_end = ours.as_raw_fd();
+    // There is no way back out of a user namespace, so the attempt gets a process of its own.
+    let child = fork(move || {
+        // SAFETY: this copy's owner is never dropped in the child, which ends without returning.
+        unsafe { libc::close(our_end) };
+        let enter = || {
+            set_parent_process_death_signal(Some(Signal::KILL))?;
+            unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWPID).map_err(during("making a user namespace"))?;
+            theirs.write_all(b"?")?;
+            if theirs.read(&mut [0])? == 1 { in_child(work) } else { Ok(()) }
+        };
+        enter().unwrap_or_else(refused);
+    })?;
+    if ours.read_exact(&mut [0]).is_ok() {
+        map_ids(child).and_then(|()| ours.write_all(b"!")).map_err(during("mapping the user")).unwrap_or_else(refused);
+    }
+    drop(ours);
+    wait_for(child)
+}
+
+/// Only a process outside the namespace can map more than itself, as root must to act for another user.
+fn map_ids(child: Pid) -> io::Result<()> {
+    let write = |name: &str, text: &str| fs::write(format!("/proc/{}/{name}", child.as_raw_pid()), text);
+    write("setgroups", "deny")?;
+    for (name, own) in [("uid_map", geteuid().as_raw()), ("gid_map", getegid().as_raw())] {
+        let map_all = || {
+            let known = fs::read_to_string(format!("/proc/self/{name}"))?;
+            let ranges =
+                known.lines().filter_map(|line| line.split_whitespace().next().zip(line.split_whitespace().last()));
+            write(name, &ranges.map(|(first, count)| format!("{first} {first} {count}\n")).collect::<String>())
+        };
+        if !geteuid().is_root() || map_all().is_err() {
+            write(name, &format!("{own} {own} 1"))?;
+        }
+    }
+    Ok(())
 }
 
 pub struct Namespaces {
