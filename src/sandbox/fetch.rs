@@ -121,7 +121,8 @@ impl Fetch<'_> {
         let by_hand = if ecosystem == Ecosystem::Cargo { "cargo fetch" } else { "go mod download" };
         if !layout.policy.config.fetch {
             return Ok(Some(format!(
-                "dependencies are missing, and `fetch` is off under [sandbox]; run `{by_hand}` yourself, or turn it on\n{lacking}"
+                "dependencies are missing, and `fetch` is off under [sandbox]; \
+                 run `{by_hand}` yourself, or turn it on\n{lacking}"
             )));
         }
         let mut launch = self.launch_of(by_hand);

@@ -38,7 +38,8 @@ pub fn for_output(policy: &Policy, level: SandboxLevel, output: &str) -> Option<
     let advice = output.lines().rev().find_map(|line| Some((line, advice(policy, level, line)?)));
     advice.map(|(line, advice)| {
         format!(
-            "This may be the sandbox's doing ({}). {advice} under [sandbox] in cellgate.toml, then run `cellgate trust`.",
+            "This may be the sandbox's doing ({}). {advice} under [sandbox] in cellgate.toml, \
+             then run `cellgate trust`.",
             shorten(line.trim(), 200)
         )
     })

@@ -37,7 +37,8 @@ type Result<T> = std::result::Result<T, SnapshotError>;
 #[derive(Debug, thiserror::Error)]
 pub enum SnapshotError {
     #[error(
-        "no snapshot has an id that begins with {0:?}; `cellgate show CELL` gives a cell's, and `cellgate pull` brings one from a shared store"
+        "no snapshot has an id that begins with {0:?}; `cellgate show CELL` gives a cell's, \
+         and `cellgate pull` brings one from a shared store"
     )]
     Unknown(String),
     #[error("more than one snapshot has an id that begins with {0:?}; give more of it")]
@@ -47,7 +48,8 @@ pub enum SnapshotError {
     #[error("{0} kept changing while the snapshot was taken; stop what writes to it, or ignore it in .gitignore")]
     Unsettled(PathBuf),
     #[error(
-        "a snapshot must hold every file, but some cannot be listed: {0}; make them readable, or ignore them in .gitignore"
+        "a snapshot must hold every file, but some cannot be listed: {0}; \
+         make them readable, or ignore them in .gitignore"
     )]
     Incomplete(String),
     #[error("the snapshot failed at {path}: {cause}")]
