@@ -115,8 +115,10 @@ mod tests {
     use rustix::net::{AddressFamily, SocketType};
     use rustix::process::{Pid, WaitOptions};
 
+    type Attempt<'a> = &'a dyn Fn() -> Result<(), Errno>;
+
     /// The error number that `attempt` gets in a child process, or 0.
-    fn outcome(confined: bool, attempt: &dyn Fn() -> Result<(), Errno>) -> Option<i32> {
+    fn outcome(confined: bool, attempt: Attempt) -> Option<i32> {
         let (lifeline, _held) = std::io::pipe().unwrap();
         // SAFETY: the child makes system calls and allocates, which the C library allows after a fork.
         let child = unsafe { libc::fork() };
@@ -131,7 +133,7 @@ mod tests {
     fn a_confined_process_can_open_no_file_and_no_socket() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let path = CString::new(file.path().as_os_str().as_bytes()).unwrap();
-        let attempts: [(&str, &dyn Fn() -> Result<(), Errno>); 5] = [
+        let attempts: [(&str, Attempt); 5] = [
             ("read a file", &|| rustix::fs::open(&path, OFlags::RDONLY, Mode::empty()).map(drop)),
             ("write a file", &|| rustix::fs::open(&path, OFlags::WRONLY, Mode::empty()).map(drop)),
             ("write to an open file", &|| rustix::io::write(file.as_file(), b"x").map(drop)),
