@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, call, jobs, log, reconcile, replay, run, serve, setup, show, token, undo};
+use super::{approve, call, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
 #[derive(Parser)]
@@ -60,12 +60,22 @@ pub enum Command {
     Reconcile(reconcile::Reconcile),
     /// List, follow or stop validators
     Jobs(jobs::Jobs),
+    /// Drop old history and give its space back
+    Gc(gc::Gc),
     /// Let a held cell make its change and go on
     Approve(approve::Decision),
     /// End a held cell without its change
     Reject(approve::Decision),
     /// Rebuild a snapshot in an empty folder
     Restore(undo::Restore),
+    /// Save cells and their snapshots to a folder or a bucket
+    Push(store::Push),
+    /// Fetch pushed cells, to show, replay and restore them here
+    Pull(store::Pull),
+    /// Write a commented cellgate.toml for this project
+    Init,
+    /// Check the sandbox, the toolchains, the configuration and the state folder
+    Doctor,
     /// Let this cellgate.toml, as it is now, widen the sandbox and start other servers
     Trust,
     /// Print TypeScript declarations of all that a cell can use

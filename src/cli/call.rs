@@ -28,6 +28,7 @@ impl Call {
         let call = async |caller| runtime.serve(&self.tool, arguments, caller).await;
         let (answer, cancelled) = run::attend(&runtime, global, call).await?;
         terminal::print_json(&answer);
+        runtime.drain().await;
         Ok(if cancelled && !answer.success() { Exit::Cancelled } else { Exit::by_success(answer.success()) })
     }
 }

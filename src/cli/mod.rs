@@ -3,8 +3,11 @@
 mod approve;
 mod arguments;
 mod call;
+mod doctor;
 mod exit;
 mod files;
+mod gc;
+mod init;
 mod jobs;
 mod log;
 mod reconcile;
@@ -15,6 +18,7 @@ mod setup;
 mod show;
 mod signals;
 mod spinner;
+mod store;
 mod terminal;
 mod token;
 mod types;
@@ -70,9 +74,14 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Undo(undo) => undo.execute(global).await,
         Command::Reconcile(reconcile) => reconcile.execute(global),
         Command::Jobs(jobs) => jobs.execute(global).await,
+        Command::Gc(gc) => gc.execute(global),
         Command::Approve(decision) => decision.approve(global).await,
         Command::Reject(decision) => decision.reject(global),
         Command::Restore(restore) => restore.execute(global),
+        Command::Push(push) => push.execute(global).await,
+        Command::Pull(pull) => pull.execute(global).await,
+        Command::Init => init::execute(global),
+        Command::Doctor => doctor::execute(global).await,
         Command::Trust => setup::trust(global),
         Command::Types => types::execute(global).await,
         Command::Completions(completions) => completions.execute(global),

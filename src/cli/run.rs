@@ -82,12 +82,14 @@ enum Requirement {
 impl Run {
     pub async fn execute(self, global: &Global) -> Result<Exit> {
         let request = self.request()?;
-        let runtime = global.runtime()?;
+        let runtime = global.builder().ready_workers(0).expecting_a_script().build()?;
         let record = self.record.as_deref().map(|path| Destination::open("--record", path)).transpose()?;
         let junit = self.junit.as_deref().map(|path| Destination::open("--junit", path)).transpose()?;
         let (mut result, cancelled) =
             attend(&runtime, global, async |caller| runtime.run_as(request, caller).await).await?;
-        let is_wanted = record.is_some() || junit.is_some() || !global.json || github::is_running();
+        // A report takes only diffs and diagnostics from the recording, and those come of effects.
+        let is_reported = junit.is_some() || !global.json || github::is_running();
+        let is_wanted = record.is_some() || is_reported && result.output.effect_receipt.is_some();
         let recording = is_wanted.then(|| recording_of(&runtime, &result)).flatten();
         if let Some(destination) = record.filter(|_| result.output.cell_id.is_some()) {
             let text = recording.as_ref().map(Recording::to_json).context("the journal lacks the cell");
@@ -103,6 +105,8 @@ impl Run {
         }
         present(global, &result, recording.as_ref());
         tell_github(global, runtime.project(), &Report::new(&result, recording.as_ref()), self.script());
+        // Retention, if it was due, has been going on meanwhile.
+        runtime.drain().await;
         Ok(if cancelled && !result.success { Exit::Cancelled } else { Exit::of(&result) })
     }
 

@@ -73,6 +73,12 @@ fn changed_files(connection: &Connection, cell: i64) -> Result<Vec<String>> {
     Ok(connection.prepare_cached(sql)?.query_map([cell], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
 }
 
+/// The ids of the workspace's cells that are not running, oldest first.
+pub fn finished_ids(connection: &Connection, workspace: &str) -> Result<Vec<String>> {
+    let sql = "SELECT id FROM cells WHERE workspace = ? AND stage != 'running' ORDER BY number";
+    Ok(connection.prepare(sql)?.query_map([workspace], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+}
+
 /// For a cell that ran elsewhere. The schema notes the files of a local write when it commits.
 pub fn note_changed_file(transaction: &Transaction, workspace: &str, cell: i64, path: &str) -> Result<()> {
     let sql = "INSERT OR IGNORE INTO changed_paths VALUES (?, ?, ?)";

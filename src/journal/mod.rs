@@ -7,6 +7,7 @@ pub mod cells;
 pub mod fence;
 pub mod jobs;
 pub mod log;
+pub mod retention;
 mod schema;
 pub mod snapshots;
 pub mod writes;

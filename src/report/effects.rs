@@ -91,8 +91,12 @@ fn validator_detail(validation: Option<&Validation>, state: &SourceState) -> Str
             validation.failure_kind.clone().filter(|kind| kind != "validation_failed"),
             validation.exit_code.filter(|&code| code != 0).map(|code| format!("exit code {code}")),
             match summary {
-                Some(tests) => Some(format!("{} passed, {} failed", tests.passed, tests.failed)),
-                None => validation.tests_run_count.map(|tests| count(tests, "test")),
+                Some(tests) if tests.failed > 0 => Some(format!(
+                    "{} of {} failed",
+                    tests.failed,
+                    count(tests.passed.saturating_add(tests.failed), "test")
+                )),
+                _ => validation.tests_run_count.map(|tests| count(tests, "test")),
             },
             validation.warnings_count.filter(|&warnings| warnings > 0).map(|warnings| count(warnings, "warning")),
             validation.duration_ms.map(duration),

@@ -16,6 +16,7 @@ use crate::approval::ApprovalError;
 use crate::cell::{CallResult, CellResult, Recovery, RecoveryAction, Request, Scope};
 use crate::host::{Caller, Host};
 use crate::project::Project;
+use crate::retention::Upkeep;
 
 /// Each running cell is a process with a memory limit of its own, so their number is bounded.
 const MAX_RUNNING: usize = 64;
@@ -31,6 +32,7 @@ struct Shared {
     admitted: Semaphore,
     running: Semaphore,
     tasks: TaskTracker,
+    upkeep: Upkeep,
 }
 
 impl Runtime {
@@ -41,7 +43,7 @@ impl Runtime {
 
     fn new(host: Host, scopes: Arc<[Scope]>) -> Self {
         let (admitted, running) = (Semaphore::new(MAX_RUNNING + MAX_WAITING), Semaphore::new(MAX_RUNNING));
-        Self(Arc::new(Shared { host, scopes, admitted, running, tasks: TaskTracker::new() }))
+        Self(Arc::new(Shared { host, scopes, admitted, running, tasks: TaskTracker::new(), upkeep: Upkeep::default() }))
     }
 
     /// Runs a cell. Whatever goes wrong is in the result, beside the receipt.
@@ -114,7 +116,9 @@ impl Runtime {
             };
             // A cell that is cancelled in the queue goes on at once, to end before its first call.
             let _turn = caller.cancel.run_until_cancelled(shared.running.acquire()).await;
-            shared.host.run(request, caller, base).await
+            let result = shared.host.run(request, caller, base).await;
+            shared.upkeep.nudge(&shared.host.project, &shared.tasks);
+            result
         })
         .await
     }

@@ -1,0 +1,90 @@
+//! What this machine can do, whatever the workspace.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use super::{Diagnosis, Status};
+use crate::config::Limits;
+use crate::worker::protocol::{Death, FromWorker, Start, ToWorker};
+use crate::worker::{self, Pool};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+/// Each program, and the argument that makes it print its version.
+const TOOLCHAINS: [(&str, &str); 6] = [
+    ("git", "--version"),
+    ("cargo", "--version"),
+    ("rustc", "--version"),
+    ("go", "version"),
+    ("python3", "--version"),
+    ("node", "--version"),
+];
+
+impl Diagnosis {
+    /// A worker refuses to run a script unless it has put all of its protections in place.
+    pub async fn worker(&mut self) {
+        if let Err(cause) = timeout(PATIENCE, run_a_script()).await.unwrap_or(Err("it gave no answer".into())) {
+            return self.note("worker", Status::Problem, format!("a test script did not run: {cause}"));
+        }
+        let named = |wanted| worker::protections().into_iter().filter(move |it| it.1 == wanted).map(|it| it.0);
+        self.worker_protections = named(true).collect();
+        let has = format!("a test script ran on {}\nhas: {}", worker::ENGINE, self.worker_protections.join(", "));
+        match named(false).collect::<Vec<_>>().join(", ").as_str() {
+            "" => self.note("worker", Status::Ok, has),
+            lacks => self.note("worker", Status::Warning, format!("{has}\nlacks, on this platform: {lacks}")),
+        }
+    }
+
+    pub async fn toolchains(&mut self) {
+        let versions = join_all(TOOLCHAINS.map(|(program, argument)| version(program, argument))).await;
+        let (mut lines, mut missing) = (Vec::new(), Vec::new());
+        for ((program, _), version) in TOOLCHAINS.into_iter().zip(versions) {
+            match &version {
+                Some(version) => lines.push(format!("{program}: {version}")),
+                None => missing.push(program),
+            }
+            self.toolchains.insert(program.into(), version.into());
+        }
+        if !missing.is_empty() {
+            lines.push(format!("not found: {}", missing.join(", ")));
+        }
+        // The others matter only to projects that use them.
+        let status = if missing.contains(&"git") { Status::Warning } else { Status::Ok };
+        self.note("toolchains", status, lines.join("\n"));
+    }
+}
+
+/// Straight to a worker, so that nothing is recorded.
+async fn run_a_script() -> Result<(), String> {
+    let pool = Pool::new(std::env::current_exe().map_err(|error| error.to_string())?, 0);
+    let mut worker = pool.take().await.map_err(|error| error.to_string())?;
+    let Limits { memory_mib, script_seconds, .. } = Limits::default();
+    worker.send(ToWorker::Start(Start {
+        source: "return 6 * 7".into(),
+        input: None,
+        tools: Vec::new(),
+        namespaces: Vec::new(),
+        seed: 0,
+        memory_mib,
+        script_seconds,
+        report_idle: false,
+    }));
+    match worker.receive().await {
+        Ok(FromWorker::Returned(Some(value))) if value == "42" => Ok(()),
+        Err(Death::Crashed(cause)) => Err(cause),
+        other => Err(format!("the worker answered {other:?}")),
+    }
+}
+
+/// Asked outside the workspace, where no file of the project can choose what runs, and with no download.
+async fn version(program: &str, argument: &str) -> Option<String> {
+    let mut command = Command::new(program);
+    command.arg(argument).current_dir("/").env("RUSTUP_AUTO_INSTALL", "0").env("GOTOOLCHAIN", "local");
+    let output = timeout(PATIENCE, command.stdin(Stdio::null()).kill_on_drop(true).output()).await.ok()?.ok()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let version = text.lines().next()?.trim_start_matches(program).trim_start().trim_start_matches("version ");
+    output.status.success().then(|| version.to_owned())
+}

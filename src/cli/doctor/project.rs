@@ -1,0 +1,146 @@
+//! The workspace's configuration, sandbox and state.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::{Diagnosis, Status};
+use crate::cli::arguments::Global;
+use crate::config::{ConfigFile, FILE_NAME, SandboxLevel};
+use crate::journal::cells::{LookupError, Stage};
+use crate::journal::{self, JournalError, Survives};
+use crate::project::Project;
+use crate::report::{count, size};
+use crate::runtime::Runtime;
+use crate::{history, jobs, sandbox};
+
+impl Diagnosis {
+    /// Says whether the configuration is valid. If it is not, the rest is checked under the defaults.
+    pub fn project(&mut self, global: &Global, root: &Path) -> bool {
+        let file = match &global.config {
+            Some(path) => ConfigFile::read(path).map(Some),
+            None => ConfigFile::in_workspace(root),
+        };
+        let builder = match &file {
+            Ok(_) => global.builder(),
+            Err(error) => {
+                self.note("configuration", Status::Problem, error.to_string());
+                global.builder().config_file("/dev/null")
+            }
+        };
+        match builder.ready_workers(0).build() {
+            Ok(runtime) => {
+                if let Ok(file) = &file {
+                    self.configuration(&runtime, file.as_ref());
+                }
+                self.sandbox(runtime.project());
+                self.state(runtime.project());
+            }
+            Err(error) => self.note("state", Status::Problem, error.to_string()),
+        }
+        file.is_ok()
+    }
+
+    fn configuration(&mut self, runtime: &Runtime, file: Option<&ConfigFile>) {
+        let Some(file) = file else {
+            return self.note(
+                "configuration",
+                Status::Ok,
+                format!("the defaults; `cellgate init` writes a {FILE_NAME}"),
+            );
+        };
+        let project = runtime.project();
+        let mut warnings = runtime.host().notices.clone();
+        let trust = match file.widening_sections().join(" and ") {
+            sections if sections.is_empty() || !warnings.is_empty() => String::new(),
+            sections => format!(", trusted for {sections}"),
+        };
+        for (name, validator) in &project.config.validators {
+            if let Some(program) = validator.command.first().filter(|it| !is_found(project.workspace.root(), it)) {
+                warnings.push(format!("validators.{name} runs `{program}`, which was not found"));
+            }
+        }
+        let status = if warnings.is_empty() { Status::Ok } else { Status::Warning };
+        warnings.insert(0, format!("{}{trust}", file.path.display()));
+        self.note("configuration", status, warnings.join("\n"));
+    }
+
+    fn sandbox(&mut self, project: &Project) {
+        let (report, required) = (sandbox::report(project), project.config.sandbox.require);
+        let mut lines = vec![format!("validators run at the level `{}`", report.level)];
+        lines.extend(report.lacks.iter().map(|lack| format!("lacks: {lack}")));
+        lines.extend(report.raise.iter().map(|advice| format!("to raise it: {advice}")));
+        let status = match report.level {
+            level if level < required => {
+                lines[0] = format!("no validator runs: the level is `{level}`, and sandbox.require is `{required}`");
+                Status::Problem
+            }
+            SandboxLevel::Full => Status::Ok,
+            _ => Status::Warning,
+        };
+        self.note("sandbox", status, lines.join("\n"));
+        self.sandbox = Some(report);
+    }
+
+    fn state(&mut self, project: &Project) {
+        let folder = project.state.display();
+        self.state_folder = Some(folder.to_string());
+        let is_shared = project.state.metadata().is_ok_and(|it| it.permissions().mode() & 0o022 != 0);
+        match sound_journal_bytes(project) {
+            Err(error) => self.note("state", Status::Problem, format!("{folder}\n{error}")),
+            Ok(_) if is_shared => {
+                self.note("state", Status::Warning, format!("{folder}\nothers can write to it; `chmod 700` it"));
+            }
+            Ok(bytes) => self.note("state", Status::Ok, format!("{folder}, with a sound journal of {}", size(bytes))),
+        }
+        if let Err(error) = self.effects(project).and_then(|()| self.activity(project)) {
+            self.note("effects", Status::Problem, format!("unknown, since {error}"));
+        }
+    }
+
+    fn effects(&mut self, project: &Project) -> Result<(), LookupError> {
+        let unresolved = history::unresolved(project)?;
+        let mut lines = vec![format!("{} unresolved", unresolved.len())];
+        for effect in &unresolved {
+            lines.push(format!("cell {}, call {}: {}", effect.cell_id, effect.ordinal, effect.reason));
+        }
+        if !unresolved.is_empty() {
+            lines.push("`cellgate reconcile` recovers what it can, and says how to settle the rest".into());
+        }
+        self.note("effects", if unresolved.is_empty() { Status::Ok } else { Status::Warning }, lines.join("\n"));
+        self.unresolved_effects = Some(unresolved);
+        Ok(())
+    }
+
+    fn activity(&mut self, project: &Project) -> Result<(), LookupError> {
+        let (jobs, cells) = (jobs::active(project)?, history::open_cells(project)?);
+        let [running, held] =
+            [Stage::Running, Stage::Held].map(|stage| cells.iter().filter(|it| it.stage == stage).count());
+        // A job counts as active only while its own supervisor holds its lock, and no host is needed for that.
+        (self.active_jobs, self.restart_would_lose_jobs) = (Some(jobs.len()), Some(false));
+        (self.running_cells, self.held_cells) = (Some(running), Some(held));
+        let mut lines = vec![format!("{} active; restarting a server loses none", jobs.len())];
+        lines.extend(jobs.iter().map(|job| format!("{} {}: {}", job.id, job.status, job.command_summary)));
+        self.note("jobs", Status::Ok, lines.join("\n"));
+        self.note("cells", Status::Ok, format!("{} running, {held} waiting for approval", count(running, "cell")));
+        Ok(())
+    }
+}
+
+/// The journal's size, if it is whole and can be written.
+fn sound_journal_bytes(project: &Project) -> journal::Result<u64> {
+    let journal = &project.journal;
+    let verdict: String = journal.read(|it| Ok(it.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
+    if verdict != "ok" {
+        return Err(JournalError::Damaged(format!("{verdict}; move the folder aside to start a new history")));
+    }
+    tempfile::tempfile_in(&project.state)?;
+    journal.write(Survives::Crash, |_| Ok(()))?;
+    journal.bytes()
+}
+
+fn is_found(root: &Path, program: &str) -> bool {
+    if program.contains('/') {
+        return root.join(program).is_file();
+    }
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|it| root.join(it).join(program).is_file())
+}

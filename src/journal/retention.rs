@@ -1,0 +1,210 @@
+//! Measuring and deleting history. What may go is for `crate::retention` to say.
+
+use std::fs::{File, TryLockError};
+
+use rusqlite::{Connection, Params, Row, Transaction};
+
+use super::{Journal, Result, Survives};
+use crate::lock_file;
+
+/// All that decides whether a cell is kept.
+pub struct StoredCell {
+    pub number: i64,
+    pub id: String,
+    pub updated_ms: i64,
+    /// The owner of a cell that has not ended.
+    pub host: Option<String>,
+    pub held_until_ms: Option<i64>,
+    /// An outside call or a write of its is in doubt.
+    pub is_unresolved: bool,
+    /// It has a key, or was cut short: a repeat of its request gets its result.
+    pub answers_repeats: bool,
+    pub started_ms: i64,
+    /// Its row and its steps.
+    pub bytes: u64,
+    pub snapshots: Vec<String>,
+}
+
+pub struct StoredJob {
+    pub id: String,
+    pub cell_id: String,
+    pub ended_ms: Option<i64>,
+    pub snapshot: Option<String>,
+    pub bytes: u64,
+}
+
+pub struct StoredSnapshot {
+    pub id: String,
+    pub taken_ms: i64,
+}
+
+impl Journal {
+    /// While this is held no blob is deleted. Hold it from first relying on a stored blob until
+    /// the row that refers to it is committed, unless both happen in one transaction.
+    pub fn pin_blobs(&self) -> Result<File> {
+        let pin = lock_file::open(&self.path.with_extension("pins"))?;
+        pin.lock_shared()?;
+        Ok(pin)
+    }
+
+    /// Keeps pins out for as long as the file is held. `None` while there is one.
+    pub fn exclude_pins(&self) -> Result<Option<File>> {
+        let pins = lock_file::open(&self.path.with_extension("pins"))?;
+        match pins.try_lock() {
+            Ok(()) => Ok(Some(pins)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        self.read(|connection| Ok(pragma(connection, "page_count")? * pragma(connection, "page_size")?))
+    }
+
+    /// A cheap [`Self::bytes`], which lags by what has not been checkpointed.
+    pub fn file_bytes(&self) -> u64 {
+        self.path.metadata().map_or(0, |file| file.len())
+    }
+
+    /// Gives up to `pages` free pages back to the file system, and says whether any were left over.
+    pub fn shrink(&self, pages: u32) -> Result<bool> {
+        let has_more = self.write(Survives::Crash, |transaction| {
+            let before = pragma(transaction, "freelist_count")?;
+            all(transaction, &format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(()))?;
+            Ok((1..before).contains(&pragma(transaction, "freelist_count")?))
+        })?;
+        // The file itself shrinks at a checkpoint. A passive one never makes a writer wait.
+        self.read(|connection| all(connection, "PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())))?;
+        Ok(has_more)
+    }
+}
+
+pub fn workspaces(connection: &Connection) -> Result<Vec<String>> {
+    texts(connection, "SELECT DISTINCT workspace FROM cells UNION SELECT workspace FROM snapshots", [])
+}
+
+/// Newest first.
+pub fn cells(connection: &Connection, workspace: &str) -> Result<Vec<StoredCell>> {
+    let sql = "SELECT number, id, updated_ms, iif(stage = 'running', owner),
+                      iif(stage = 'held', result ->> '$.output.approval.expires_at_ms'),
+                      unresolved OR id IN (SELECT cell_id FROM writes WHERE NOT settled),
+                      key IS NOT NULL OR cut_short, started_ms,
+                      octet_length(header) + octet_length(result) + coalesce(octet_length(annex), 0)
+                          + coalesce((SELECT sum(octet_length(steps)) FROM steps WHERE cell = number), 0),
+                      result ->> '$.output.snapshot_id', header ->> '$.base_snapshot'
+               FROM cells WHERE workspace = ? ORDER BY number DESC";
+    all(connection, sql, [workspace], |row| {
+        Ok(StoredCell {
+            number: row.get(0)?,
+            id: row.get(1)?,
+            updated_ms: row.get(2)?,
+            host: row.get(3)?,
+            held_until_ms: row.get(4)?,
+            is_unresolved: row.get(5)?,
+            answers_repeats: row.get(6)?,
+            started_ms: row.get(7)?,
+            bytes: unsigned(row, 8)?,
+            snapshots: [row.get::<_, Option<String>>(9)?, row.get(10)?].into_iter().flatten().collect(),
+        })
+    })
+}
+
+pub fn jobs(connection: &Connection, workspace: &str) -> Result<Vec<StoredJob>> {
+    let sql = "SELECT id, cell_id, ended_ms, snapshot_id, coalesce(octet_length(outcome), 0)
+               FROM jobs WHERE workspace = ?";
+    all(connection, sql, [workspace], |row| {
+        let (id, cell_id, ended_ms, snapshot) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        Ok(StoredJob { id, cell_id, ended_ms, snapshot, bytes: unsigned(row, 4)? })
+    })
+}
+
+pub fn snapshots(connection: &Connection, workspace: &str) -> Result<Vec<StoredSnapshot>> {
+    let sql = "SELECT id, created_ms FROM snapshots WHERE workspace = ?";
+    all(connection, sql, [workspace], |row| Ok(StoredSnapshot { id: row.get(0)?, taken_ms: row.get(1)? }))
+}
+
+pub fn job_ids(connection: &Connection) -> Result<Vec<String>> {
+    texts(connection, "SELECT id FROM jobs", [])
+}
+
+pub fn snapshot_ids(connection: &Connection) -> Result<Vec<String>> {
+    texts(connection, "SELECT DISTINCT id FROM snapshots", [])
+}
+
+pub fn blobs_written_by(connection: &Connection, cell_id: &str) -> Result<Vec<String>> {
+    blobs_of_writes(connection, "cell_id = ?1", [cell_id])
+}
+
+/// The blobs of every write after the one numbered `after`, and the number of the last.
+pub fn blobs_written_since(connection: &Connection, after: i64) -> Result<(Vec<String>, i64)> {
+    let last = connection.query_one("SELECT coalesce(max(rowid), 0) FROM writes", [], |row| row.get(0))?;
+    let mut hashes = blobs_of_writes(connection, "writes.rowid > ?1", [after])?;
+    // These join a write long after it began.
+    hashes.extend(texts(connection, "SELECT hash FROM write_displaced", [])?);
+    Ok((hashes, last))
+}
+
+fn blobs_of_writes(connection: &Connection, condition: &str, values: impl Params) -> Result<Vec<String>> {
+    let sql =
+        format!("SELECT old_hash, new_hash FROM writes CROSS JOIN write_files ON write_id = id WHERE {condition}");
+    let sides = all(connection, &sql, values, |row| Ok([row.get::<_, Option<String>>(0)?, row.get(1)?]))?;
+    Ok(sides.into_iter().flatten().flatten().collect())
+}
+
+pub fn blob_hashes(connection: &Connection) -> Result<Vec<String>> {
+    texts(connection, "SELECT hash FROM blobs", [])
+}
+
+pub fn blob_bytes(connection: &Connection, hash: &str) -> Result<u64> {
+    let sql = "SELECT octet_length(bytes) FROM blobs WHERE hash = ?";
+    Ok(all(connection, sql, [hash], |row| unsigned(row, 0))?.into_iter().sum())
+}
+
+/// Deletes the cell with its writes and jobs, unless it has changed since it was read.
+pub fn delete_cell(transaction: &Transaction, cell: &StoredCell) -> Result<bool> {
+    let sql = "DELETE FROM cells WHERE number = ?1 AND id = ?2 AND updated_ms = ?3
+               AND NOT EXISTS (SELECT 1 FROM writes WHERE cell_id = ?2 AND NOT settled)";
+    if transaction.prepare_cached(sql)?.execute((cell.number, &cell.id, cell.updated_ms))? == 0 {
+        return Ok(false);
+    }
+    for sql in ["DELETE FROM writes WHERE cell_id = ?", "DELETE FROM jobs WHERE cell_id = ?"] {
+        transaction.prepare_cached(sql)?.execute([&cell.id])?;
+    }
+    Ok(true)
+}
+
+/// Deletes the snapshot's row, unless the same tree has been taken again since it was read.
+pub fn delete_snapshot(transaction: &Transaction, workspace: &str, snapshot: &StoredSnapshot) -> Result<bool> {
+    let sql = "DELETE FROM snapshots WHERE workspace = ? AND id = ? AND created_ms = ?";
+    Ok(transaction.prepare_cached(sql)?.execute((workspace, &snapshot.id, snapshot.taken_ms))? > 0)
+}
+
+pub fn delete_blob(transaction: &Transaction, hash: &str) -> Result<()> {
+    transaction.prepare_cached("DELETE FROM blobs WHERE hash = ?")?.execute([hash])?;
+    Ok(())
+}
+
+pub fn owners(connection: &Connection) -> Result<Vec<String>> {
+    texts(connection, "SELECT DISTINCT owner FROM cells", [])
+}
+
+fn pragma(connection: &Connection, name: &str) -> Result<u64> {
+    Ok(connection.pragma_query_value(None, name, |row| unsigned(row, 0))?)
+}
+
+fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::unsigned_abs)
+}
+
+fn texts(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<String>> {
+    all(connection, sql, values, |row| row.get(0))
+}
+
+fn all<T>(
+    connection: &Connection,
+    sql: &str,
+    values: impl Params,
+    read: impl FnMut(&Row) -> rusqlite::Result<T>,
+) -> Result<Vec<T>> {
+    Ok(connection.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+}

@@ -1,0 +1,147 @@
+//! From a store to the journal.
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use object_store::path::Path;
+use rusqlite::{Connection, OptionalExtension, Transaction};
+
+use super::{AT_ONCE, Entry, MAX_ENTRY_BYTES, Moved, Store, StoreError, VERSION, damaged, entry_path, snapshots_of};
+use crate::journal::cells::{self, CellRow, LookupError, Stage};
+use crate::journal::{self, Json, Survives, blobs, log};
+use crate::project::Project;
+use crate::replay::Recording;
+use crate::snapshot;
+
+const ID_DIGITS: usize = 16;
+
+impl Store {
+    /// The ids of the saved cells.
+    pub async fn cell_ids(&self) -> Result<Vec<String>, StoreError> {
+        let files: Vec<_> = self.objects.list(Some(&Path::from("cells"))).try_collect().await?;
+        let names = files.iter().filter_map(|file| file.location.filename()?.strip_suffix(".json"));
+        Ok(names.filter(|name| is_id(name)).map(str::to_owned).collect())
+    }
+
+    /// The id that `name` stands for: an id, which needs no listing, a unique prefix, or `last`.
+    pub async fn resolve(&self, name: &str) -> Result<String, StoreError> {
+        if is_id(name) {
+            return Ok(name.to_owned());
+        }
+        let mut ids = self.cell_ids().await?;
+        if name == "last" {
+            ids = Vec::from_iter(self.entries(ids).await.into_iter().rev().find(|it| it.1.is_ok()).map(|it| it.0));
+        } else {
+            ids.retain(|id| id.starts_with(name));
+        }
+        match (ids.pop(), ids.is_empty()) {
+            (Some(id), true) => Ok(id),
+            (Some(_), false) => Err(LookupError::Ambiguous(name.to_owned()).into()),
+            (None, _) => Err(StoreError::NotFound(name.to_owned())),
+        }
+    }
+
+    /// Each id with its entry, oldest first.
+    pub async fn entries(&self, ids: Vec<String>) -> Vec<(String, Result<Entry, StoreError>)> {
+        let reads = stream::iter(ids).map(async |id| (id.clone(), self.entry(&id).await));
+        let mut entries: Vec<_> = reads.buffered(AT_ONCE).collect().await;
+        entries.sort_by_key(|(_, entry)| entry.as_ref().ok().map(|entry| entry.started_at_ms));
+        entries
+    }
+
+    async fn entry(&self, id: &str) -> Result<Entry, StoreError> {
+        let path = entry_path(id);
+        let bytes = self.get(&path, MAX_ENTRY_BYTES).await?.ok_or_else(|| StoreError::NotFound(id.to_owned()))?;
+        let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if let Some(newer) = json["version"].as_u64().filter(|&version| version > VERSION) {
+            return Err(StoreError::Newer(id.to_owned(), newer));
+        }
+        let entry = serde_json::from_value(json).ok().filter(|entry: &Entry| entry.cell_id == id);
+        entry.ok_or_else(|| damaged(&path, "is not this cell's entry"))
+    }
+
+    /// Brings the cell into this workspace's history, last of all, once its snapshots are whole.
+    pub async fn pull(&self, project: &Project, entry: &Entry) -> Result<Moved, StoreError> {
+        let (journal, workspace, id) = (&project.journal, &project.identity.workspace, &entry.cell_id);
+        match journal.read(|connection| whereabouts(connection, workspace, id))? {
+            Whereabouts::Here { snapshot_id } => return Ok(Moved::nothing_of(id, snapshot_id)),
+            Whereabouts::RanElsewhere => return Err(StoreError::InAnotherWorkspace(id.clone())),
+            Whereabouts::Vacant => {}
+        }
+        let text = self.object(&entry.recording).await?;
+        let recording = Recording::from_json(&String::from_utf8_lossy(&text))?;
+        if recording.header.cell_id != *id || recording.result.output.cell_id.as_ref() != Some(id) {
+            return Err(damaged(&entry_path(id), "names the recording of another cell"));
+        }
+        let mut moved = Moved::nothing_of(id, recording.result.output.snapshot_id.clone());
+        moved.add(text.len());
+        let _pin = journal.pin_blobs()?;
+        for snapshot in snapshots_of(&recording) {
+            self.fetch_snapshot(project, snapshot, &mut moved).await?;
+        }
+        journal.write(Survives::PowerLoss, |transaction| import(transaction, workspace, &recording))?;
+        Ok(moved)
+    }
+
+    /// Each round fetches what the trees that have arrived so far refer to.
+    async fn fetch_snapshot(&self, project: &Project, id: &str, moved: &mut Moved) -> Result<(), StoreError> {
+        let journal = &project.journal;
+        loop {
+            let missing = journal.read(|connection| snapshot::missing_blobs(connection, id))?;
+            if missing.is_empty() {
+                return Ok(snapshot::adopt(journal, &project.identity.workspace, id)?);
+            }
+            let fetches = stream::iter(&missing).map(async |hash| (hash, self.object(hash).await));
+            let mut arrivals = fetches.buffer_unordered(AT_ONCE);
+            while let Some((hash, bytes)) = arrivals.next().await {
+                let bytes = bytes?;
+                journal.write(Survives::Crash, |transaction| blobs::put(transaction, hash, &bytes))?;
+                moved.add(bytes.len());
+            }
+        }
+    }
+}
+
+enum Whereabouts {
+    Here {
+        snapshot_id: Option<String>,
+    },
+    RanElsewhere,
+    /// The journal lacks the cell, or has only a copy that was pulled into another workspace.
+    Vacant,
+}
+
+fn whereabouts(connection: &Connection, workspace: &str, id: &str) -> journal::Result<Whereabouts> {
+    let sql = "SELECT workspace = ?, stage = 'imported', result ->> '$.output.snapshot_id' FROM cells WHERE id = ?";
+    let found = connection.query_one(sql, [workspace, id], |row| row.try_into()).optional()?;
+    Ok(match found {
+        Some((true, _, snapshot_id)) => Whereabouts::Here { snapshot_id },
+        Some((false, false, _)) => Whereabouts::RanElsewhere,
+        Some((false, true, _)) | None => Whereabouts::Vacant,
+    })
+}
+
+/// An imported cell holds no key, seal or unresolved effect here: it is only a record.
+fn import(transaction: &Transaction, workspace: &str, recording: &Recording) -> journal::Result<()> {
+    let Recording { header, steps, result, annex } = recording;
+    if !matches!(whereabouts(transaction, workspace, &header.cell_id)?, Whereabouts::Vacant) {
+        return Ok(());
+    }
+    transaction.execute("DELETE FROM cells WHERE id = ?", [&header.cell_id])?;
+    let row = CellRow {
+        header: header.clone(),
+        result: result.clone(),
+        stage: Stage::Imported,
+        owner: String::new(),
+        unresolved: false,
+        cut_short: false,
+        seal: None,
+        fingerprint: header.request.fingerprint(),
+    };
+    let number = cells::save(transaction, workspace, &row)?;
+    cells::save_steps(transaction, number, 0, steps)?;
+    transaction.execute("UPDATE cells SET annex = ? WHERE number = ?", (Json(annex), number))?;
+    annex.changes.iter().try_for_each(|change| log::note_changed_file(transaction, workspace, number, &change.path))
+}
+
+fn is_id(name: &str) -> bool {
+    name.len() == ID_DIGITS && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+}
