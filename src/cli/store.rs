@@ -13,7 +13,7 @@ use crate::history;
 use crate::journal::cells::LookupError;
 use crate::journal::log;
 use crate::report::{count, size, time};
-use crate::retention::Reach;
+use crate::snapshot::Reach;
 use crate::store::{Access, Moved, Store, StoreError};
 
 #[derive(Args)]

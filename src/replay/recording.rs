@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::cell::{CellResult, ChildFailure, Event, Header, Ordinal, Step};
+use crate::cell::{CellResult, ChildFailure, Effect, EffectOutcome, Event, Header, Ordinal, Step};
 use crate::history;
 use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, Json};
 use crate::project::Project;
+use crate::tools::validators::{self, Validation};
 use crate::user_file;
 use crate::util::sha256_hex;
 use crate::workspace::FileDiff;
@@ -32,6 +33,15 @@ pub struct Recording {
 pub struct Annex {
     pub changes: Vec<FileDiff>,
     pub toolchains: Vec<String>,
+    /// The results of jobs that ended after the cell had handed them off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ended_jobs: Vec<EndedJob>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndedJob {
+    pub ordinal: Ordinal,
+    pub validation: Validation,
 }
 
 /// One call, with its answer if it got one.
@@ -127,10 +137,19 @@ impl Annex {
                 project.journal.read(|it| Ok(it.query_one(sql, [row.id()], |row| row.get(0)).optional()?))?;
             return Ok(stored.map(|Json(annex)| annex).unwrap_or_default());
         }
-        let mut toolchains: Vec<_> =
-            jobs::of_cell(project, row.id())?.into_iter().filter_map(|it| it.toolchain).collect();
+        let (jobs, mut ended_jobs) = (jobs::of_cell(project, row.id())?, Vec::new());
+        for job in &jobs {
+            let is_its_handoff =
+                |it: &Effect| it.ordinal == job.ordinal && matches!(it.outcome, EffectOutcome::JobHandoff { .. });
+            if row.result.output.effects().iter().any(is_its_handoff) {
+                ended_jobs.extend(
+                    validators::ended(project, job)?.map(|validation| EndedJob { ordinal: job.ordinal, validation }),
+                );
+            }
+        }
+        let mut toolchains: Vec<_> = jobs.into_iter().filter_map(|it| it.toolchain).collect();
         toolchains.sort();
         toolchains.dedup();
-        Ok(Self { changes: writes::changes(&project.journal, row.id())?, toolchains })
+        Ok(Self { changes: writes::changes(&project.journal, row.id())?, toolchains, ended_jobs })
     }
 }

@@ -30,7 +30,7 @@ pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
         let reply = exchanges.iter().find(|it| it.ordinal == effect.ordinal)?.answer?.ok()?;
         Some((effect.ordinal, serde_json::from_str::<Reply<Validation>>(reply.get()).ok()?.output))
     });
-    ended.collect()
+    ended.chain(recording.annex.ended_jobs.iter().map(|job| (job.ordinal, job.validation.clone()))).collect()
 }
 
 /// Started, refused and held effects together, in ordinal order.
@@ -79,7 +79,13 @@ fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usi
             };
             if *success { (Verdict::Ok, "done", detail) } else { (Verdict::Failed, "failed", detail) }
         }
-        EffectOutcome::JobHandoff { job_id, .. } => (Verdict::Pending, "handed off", format!("job {job_id}")),
+        EffectOutcome::JobHandoff { job_id, source_state, .. } => {
+            let since = validation.and_then(|it| it.passed).map(|passed| {
+                let word = if passed { "passed" } else { "failed" };
+                format!(", which has since {word} ({})", validator_detail(validation, source_state))
+            });
+            (Verdict::Pending, "handed off", format!("job {job_id}{}", since.unwrap_or_default()))
+        }
         EffectOutcome::OutcomeUnknown => (Verdict::Unknown, "unknown", "it may or may not have happened".into()),
     }
 }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
-use super::{Reach, for_one_turn, give_way};
+use super::{for_one_turn, give_way};
 use crate::journal::{self, Journal, Survives, retention as rows};
+use crate::snapshot::Reach;
 
 #[derive(Default)]
 struct InUse {

@@ -8,7 +8,6 @@
 mod blobs;
 mod leftovers;
 mod plan;
-mod reach;
 mod schedule;
 mod settings;
 
@@ -20,7 +19,6 @@ use serde::Serialize;
 
 pub use self::plan::Spared;
 use self::plan::{Plan, Scales};
-pub use self::reach::Reach;
 pub use self::schedule::Upkeep;
 use crate::config::Retention;
 use crate::journal::{self, Journal, Survives, retention as rows};

@@ -6,12 +6,12 @@ use std::path::Path;
 use rusqlite::Connection;
 use serde::Serialize;
 
-use super::Reach;
 use crate::config::Retention;
 use crate::jobs::{self, Folder};
+use crate::journal;
 use crate::journal::retention::{self as rows, StoredCell, StoredJob, StoredSnapshot};
-use crate::journal::{self};
 use crate::project::Project;
+use crate::snapshot::Reach;
 use crate::util::now_ms;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;

@@ -18,6 +18,7 @@ const TRANSACTION_BYTES: usize = 4 << 20;
 /// Stores what `scan` has and the workspace's last snapshot lacks.
 pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<String> {
     let (journal, workspace_id) = (&project.journal, &project.identity.workspace);
+    let _pin = journal.pin_blobs()?;
     let (base, changes) = journal.read(|connection| {
         let load = |hash: &Hash| scan.listings.get(hash).cloned().map_or_else(|| hash.load(connection), Ok);
         let base = snapshots::latest(connection, workspace_id)?;

@@ -7,7 +7,7 @@ use super::{AT_ONCE, Entry, Moved, Store, StoreError, VERSION, entry_path, objec
 use crate::journal::blobs;
 use crate::project::Project;
 use crate::replay::Recording;
-use crate::retention::Reach;
+use crate::snapshot::Reach;
 use crate::util::sha256_hex;
 
 impl Store {

@@ -125,6 +125,6 @@ fn no_text_from_a_script_a_file_or_a_validator_is_a_workflow_command() {
 
 #[test]
 fn away_from_github_output_is_left_as_it_is() {
-    let printed = Workspace::new().plain(&["run", "-e", "text('::a ##[b]'); throw 1"]).1;
+    let printed = Workspace::new().plain(&["run", "-e", "text('::a ##[b]');\nthrow 1"]).1;
     assert_eq!(commands(&printed), ["::a ##[b]"]);
 }

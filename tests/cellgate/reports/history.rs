@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{assert_holds, create, id_of, logged};
-use crate::harness::{EDIT, FILE, Workspace, expect, has, until};
+use crate::harness::{CHECK, EDIT, FILE, GATED, Workspace, expect, has, until};
 
 #[test]
 fn log_lists_the_newest_first_and_its_filters_combine() {
@@ -68,7 +68,7 @@ fn show_marks_the_failing_line_and_gives_the_calls_the_diff_and_the_receipt() {
     let (code, shown) = workspace.plain(&["show", &id_of(&done)[..6]]);
     assert_eq!(code, 0);
     let commit = workspace.git(&["rev-parse", "HEAD"]);
-    let parts = [">    4 | throw new Error", "-before\n+after\n", "\\u{1b}[2Jhello", "done: 1 file changed", &commit];
+    let parts = [">   4 | throw new Error", "-before\n+after\n", "\\u{1b}[2Jhello", "done: 1 file changed", &commit];
     assert_holds(&shown, &parts);
     assert_holds(&workspace.plain(&["show", "last", "--full"]).1, &["\"state_changed\": true"]);
 
@@ -77,6 +77,21 @@ fn show_marks_the_failing_line_and_gives_the_calls_the_diff_and_the_receipt() {
     let call = json!({"ordinal": 1, "tool": "edit_project_files", "reply": {"success": true}});
     expect(&shown, json!({"exit": 0, "calls": [call], "changes": [{"path": FILE}], "git_commit": commit.trim()}));
     expect(&workspace.cli(&["show", "nothing"]), json!({"exit": 2, "error": has("`cellgate log` lists")}));
+}
+
+#[test]
+fn show_gives_what_became_of_a_handed_off_job_and_todays_freshness() {
+    let workspace = Workspace::new();
+    workspace.validator(&format!("echo the linter objects; {GATED}"), "");
+    let done = workspace.run(CHECK, &["--mode", "check", "--handoff-after", "0"]);
+    workspace.release(1);
+    workspace.cli(&["jobs", "follow", done["output"]["effect_receipt"]["children"][0]["job_id"].as_str().unwrap()]);
+    assert_holds(
+        &workspace.plain(&["show", "last"]).1,
+        &["has since failed", "| the linter objects", "source unproven"],
+    );
+    workspace.run(EDIT, &[]);
+    assert_holds(&workspace.plain(&["show", &id_of(&done)]).1, &["source stale"]);
 }
 
 #[test]
