@@ -68,6 +68,7 @@ impl Store {
         }
 
         // It fails only if a provider is installed already.
+        #[expect(deprecated, reason = "the provider with post-quantum key exchange is a far larger C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let options = ClientOptions::new().with_timeout(LONGEST_REQUEST).with_read_timeout(SILENCE);
         let is_plain = endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
