@@ -21,7 +21,6 @@
 //!     })
 //! }
 //! ```
-#![allow(dead_code, unused_imports, unused_macros)]
 
 mod approval;
 mod cell;

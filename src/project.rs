@@ -1,5 +1,6 @@
 //! A workspace together with its configuration and its state: what every tool works with.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use crate::cell::{Fence, SourceState};
@@ -31,8 +32,13 @@ impl Project {
 
     /// `state` as it stands now. Call this wherever a source state is shown.
     pub fn rejudge(&self, state: &SourceState) -> SourceState {
-        let digest = state.source_digest.as_ref().and_then(|_| crate::snapshot::digest(self).ok());
-        state.judged(self.fence().as_ref(), digest.as_deref())
+        self.judge()(state)
+    }
+
+    /// [`Self::rejudge`] for many states, with one look at the workspace at most.
+    pub fn judge(&self) -> impl Fn(&SourceState) -> SourceState {
+        let (fence, digest) = (LazyCell::new(|| self.fence()), LazyCell::new(|| crate::snapshot::digest(self).ok()));
+        move |state| state.judged(fence.as_ref(), state.source_digest.as_ref().and_then(|_| digest.as_deref()))
     }
 
     /// A project in `root` with default settings, for unit tests.

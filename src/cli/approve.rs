@@ -17,7 +17,7 @@ pub struct Decision {
 impl Decision {
     pub async fn approve(self, global: &Global) -> Result<Exit> {
         let runtime = global.runtime()?;
-        let approve = async |caller| runtime.approve(&self.cell, &person(), caller).await;
+        let approve = async |caller| runtime.approve_as(&self.cell, &person(), caller).await;
         let (result, cancelled) = run::attend(&runtime, global, approve).await?;
         let result = result.map_err(refusal)?;
         run::present(global, &result, run::recording_of(&runtime, &result).as_ref());

@@ -95,8 +95,9 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
 }
 
 pub fn rejudge(project: &Project, effects: &mut [Effect]) {
+    let judge = project.judge();
     for state in effects.iter_mut().filter_map(|effect| effect.outcome.source_state()) {
-        *state = project.rejudge(state);
+        *state = judge(state);
     }
 }
 

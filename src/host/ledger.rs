@@ -69,8 +69,8 @@ impl Ledger {
                 known(None, ticket.source_state.clone())
             }
             Fact::Mutated { state_changed } => known(state_changed, None),
-            Fact::Validated(source_state) => known(None, Some(source_state)),
-            Fact::HandedOff { job_id, source_state } => EffectOutcome::handed_off(job_id, source_state),
+            Fact::Validated(source_state) => known(None, Some(*source_state)),
+            Fact::HandedOff { job_id, source_state } => EffectOutcome::handed_off(job_id, *source_state),
             Fact::Held(_) | Fact::Unknown => {
                 self.facts.doubt(ordinal, &message);
                 EffectOutcome::OutcomeUnknown
@@ -151,7 +151,7 @@ mod tests {
     use crate::tools::Answer;
 
     fn facts() -> impl Strategy<Value = Fact> + Clone {
-        let state = SourceState::starting_at(None);
+        let state = Box::new(SourceState::starting_at(None));
         prop::sample::select(vec![
             Fact::Done { truncated: false },
             Fact::Mutated { state_changed: Some(true) },

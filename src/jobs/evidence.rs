@@ -45,6 +45,7 @@ pub fn evidence(project: &Project, session: Option<&str>) -> journal::Result<Evi
     let workspace = &project.identity.workspace;
     let latest = project.journal.read(|connection| jobs::latest_verdicts(connection, workspace, session))?;
     let (mut validators, mut covered) = (Vec::new(), Vec::new());
+    let judge = project.judge();
     for (job, verdict) in latest {
         // A run over the whole project replaces earlier runs over its parts, but not the reverse:
         // one passing test must not hide a failing suite.
@@ -54,7 +55,7 @@ pub fn evidence(project: &Project, session: Option<&str>) -> journal::Result<Evi
         if verdict.selection.is_empty() {
             covered.push(verdict.validator.clone());
         }
-        let source_state = project.rejudge(&job.source_state);
+        let source_state = judge(&job.source_state);
         let status = match source_state.freshness {
             Freshness::Stale => EvidenceStatus::Stale,
             _ if !verdict.passed => EvidenceStatus::Failed,

@@ -116,7 +116,7 @@ impl Approvals {
     ) -> Result<Served, ApprovalError> {
         let person = format!("the person at {}", client.name);
         let decided = match approved {
-            Some(true) => self.runtime.approve(cell_id, &person, caller).await,
+            Some(true) => self.runtime.approve_as(cell_id, &person, caller).await,
             Some(false) => {
                 let (project, cell_id) = (self.runtime.project().clone(), cell_id.to_owned());
                 blocking(move || approval::reject(&project, &cell_id, &person)).await

@@ -73,6 +73,14 @@ impl Runtime {
         self.call_as(tool, arguments, self.caller()).await
     }
 
+    /// Lets a held cell make its change and go on, once. `approver` names the person, for the record.
+    ///
+    /// If the cell is not held, or what it was bound to has changed, the result is an `invalid_request`.
+    pub async fn approve(&self, cell_id: &str, approver: &str) -> CellResult {
+        let approved = self.approve_as(cell_id, approver, self.caller()).await;
+        approved.unwrap_or_else(|refusal| CellResult::invalid_request(refusal.to_string()))
+    }
+
     /// Waits until every cell has been drained and recorded. Call it before the program exits.
     pub async fn drain(&self) {
         self.0.tasks.close();
@@ -123,8 +131,7 @@ impl Runtime {
         .await
     }
 
-    /// Lets a held cell go on, on the word of `approver`.
-    pub(crate) async fn approve(
+    pub(crate) async fn approve_as(
         &self,
         cell: &str,
         approver: &str,

@@ -33,10 +33,10 @@ pub enum Fact {
     Mutated {
         state_changed: Option<bool>,
     },
-    Validated(SourceState),
+    Validated(Box<SourceState>),
     HandedOff {
         job_id: String,
-        source_state: SourceState,
+        source_state: Box<SourceState>,
     },
     /// The tool refused for a reason of its own, and provably did nothing.
     NotStarted {

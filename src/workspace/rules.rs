@@ -11,6 +11,8 @@ const EXAMPLE_SUFFIXES: [&str; 4] = [".example", ".sample", ".template", ".dist"
 /// These choose what the host runs.
 const CONTROLLING_NAMES: [&str; 6] =
     [".git", ".cargo", ".mcp.json", config::FILE_NAME, "rust-toolchain", "rust-toolchain.toml"];
+/// Other MCP clients' counterparts of `.mcp.json`, in which a cell could drop `--scopes`.
+const CLIENT_SETTINGS: [&str; 3] = [".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml"];
 /// Begins the name of each file that a write keeps beside its target while it is under way.
 pub const TEMPORARY_PREFIX: &str = ".cellgate-tmp-";
 
@@ -65,6 +67,7 @@ impl Protected {
         let folded = fold(relative.as_os_str());
         is_hidden(relative)
             || relative.iter().map(fold).any(controls)
+            || CLIENT_SETTINGS.iter().any(|settings| Path::new(&*folded).ends_with(settings))
             || self.targets.iter().any(|target| Path::new(&*folded).starts_with(target))
             || self.globs.matches(relative)
     }
@@ -102,7 +105,14 @@ mod tests {
         let globs = Globs::ignoring_case(&["deploy/**".into()]).unwrap();
         let protected = Protected::new(&root, globs, Some(&root.join("Gate.toml")));
         let covered = [".git/config", "sub/.GIT", ".g\u{200c}it/x", "a/.cargo/config.toml", "rust-toolchain.toml"];
-        for path in covered.into_iter().chain(["a/cellgate.toml", "gate.toml", "settings/x", "Deploy/a", ".env"]) {
+        for path in covered.into_iter().chain([
+            "a/cellgate.toml",
+            "gate.toml",
+            "settings/x",
+            "Deploy/a",
+            ".env",
+            ".vscode/mcp.json",
+        ]) {
             assert!(protected.covers(Path::new(path)), "{path}");
         }
         for path in [".gitignore", ".github/ci.yml", "Cargo.toml", "settings.rs", "src/deploy/a"] {

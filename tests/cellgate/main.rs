@@ -1,5 +1,4 @@
 //! Drives the real binary from outside. One test binary, so that it links once.
-#![allow(dead_code)]
 
 mod docs;
 mod files;

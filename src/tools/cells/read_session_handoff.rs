@@ -114,7 +114,7 @@ fn gather(project: &Project, session: String, arguments: &Arguments) -> Result<O
             .into_iter()
             .map(|row| describe(project, row, arguments.diagnostic == Some(true)))
             .collect(),
-        active_jobs: jobs::active(project)?.iter().map(|job| summarize(project, job)).collect(),
+        active_jobs: summarize(project, &jobs::active(project)?),
         unresolved_effects,
         workspace: (arguments.include_workspace != Some(false)).then(|| WorkspaceState {
             root: project.workspace.root().display().to_string(),

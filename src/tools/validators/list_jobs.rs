@@ -50,8 +50,9 @@ pub struct ValidationSummary {
     pub source_state: SourceState,
 }
 
-pub fn summarize(project: &Project, job: &Job) -> JobSummary {
-    JobSummary {
+pub fn summarize(project: &Project, jobs: &[Job]) -> Vec<JobSummary> {
+    let judge = project.judge();
+    let summary = |job: &Job| JobSummary {
         job_id: job.id.clone(),
         status: job.status,
         command_summary: job.command_summary.clone(),
@@ -59,10 +60,9 @@ pub fn summarize(project: &Project, job: &Job) -> JobSummary {
         session_id: job.session.clone(),
         created_ms: job.created_ms,
         ended_ms: job.ended_ms,
-        validation: ValidationSummary {
-            source_state: SourceState { start_fence: None, ..project.rejudge(&job.source_state) },
-        },
-    }
+        validation: ValidationSummary { source_state: SourceState { start_fence: None, ..judge(&job.source_state) } },
+    };
+    jobs.iter().map(summary).collect()
 }
 
 impl Tool for ListJobs {
@@ -77,7 +77,7 @@ impl Tool for ListJobs {
         let limit = arguments.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get).min(LARGEST_LIMIT);
         blocking(move || match jobs::list(&call.project, call.session.as_deref(), arguments.status, limit + 1) {
             Ok(found) => Answer::done(JobList {
-                jobs: found.iter().take(limit as usize).map(|job| summarize(&call.project, job)).collect(),
+                jobs: summarize(&call.project, &found[..found.len().min(limit as usize)]),
                 truncated: found.len() > limit as usize,
             }),
             Err(error) => Answer::not_started("journal_unavailable", error.to_string()),

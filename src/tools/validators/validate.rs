@@ -137,7 +137,7 @@ fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> 
         // The supervisor may have died between recording the result and telling us.
         Waited::Lost => jobs::outcome(project, &job.id).unwrap_or_default(),
         Waited::StillRunning => {
-            let fact = Fact::HandedOff { job_id: job.id.clone(), source_state: source_state.clone() };
+            let fact = Fact::HandedOff { job_id: job.id.clone(), source_state: source_state.clone().into() };
             return Answer::new(Validation::pending(job, source_state), fact);
         }
     };
@@ -149,7 +149,7 @@ fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> 
             Fact::NotStarted { reason: failure_kind.clone() }
         }
         Ending::Unknown { .. } => Fact::Unknown,
-        _ => Fact::Validated(source_state.clone()),
+        _ => Fact::Validated(source_state.clone().into()),
     };
     let (error, warnings) = (result::error(&outcome), result::warnings(&outcome));
     let answer = Answer::new(Validation::ended(job, outcome, source_state).brief_if_passed(), fact);

@@ -265,6 +265,22 @@ async fn a_dry_run_does_not_send_an_added_mutation() {
 }
 
 #[tokio::test]
+async fn a_held_added_mutation_is_sent_once_by_the_program_that_has_it() {
+    let (w, probe) = (Workspace::new(), Arc::<Probe>::default());
+    w.write("cellgate.toml", "[approval]\ntools = ['mutate']");
+    let runtime = builder(&w).tool(Mutate(probe.clone())).build().unwrap();
+    let held = wire(runtime.run(editing("await tools.mutate({then: 'succeed'})")).await);
+    expect(&held["output"], json!({"verdict": "pending", "approval": {"arguments": {"then": "succeed"}}}));
+    expect(&w.cli(&["approve", "last"]), json!({"exit": 1, "error": has("only the program that added")}));
+    expect(
+        &wire(runtime.approve("last", "a reviewer").await)["output"],
+        json!({"verdict": "ok", "approved_by": "a reviewer"}),
+    );
+    expect(&wire(runtime.approve("last", "a reviewer").await), json!({"error": has("already approved")}));
+    assert_eq!(probe.mutations.load(SeqCst), 1);
+}
+
+#[tokio::test]
 async fn bad_set_up_is_an_error_that_says_what_to_do() {
     let w = Workspace::new();
     let twice = builder(&w).tool(Meet(Barrier::new(1))).tool(Meet(Barrier::new(1))).build();
