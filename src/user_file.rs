@@ -53,6 +53,8 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
             _ if error.is_eof() => "; it seems to be cut off",
             Some('/' | '#') => "; JSON has no comments",
             Some('\'' | '“' | '”' | '‘') => "; JSON takes straight double quotes",
+            Some('`') => "; take the Markdown fence away",
+            Some('N' | 'I') => "; JSON has no NaN, Infinity or None",
             Some('\u{a0}') => "; that is a no-break space",
             _ => "",
         };

@@ -106,11 +106,17 @@ impl Global {
 /// With `--json` an error has the shape of any other result, so a caller parses one shape.
 fn complain(json: bool, error: &anyhow::Error) -> Exit {
     if json {
-        terminal::print_json(&CellResult::invalid_request(format!("{error:#}")));
+        terminal::print_json(&CellResult::invalid_request(explain(error)));
     } else {
-        terminal::print_error(&format!("{error:#}"));
+        terminal::print_error(&explain(error));
     }
     error.downcast_ref::<exit::Refused>().map_or(Exit::Usage, |_| Exit::Failed)
+}
+
+/// The error and its causes, less those that a message above them has already quoted.
+fn explain(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |said, cause| if said.contains(&cause) { said } else { format!("{said}: {cause}") })
 }
 
 fn start_tracing(verbose: bool) {

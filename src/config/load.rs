@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 1 << 20;
 const DAY_SECS: u64 = 24 * 60 * 60;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {problem}", path.display())]
+#[error("bad configuration in {}: {problem}", path.display())]
 pub struct ConfigError {
     path: PathBuf,
     problem: String,
@@ -95,7 +95,8 @@ fn parse(text: &str) -> Result<Config, String> {
         let line = crate::util::shorten(text.lines().nth(number).unwrap_or_default().trim(), 120);
         // A URL may hold a password, and errors end up in logs.
         let shown = if line.contains("://") { String::new() } else { format!(" (`{line}`)") };
-        format!("line {}{shown}: {}", number + 1, error.message().replace("u64", "a whole number"))
+        let advice = if line.contains('\u{a0}') { "; the line has a no-break space" } else { "" };
+        format!("line {}{shown}: {}{advice}", number + 1, error.message().replace("u64", "a whole number"))
     })?;
     check(&config).map(|()| config)
 }

@@ -28,7 +28,7 @@ pub struct BuildError(#[from] Fault);
 enum Fault {
     #[error("cannot use {} as the workspace: {cause}", path.display())]
     Workspace { path: PathBuf, cause: io::Error },
-    #[error("bad configuration in {0}")]
+    #[error(transparent)]
     Config(#[from] ConfigError),
     #[error("there is no home folder to keep state in; set CELLGATE_STATE_DIR")]
     NoStateFolder,
