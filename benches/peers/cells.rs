@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::measure::{BINARY, Bench, children, median, megabytes, report, side_by_side, time};
 
-/// Before each warm sample, on both sides, so that a pool has had time to refill.
+/// Long enough for a pool to refill, and for the processors to go idle.
 const PAUSE: Duration = Duration::from_millis(3);
-const SUSTAINED_CELLS: u32 = 8000;
+const SUSTAINED_CELLS: u32 = 4000;
 const CALLERS: u32 = 8;
 
 struct Echo;
@@ -48,7 +48,6 @@ pub fn cells() {
     let builder = || Runtime::builder(&bench.root).state_folder(&bench.state).worker_executable(BINARY).tool(Echo);
     let pooled = builder().build().unwrap();
     let ours = |calls| {
-        std::thread::sleep(PAUSE);
         let start = Instant::now();
         executor.block_on(run(&pooled, calls));
         start.elapsed().as_secs_f64()
@@ -59,14 +58,19 @@ pub fn cells() {
     let (mut orders, mut answers) =
         (python.stdin.take().unwrap(), BufReader::new(python.stdout.take().unwrap()).lines());
     let mut monty = move |calls: u64| {
-        std::thread::sleep(PAUSE);
         writeln!(orders, "{calls}").unwrap();
         answers.next().expect("Monty has failed").unwrap().parse::<f64>().unwrap()
     };
-    let one = side_by_side(1000, || ours(1), || monty(1));
-    report("Warm cell with one tool call", "Monty", one);
-    let many = side_by_side(20, || ours(1001), || monty(1001));
-    report("Each further tool call", "Monty", ((many.0 - one.0) / 1000.0, (many.1 - one.1) / 1000.0));
+    let rested = |sample: &mut dyn FnMut() -> f64| {
+        std::thread::sleep(PAUSE);
+        sample()
+    };
+    let after_a_pause = side_by_side(500, || rested(&mut || ours(1)), || rested(&mut || monty(1)));
+    report("Warm cell with one tool call, after a 3 ms pause", "Monty", after_a_pause);
+    let one = side_by_side(10, || median((0..100).map(|_| ours(1))), || median((0..100).map(|_| monty(1))));
+    report("Warm cell with one tool call, back to back", "Monty", one);
+    let many = side_by_side(20, || ours(501), || monty(501));
+    report("Each further tool call", "Monty", ((many.0 - one.0) / 500.0, (many.1 - one.1) / 500.0));
     drop(monty);
     python.wait().unwrap();
 
