@@ -813,7 +813,7 @@ declare namespace Cellgate {
   /** A limit that ended a cell. */
   type Limit = {
     /** Which limit, and so the unit of the numbers. */
-    kind: "source_bytes" | "nested_tool_calls" | "output_bytes" | "argument_bytes" | "timers";
+    kind: "source_bytes" | "nested_tool_calls" | "output_bytes" | "argument_bytes" | "record_bytes" | "timers";
     /** The most that is allowed. */
     allowed: number;
     /** What had been used. */

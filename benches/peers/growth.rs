@@ -8,8 +8,11 @@ use crate::measure::{BINARY, Bench, children, duration, median};
 const ROUNDS: usize = 5;
 const MEMORY_CAP_KIB: u32 = 1 << 20;
 
+/// Makes the workspace and the script for a size.
+type Prepare = fn(usize) -> (Bench, String);
+
 pub fn growth() {
-    let cases: [(&str, usize, fn(usize) -> (Bench, String)); 5] = [
+    let cases: [(&str, usize, Prepare); 5] = [
         ("Text: split, replace and join, 1 to 10 MB", 43_690, |lines| {
             let work = r#".split("\n").join("\r\n").replace(/value/g, "v").replaceAll("\r", "").length"#;
             (Bench::new(), format!(r#"return "let value = compute(1);\n".repeat({lines}){work}"#))

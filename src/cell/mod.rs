@@ -12,7 +12,7 @@ mod transcript;
 pub use authority::{Class, Mode, Scope};
 pub use failure::{ChildFailure, ChildFailureKind, Failure, FailureKind, Limit, LimitKind, Location};
 pub use receipt::{Continuation, Effect, EffectOutcome, Receipt, Refusal};
-pub use request::{Handoff, Options, Program, Request};
+pub use request::{Handoff, Program, Request};
 pub use result::{Approval, CallResult, CellOutput, CellResult, Recovery, RecoveryAction, Stats, Truncation, Verdict};
 pub use source_state::{Fence, FenceObservation, Freshness, SourceState};
 pub use transcript::{Event, Header, Step};

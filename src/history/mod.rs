@@ -3,7 +3,7 @@
 mod refine;
 mod unresolved;
 
-pub use unresolved::{Reconciliation, SettleError, UnresolvedEffect, reconcile, settle_call, unresolved};
+pub use unresolved::{Reconciliation, UnresolvedEffect, reconcile, settle_call, unresolved};
 
 use crate::cell::{CellOutput, CellResult, Effect, EffectOutcome, Header, Ordinal, Verdict};
 use crate::jobs;

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use divergence::Divergence;
-pub use recording::{Annex, Exchange, Recording, RecordingError};
+pub use recording::{Annex, Recording, RecordingError};
 
 use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, LimitKind, Ordinal, Program};
 use crate::host::guest::{Guest, Heard};

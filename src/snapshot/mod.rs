@@ -18,7 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use checkout::{Restored, restore};
+pub use checkout::restore;
 pub use frozen::Frozen;
 pub use scan::BUILD_FOLDER_MARKS;
 pub use scratch::Scratch;

@@ -4,6 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use tempfile::TempDir;
 
+use super::checkout::Restored;
 use super::tree::{CHUNK_BYTES, Hash, Kind, Node, encode};
 use super::*;
 use crate::journal::{Survives, blobs};

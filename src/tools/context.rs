@@ -24,7 +24,6 @@ pub enum Closing {
 /// A validator's latest line.
 #[derive(Clone, Debug)]
 pub struct Progress {
-    pub job_id: String,
     pub command_summary: String,
     pub line: String,
 }
@@ -113,13 +112,5 @@ impl Call {
             progress: None,
             approved_digest: None,
         }
-    }
-
-    /// A call whose cell never closes, for unit tests.
-    #[cfg(test)]
-    pub(crate) fn for_test(project: Arc<Project>) -> Self {
-        let (sender, closing) = watch::channel(Closing::Open);
-        std::mem::forget(sender);
-        Self { cell_id: crate::util::random_id(), ..Self::direct(project, None, closing) }
     }
 }

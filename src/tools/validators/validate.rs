@@ -123,7 +123,7 @@ async fn show_progress<T>(job: &Job, folder: &Folder, call: &Call) -> T {
     loop {
         let line = folder.latest_line().unwrap_or_default();
         if shown.as_ref() != Some(&line) {
-            show(Progress { job_id: job.id.clone(), command_summary: job.command_summary.clone(), line: line.clone() });
+            show(Progress { command_summary: job.command_summary.clone(), line: line.clone() });
             shown = Some(line);
         }
         sleep(PROGRESS_TICK).await;

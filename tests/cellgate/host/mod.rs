@@ -9,6 +9,7 @@ mod limits;
 mod policy;
 mod replay;
 mod revert;
+mod stored;
 
 use std::process::Child;
 

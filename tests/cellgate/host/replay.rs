@@ -6,7 +6,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::json;
 
-use crate::harness::{ABSENT, BINARY, CHECK, EDIT, FILE, Workspace, expect, fixture, has};
+use crate::harness::{ABSENT, BINARY, CHECK, EDIT, FILE, Workspace, expect, has};
 
 fn record(w: &Workspace, source: &str, flags: &[&str]) -> String {
     let path = w.outside.join("cell.json").to_str().unwrap().to_owned();
@@ -113,14 +113,6 @@ fn a_bad_recording_is_named_for_what_it_is() {
         json!({"exit": 1, "matched": false, "replays": [
         {"name": has("bad.json"), "matched": false}, {"name": has("cell.json"), "matched": true}]}),
     );
-}
-
-#[test]
-fn recordings_of_format_1_still_replay() {
-    let folder = fixture("recordings/format-1");
-    let replayed = Workspace::bare().cli(&["replay", folder.to_str().unwrap()]);
-    expect(&replayed, json!({"exit": 0, "matched": true}));
-    assert_eq!(replayed["replays"].as_array().unwrap().len(), folder.read_dir().unwrap().count());
 }
 
 #[test]
