@@ -23,7 +23,7 @@ export default [
   { ignores: ["**/target/", "fixtures/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs", "tests/clients/*.js"], languageOptions: { globals: globals.node } },
   { files: ["js-prelude/*.js"], languageOptions: { sourceType: "commonjs", globals: { host: "readonly" } } },
   { files: ["examples/**/*.js"], processor: cellFile },
   { files: ["**/*.md"], processor: cellsInMarkdown },

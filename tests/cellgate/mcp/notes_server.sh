@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # An MCP server for the tests. It appends each call that it gets to the file $1.
 # What `send` does depends on its text. If $2 is `stateless`, it has no handshake.
 echo "starting with $NOTES_TOKEN" >&2
