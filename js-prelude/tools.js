@@ -7,23 +7,25 @@
  * @returns {object}
  */
 function toolbox(prefix) {
+  /** @type {Record<string | symbol, object>} */
+  const made = Object.create(null);
   /** @param {string | symbol} key */
-  const get = (key) => {
+  const make = (key) => {
     // `await tools` and `text(tools)` ask for these, and must not call anything.
     if (typeof key === "symbol" || key === "then" || key === "toJSON" || key in {}) return Reflect.get({}, key);
-    if (host.isNamespace(prefix + key)) return toolbox(prefix + key + ".");
-    return (/** @type {unknown} */ args) => host.call(prefix + key, args);
+    const name = prefix + key;
+    return host.isNamespace(name) ? toolbox(name + ".") : (/** @type {unknown} */ args) => host.call(name, args);
   };
   /** @param {string | symbol} key */
   const has = (key) => host.toolNames(prefix).includes(key);
   return new Proxy(
     {},
     {
-      get: (_, key) => get(key),
+      get: (_, key) => (made[key] ??= make(key)),
       has: (_, key) => has(key),
       ownKeys: () => host.toolNames(prefix),
       getOwnPropertyDescriptor: (_, key) =>
-        has(key) ? { value: get(key), enumerable: true, configurable: true } : undefined,
+        has(key) ? { value: make(key), enumerable: true, configurable: true } : undefined,
     },
   );
 }

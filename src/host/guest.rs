@@ -100,6 +100,10 @@ impl Guest {
             (None, Some(worker)) => worker.receive().await,
             (None, None) => std::future::pending().await,
         };
+        let is_last = matches!(message, Ok(FromWorker::Returned(_) | FromWorker::Threw { .. }));
+        if let Some(worker) = self.worker.take_if(|_| is_last) {
+            worker.retire();
+        }
         let heard = message.map_err(|death| Box::new(self.mourn(death))).and_then(|message| self.interpret(message));
         let heard = heard.unwrap_or_else(|failure| Heard::Ended(Err(failure)));
         if matches!(heard, Heard::Ended(_)) {

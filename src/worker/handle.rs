@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Weak;
+use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
 use rustix::io::Errno;
@@ -10,11 +11,15 @@ use tokio::io::unix::AsyncFd;
 use tokio::io::{AsyncReadExt, Interest};
 use tokio::net::unix::pipe;
 use tokio::process::Child;
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::frames;
 use super::pool::ForkServer;
 use super::process::Pipes;
 use super::protocol::{Death, FromWorker, ToWorker};
+
+/// About the time in which a host records a small cell and answers its caller.
+const LINGER: Duration = Duration::from_micros(500);
 
 /// How a worker was started.
 pub(super) enum Origin {
@@ -92,6 +97,19 @@ impl Worker {
                 let reason = "The script's process ended without a result. The system may have killed it.";
                 return Err(Death::Crashed(reason.to_owned()));
             }
+        }
+    }
+
+    /// Drops a worker that has said its last. A forked one lingers, because its exit and its
+    /// successor's start would each take a core just when the host needs one.
+    pub fn retire(self) {
+        // A runtime of one thread may stand still between cells, and its timers with it.
+        if matches!(self.origin, Origin::Forked(_)) && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread
+        {
+            tokio::spawn(async move {
+                tokio::time::sleep(LINGER).await;
+                drop(self);
+            });
         }
     }
 }

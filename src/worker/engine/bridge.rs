@@ -90,15 +90,16 @@ fn call(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<J
         given if given.is_undefined() => "{}".to_owned(),
         given => json::write(given, Purpose::Arguments, context)?.unwrap_or_else(|| "null".to_owned()),
     };
+    let session = Session::of(context);
+    session.state.borrow_mut().last_ordinal += 1;
+    session.send(FromWorker::Call { tool: tool.clone(), arguments: given });
+
+    // Made while the host is at work on the call.
     let error = context.intrinsics().constructors().error().constructor().construct(&[], None, context)?;
     let (promise, settle) = JsPromise::new_pending(context);
-
-    let session = Session::of(context);
     let mut state = session.state.borrow_mut();
-    state.last_ordinal += 1;
     let (ordinal, made_after) = (state.last_ordinal, state.events_taken);
-    state.calls.insert(ordinal, PendingCall { tool: tool.clone(), settle, error, made_after });
-    session.send(FromWorker::Call { tool, arguments: given });
+    state.calls.insert(ordinal, PendingCall { tool, settle, error, made_after });
     Ok(promise.into())
 }
 
