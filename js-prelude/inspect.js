@@ -40,6 +40,8 @@ function heading(object) {
   if (["Number", "String", "Boolean"].includes(name)) return [`[${name}: ${inspect(object.valueOf())}]`, true];
   const tag = object[Symbol.toStringTag];
   if (tag === "URL" || tag === "URLSearchParams") return [`${tag} ${quote(String(object))}`, true];
+  // Showing its items would use them up.
+  if (/ Iterator$|^Generator$/.test(String(tag))) return [`[${tag}] { <put it in [...] to see its items> }`, true];
   return [name === "Object" || name === "Array" ? (tag ? `Object [${tag}]` : "") : name, false];
 }
 

@@ -3,20 +3,21 @@
 /** One stand-in for each value, so that `JSON.stringify` still notices a cycle through it. */
 const standIns = new WeakMap();
 
-/** @param {Error | Map<unknown, unknown> | Set<unknown>} value */
+/** @param {Error | Map<unknown, unknown> | Iterable<unknown>} value */
 function convert(value) {
-  if (value instanceof Set) return [...value];
   if (value instanceof Map) {
     return [...value.keys()].every((key) => typeof key !== "object") ? Object.fromEntries(value) : [...value];
   }
+  if (Symbol.iterator in value) return [...value];
   return Object.assign({ name: value.name, message: value.message, cause: value.cause }, value);
 }
 
 /**
  * Plain data for the values that JSON would write as `{}`.
- * @param {Error | Map<unknown, unknown> | Set<unknown>} value
+ * @param {Error | RegExp | Map<unknown, unknown> | Iterable<unknown>} value
  */
 exports.toPlain = (value) => {
+  if (value instanceof RegExp) return String(value);
   const plain = convert(value);
   const earlier = standIns.get(value);
   const same = earlier && Object.keys({ ...earlier, ...plain }).every((key) => earlier[key] === plain[key]);

@@ -41,7 +41,25 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     let constructor = context.intrinsics().constructors().error().constructor();
     let nothing = NativeFunction::from_fn_ptr(|_, _, _| Ok(JsValue::undefined()));
     prelude::define(&constructor, js_string!("captureStackTrace"), nothing.to_js_function(context.realm()));
-    Ok(())
+
+    let promises = context.intrinsics().constructors().promise().prototype();
+    prelude::wrap(&promises, js_string!("catch"), context, catch_as_a_clause_does).map(drop)
+}
+
+/// `Promise.prototype.catch`, whose handler gets the error by way of [`caught`].
+fn catch_as_a_clause_does(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<Option<JsValue>> {
+    let Some((promise, handler)) = this.as_object().zip(arguments.get_or_undefined(0).as_callable()) else {
+        return Ok(None);
+    };
+    let handler = NativeFunction::from_copy_closure_with_captures(
+        |this, arguments, handler: &JsObject, context| {
+            caught(this, arguments, context)?;
+            handler.call(this, arguments, context)
+        },
+        handler,
+    );
+    let arguments = [JsValue::undefined(), handler.to_js_function(context.realm()).into()];
+    prelude::method(&promise, js_string!("then"), context)?.call(this, &arguments, context).map(Some)
 }
 
 /// One line of Boa's stack trace.

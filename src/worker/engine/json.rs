@@ -6,6 +6,7 @@ use boa_engine::builtins::error::Error;
 use boa_engine::builtins::map::ordered_map::OrderedMap;
 use boa_engine::builtins::object::OrdinaryObject;
 use boa_engine::builtins::promise::Promise;
+use boa_engine::builtins::regexp::RegExp;
 use boa_engine::builtins::set::ordered_set::OrderedSet;
 use boa_engine::object::builtins::JsArray;
 use boa_engine::property::PropertyDescriptor;
@@ -89,7 +90,10 @@ fn substitute(value: &JsValue, purpose: Purpose, context: &mut Context) -> JsRes
         Session::of(context).warn(advice::UNAWAITED_PROMISE);
         return Ok(js_string!("[object Promise]").into());
     }
-    if object.is::<Error>() || object.is::<OrderedMap<JsValue>>() || object.is::<OrderedSet>() {
+    let iterators = context.intrinsics().objects().iterator_prototypes().array().prototype();
+    let is_iterator = std::iter::successors(object.prototype(), JsObject::prototype).any(|it| Some(it) == iterators);
+    let is_collection = is_iterator || object.is::<OrderedMap<JsValue>>() || object.is::<OrderedSet>();
+    if is_collection || object.is::<Error>() || object.is::<RegExp>() {
         return prelude::call("plain", "toPlain", std::slice::from_ref(value), context);
     }
     Ok(value.clone())

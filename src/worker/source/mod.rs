@@ -8,6 +8,7 @@ mod envelope;
 mod explain;
 mod markers;
 mod patch;
+mod repairs;
 mod sites;
 mod typescript;
 
@@ -69,7 +70,9 @@ pub fn prepare(submitted: &Arc<str>) -> Result<Program, Mistake> {
     if tree.source_type.is_typescript() {
         typescript::erase(&tree, &mut patch).map_err(rebase)?;
     }
+    repairs::mend_loops(&tree, &mut patch);
     let checks = markers::place(&tree, &sites, &mut patch);
+    repairs::mend_variables(&tree, &mut patch);
 
     // The text parsed on its own, so its brackets balance and it cannot close this wrapper.
     let strict = if tree.has_use_strict_directive() { "'use strict';" } else { "" };

@@ -150,3 +150,18 @@ fn each_cell_starts_afresh_with_no_way_out() {
     }
     assert_ne!(runs[0]["content"], runs[1]["content"]);
 }
+
+#[test]
+fn an_iterator_or_a_regex_is_not_written_as_an_empty_object() {
+    check_results([(
+        "return [new Map([['a', 1]]).keys(), 'ab'.matchAll(/b/g), /x/g]",
+        json!([["a"], [["b"]], "/x/g"]),
+    )]);
+}
+
+#[test]
+fn a_promise_s_catch_gets_an_error_that_names_the_thing() {
+    let source = "async function main(r) { r.items.map(String) }
+        return main({}).catch(error => error.message.startsWith('r.items is undefined'))";
+    check_results([(source, json!(true))]);
+}

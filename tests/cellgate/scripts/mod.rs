@@ -6,6 +6,7 @@ mod limits;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod processes;
+mod repairs;
 
 use cellgate::{Mode, Request, Runtime};
 use serde_json::{Value, json};
