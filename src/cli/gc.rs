@@ -58,11 +58,12 @@ impl Outcome {
         let (snapshots, bytes) = (count(collected.snapshots, "snapshot"), size(collected.history_bytes));
         page.put(GREEN, if self.dry_run { "would drop " } else { "dropped " });
         page.line(PLAIN, format_args!("{cells}, {jobs} and {snapshots}: {bytes} of history"));
-        let Spared { active, unresolved, keyed } = collected.spared;
+        let Spared { active, unresolved, keyed, failing } = collected.spared;
         for (cells, reason) in [
             (active, "running or held"),
             (unresolved, "with an unresolved effect; see `cellgate reconcile`"),
             (keyed, "whose request must not run again yet"),
+            (failing, "with a validator that has not passed since"),
         ] {
             if cells > 0 {
                 page.line(PLAIN, format_args!("kept past the limits: {} {reason}", count(cells, "cell")));

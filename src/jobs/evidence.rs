@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::cell::{Freshness, SourceState};
 use crate::journal::{self, jobs};
 use crate::project::Project;
+use crate::validation::Selection;
 
 /// Older runs of a validator on parts of the project are counted, but not listed past this many.
 const LISTED: usize = 20;
@@ -47,14 +48,6 @@ pub fn evidence(project: &Project, session: Option<&str>) -> journal::Result<Evi
     let (mut validators, mut covered) = (Vec::new(), Vec::new());
     let judge = project.judge();
     for (job, verdict) in latest {
-        // A run over the whole project replaces earlier runs over its parts, but not the reverse:
-        // one passing test must not hide a failing suite.
-        if covered.contains(&verdict.validator) {
-            continue;
-        }
-        if verdict.selection.is_empty() {
-            covered.push(verdict.validator.clone());
-        }
         let source_state = judge(&job.source_state);
         let status = match source_state.freshness {
             Freshness::Stale => EvidenceStatus::Stale,
@@ -62,6 +55,15 @@ pub fn evidence(project: &Project, session: Option<&str>) -> journal::Result<Evi
             Freshness::Proven => EvidenceStatus::Proven,
             Freshness::Unproven => EvidenceStatus::Unproven,
         };
+        // A plain run replaces earlier runs over its parts, but not the reverse: one passing test must
+        // not hide a failing suite. Nor does it hide a failure in code that it may never have built.
+        let may_be_beyond = status == EvidenceStatus::Failed && Selection::may_widen(&verdict.selection);
+        if covered.contains(&verdict.validator) && !may_be_beyond {
+            continue;
+        }
+        if verdict.selection.is_empty() {
+            covered.push(verdict.validator.clone());
+        }
         let (job_id, command_summary) = (job.id, job.command_summary);
         validators.push(ValidatorEvidence {
             validator: verdict.validator,

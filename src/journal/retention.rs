@@ -118,6 +118,14 @@ pub fn jobs(connection: &Connection, workspace: &str) -> Result<Vec<StoredJob>> 
     })
 }
 
+/// The cells that hold the latest run of a validator in their session, where that run failed.
+pub fn failing_cells(connection: &Connection, workspace: &str) -> Result<Vec<String>> {
+    // Beside max(), SQLite takes the other columns from the row that has the maximum.
+    let sql = "SELECT cell_id FROM (SELECT cell_id, passed, max(position) FROM jobs JOIN job_verdicts ON job = position
+                                    WHERE workspace = ? GROUP BY session, validator, selection) WHERE NOT passed";
+    texts(connection, sql, [workspace])
+}
+
 pub fn snapshots(connection: &Connection, workspace: &str) -> Result<Vec<StoredSnapshot>> {
     let sql = "SELECT id, created_ms FROM snapshots WHERE workspace = ?";
     all(connection, sql, [workspace], |row| Ok(StoredSnapshot { id: row.get(0)?, taken_ms: row.get(1)? }))

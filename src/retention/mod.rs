@@ -169,5 +169,6 @@ impl Collected {
         self.spared.active += plan.spared.active;
         self.spared.unresolved += plan.spared.unresolved;
         self.spared.keyed += plan.spared.keyed;
+        self.spared.failing += plan.spared.failing;
     }
 }

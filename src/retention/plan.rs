@@ -15,8 +15,8 @@ use crate::snapshot::Reach;
 use crate::util::now_ms;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
-/// For this long after its cell ended, a key is honoured whatever the limits are.
-const KEY_LIFETIME_MS: i64 = 7 * DAY_MS;
+/// For this long after its cell ended, a key is honoured and a failure counts, whatever the limits are.
+const GRACE_MS: i64 = 7 * DAY_MS;
 /// A snapshot is taken before the row that names it is written.
 const UNNAMED_SNAPSHOT_MS: i64 = DAY_MS / 24;
 
@@ -35,6 +35,8 @@ pub struct Spared {
     pub active: usize,
     pub unresolved: usize,
     pub keyed: usize,
+    /// Without it, the evidence would be better than it is.
+    pub failing: usize,
 }
 
 pub struct Cell {
@@ -71,6 +73,7 @@ impl Plan {
             weigh_blobs(connection, &mut cells)?;
         }
 
+        let failing: HashSet<_> = rows::failing_cells(connection, workspace)?.into_iter().collect();
         let (mut plan, mut kept, mut total) = (Self::default(), Vec::new(), 0);
         for (position, cell) in cells.into_iter().enumerate() {
             total += cell.bytes;
@@ -83,8 +86,10 @@ impl Plan {
                 plan.spared.active += 1;
             } else if cell.stored.is_unresolved {
                 plan.spared.unresolved += 1;
-            } else if cell.stored.answers_repeats && age_ms < KEY_LIFETIME_MS {
+            } else if cell.stored.answers_repeats && age_ms < GRACE_MS {
                 plan.spared.keyed += 1;
+            } else if failing.contains(&cell.stored.id) && age_ms < GRACE_MS {
+                plan.spared.failing += 1;
             } else {
                 plan.cells.push(cell);
                 continue;

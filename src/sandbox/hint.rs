@@ -47,7 +47,9 @@ pub fn for_output(policy: &Policy, level: SandboxLevel, output: &str) -> Option<
 
 fn advice(policy: &Policy, level: SandboxLevel, line: &str) -> Option<String> {
     let lower = line.to_lowercase();
-    let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+    // At the start of a word, or `ModuleNotFoundError` would say ENOTFOUND.
+    let starts_a_word = |(at, _): (usize, &str)| !lower[..at].ends_with(char::is_alphabetic);
+    let says = |signs: &[&str]| signs.iter().any(|sign| lower.match_indices(sign).any(starts_a_word));
     let words =
         || line.split(|it: char| it.is_whitespace() || "'\"`‘’:,;()[]{}".contains(it)).filter(|it| !it.is_empty());
     if says(UNSET) {

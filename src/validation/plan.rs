@@ -70,6 +70,13 @@ impl Selection {
         let switches = switches.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.to_owned());
         packages.chain(features).chain(filter).chain(switches).collect::<Vec<_>>().join(" ")
     }
+
+    /// Whether the selection so `described` may reach code that a run with none leaves out.
+    pub fn may_widen(described: &str) -> bool {
+        described
+            .split(' ')
+            .any(|it| it.starts_with("package=") || it.starts_with("feature=") || it.ends_with("_features"))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

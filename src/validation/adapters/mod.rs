@@ -6,6 +6,7 @@ pub(super) mod python;
 pub(super) mod rust;
 #[cfg(test)]
 mod tests;
+mod tsconfig;
 
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;

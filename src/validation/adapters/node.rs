@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Action, Target, read_manifest};
+use super::{Action, Target, read_manifest, tsconfig};
 use crate::validation::programs::{Site, on_path};
 use crate::validation::{PlanError, Step, TestDemand};
 
@@ -83,18 +83,33 @@ fn check(target: &Target, manifest: &Manifest) -> Result<Vec<Step>, PlanError> {
     if let Some(script) = manifest.script(&["check"]) {
         return Ok(vec![run(script)?]);
     }
-    let types = manifest.script(TYPE_SCRIPTS).map(run).or_else(|| {
-        target.path("tsconfig.json").is_file().then(|| {
-            let tsc = target.site.program(BINS, "tsc", "run `npm install --save-dev typescript`, or put it on PATH")?;
-            run_program(target.step(Action::Check, tsc, &["--noEmit", "--pretty", "false"]), target)
-        })
-    });
-    let steps: Vec<_> = types.into_iter().chain(manifest.script(&["lint"]).map(run)).collect::<Result<_, _>>()?;
+    let mut steps = match manifest.script(TYPE_SCRIPTS) {
+        Some(script) => vec![run(script)?],
+        None => tsc(target)?,
+    };
+    steps.extend(manifest.script(&["lint"]).map(run).transpose()?);
     if steps.is_empty() {
         let problem = "there is nothing to check with; add a `check`, `typecheck` or `lint` script, or a tsconfig.json";
         return Err(PlanError::Unsupported(problem.into()));
     }
     Ok(steps)
+}
+
+/// One run for tsconfig.json, if there is one, and one for each project that it refers to.
+fn tsc(target: &Target) -> Result<Vec<Step>, PlanError> {
+    // Even under --noEmit, an incremental project writes a file beside its source.
+    const WRITING_NOTHING: [&str; 7] =
+        ["--noEmit", "--incremental", "false", "--composite", "false", "--tsBuildInfoFile", "null"];
+    let Some(config) = read_manifest(&target.path("tsconfig.json")) else { return Ok(Vec::new()) };
+    let program = target.site.program(BINS, "tsc", "run `npm install --save-dev typescript`, or put it on PATH")?;
+    // With ./ before it, no path can be taken for a flag or for a file of flags.
+    let referred = tsconfig::references(config).into_iter().map(|path| format!("./{}", path.trim_start_matches("./")));
+    let check = |project: String| {
+        let mut step = target.step(Action::Check, &program, &["--project", &project, "--pretty", "false"]);
+        step.push(WRITING_NOTHING);
+        run_program(step, target)
+    };
+    std::iter::once(".".into()).chain(referred).map(check).collect()
 }
 
 fn test(target: &Target, manifest: &Manifest) -> Result<Step, PlanError> {

@@ -33,7 +33,8 @@ fn pytest(target: &Target) -> Result<Step, PlanError> {
             Step { environment, ..target.step(Action::Test, pytest, &[]) }
         }
     };
-    step.push(["-rfE", "--tb=short", "-o", "cache_dir=$TMPDIR/pytest"]);
+    // A project's own -qq would take away the count of tests.
+    step.push(["--verbosity=0", "-rfE", "--tb=short", "-o", "cache_dir=$TMPDIR/pytest"]);
     // Joined to its flag, since pytest reads any word that starts with @ as a file of flags.
     step.arguments.extend(target.selection.filter.iter().map(|filter| format!("-k={}", filter.as_str())));
     step.environment.push(("PYTHONDONTWRITEBYTECODE".into(), "1".into()));

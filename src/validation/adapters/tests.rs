@@ -55,7 +55,13 @@ fn the_nearest_manifest_chooses_the_commands() {
         ("py", None, "format_check", ".venv/bin/ruff format --check --no-cache (in py)"),
         ("py", None, "test", ".venv/bin/python -m pytest"),
         ("py", Some(Adapter::Rust), "check", "cargo check"),
-        ("web", None, "check", "../node_modules/.bin/tsc --noEmit --pretty false (in web)"),
+        (
+            "web",
+            None,
+            "check",
+            "../node_modules/.bin/tsc --project . --pretty false --noEmit --incremental false --composite false \
+             --tsBuildInfoFile null (in web)",
+        ),
         ("web", None, "format_check", "../node_modules/.bin/prettier --check ."),
         ("web", None, "test", "unsupported_action: package.json has no `test` script"),
         ("bare", None, "check", "unsupported_action: there is nothing to check with"),

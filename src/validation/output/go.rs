@@ -3,6 +3,7 @@
 use super::collector::FAILED_TESTS;
 use super::text::{Failure, Place, count};
 use super::{Collector, Parser};
+use crate::validation::TestSummary;
 
 /// Parallel tests beyond this many lose the lines that they logged.
 const OPEN_TESTS: usize = 1000;
@@ -14,6 +15,8 @@ pub struct GoTest {
     logged: Vec<Failure>,
     /// The package's failures. Their files have no folder until the package is named, at its end.
     failed: Vec<Failure>,
+    /// The package's passes. A test whose subtests were all filtered out "passes" too, as only its end tells.
+    passed: u64,
     speaker: Speaker,
 }
 
@@ -39,8 +42,11 @@ impl GoTest {
     fn result(&mut self, outcome: &str, name: &str, found: &mut Collector) {
         let test = self.take_log(name);
         self.speaker = Speaker::Nobody;
-        if let Some(counted) = count(outcome, 1).filter(|_| !name.contains('/')) {
-            found.tests(counted);
+        if !name.contains('/') {
+            match outcome {
+                "passed" => self.passed += 1,
+                _ => count(outcome, 1).into_iter().for_each(|counted| found.tests(counted)),
+            }
         }
         if outcome == "failed" && self.failed.len() < 2 * FAILED_TESTS {
             self.failed.push(test);
@@ -62,6 +68,9 @@ impl GoTest {
             if !is_parent || !test.message.is_empty() {
                 found.failure(test);
             }
+        }
+        if self.passed > 0 {
+            found.tests(TestSummary { passed: std::mem::take(&mut self.passed), failed: 0, ignored: 0 });
         }
         self.logged.clear();
         self.speaker = Speaker::Nobody;
@@ -97,6 +106,9 @@ impl Parser for GoTest {
         } else if let Some((outcome, rest)) = result {
             self.result(outcome, rest.split(' ').next().unwrap_or(rest), found);
         } else if let Some(rest) = line.strip_prefix("FAIL\t").or_else(|| line.strip_prefix("ok  \t")) {
+            if rest.ends_with("[no tests to run]") {
+                self.passed = 0;
+            }
             self.end_package(rest.split(['\t', ' ']).next(), found);
         } else if line.starts_with("panic: ") && matches!(self.speaker, Speaker::Running | Speaker::Failed) {
             if self.speaker == Speaker::Running {

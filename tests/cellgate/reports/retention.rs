@@ -191,3 +191,14 @@ fn collecting_beside_writers_and_snapshots_loses_nothing_that_is_kept() {
         expect(&workspace.cli(&["undo", &id_of(cell)]), json!({"exit": 0}));
     }
 }
+
+#[test]
+fn a_failure_stays_until_its_validator_has_run_again() {
+    let workspace = Workspace::new();
+    workspace.validator("test -e gate/good", "");
+    workspace.run(CHECK, &["--mode", "check"]);
+    expect(&workspace.cli(DROP_ALL), json!({"cells": 0, "spared": {"failing": 1}}));
+    workspace.write("gate/good", "");
+    workspace.run(CHECK, &["--mode", "check"]);
+    expect(&workspace.cli(DROP_ALL), json!({"cells": 2}));
+}

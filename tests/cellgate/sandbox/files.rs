@@ -202,6 +202,7 @@ fn a_failure_that_looks_like_the_sandboxs_names_the_key() {
             ("set -u; echo $DEMO_URL", has("\"DEMO_URL\" to `env`")),
             ("echo 'Could not resolve host: example.invalid' >&2", has("`network = true`")),
             ("cat never-there", json!(ABSENT)),
+            ("echo ModuleNotFoundError: nope >&2; false", json!(ABSENT)),
         ] {
             expect(&shell(&workspace, script, ""), json!({"hint": hint}));
         }

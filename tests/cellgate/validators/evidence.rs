@@ -104,3 +104,16 @@ fn a_validator_after_an_unresolved_write_starts_at_an_unquiet_fence() {
         json!({"freshness": "unproven", "observed_mutation_fence": "unknown", "start_fence": {"quiescent": false}}),
     );
 }
+
+#[test]
+fn a_plain_run_does_not_hide_the_failure_of_a_package_that_it_left_out() {
+    let workspace = Workspace::new();
+    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    workspace.write("Cargo.toml", package("top") + "[workspace]\nmembers = ['member']");
+    workspace.write("member/Cargo.toml", package("member"));
+    workspace.write("src/lib.rs", "");
+    workspace.write("member/src/lib.rs", "broken");
+    expect(&workspace.call("cargo_check", json!({"package": "member"})), json!({"success": false}));
+    expect(&workspace.call("cargo_check", json!({})), json!({"success": true}));
+    assert_eq!(workspace.evidence_status(), "failed");
+}

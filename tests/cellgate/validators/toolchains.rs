@@ -35,7 +35,10 @@ fn python() {
     let tests =
         "from calc import two\n\n\ndef test_good():\n    assert two()\n\n\ndef test_bad():\n    assert two() == 3\n";
     let files = [
-        ("py/pyproject.toml", "[tool.ruff]\nlint.select = ['F']\nformat.quote-style = 'single'\n"),
+        (
+            "py/pyproject.toml",
+            "[tool.ruff]\nlint.select = ['F']\nformat.quote-style = 'single'\n[tool.pytest.ini_options]\naddopts = '-qq'\n",
+        ),
         ("py/calc.py", "def two():\n    return 2\n"),
         ("py/tests/test_calc.py", tests),
     ];
@@ -85,6 +88,12 @@ fn node() {
     workspace.write("web/bad.ts", "const n: number  = '';\n");
     expect(&act("check"), diagnostic(json!({"code": "TS2322", "file": "web/bad.ts", "line": 1, "column": 7})));
     expect(&act("format_check"), diagnostic(json!({"file": "web/bad.ts"})));
+
+    workspace.write("web/tsconfig.json", r#"{"files": [], /* as Vite does */ "references": [{"path": "app.json"},]}"#);
+    workspace.write("web/app.json", r#"{"compilerOptions": {"composite": true, "incremental": true}}"#);
+    expect(&act("check"), diagnostic(json!({"code": "TS2322", "file": "web/bad.ts"})));
+    std::fs::remove_file(workspace.path("web/bad.ts")).unwrap();
+    expect(&act("check"), passed());
 }
 
 #[test]
@@ -98,6 +107,10 @@ fn go() {
         "calc",
         json!({"name": "TestBad", "message": "no luck", "file": "calc/calc_test.go", "line": 7}),
     );
+    let parts = "package calc\n\nimport \"testing\"\n\nfunc TestParts(t *testing.T) { t.Run(\"one\", Test_good) }\n";
+    workspace.write("calc/parts_test.go", parts);
+    let no_subtest = json!({"action": "test", "test": {"filter": "TestParts/none"}});
+    expect(&workspace.validate(no_subtest), json!({"error": has("executed no test")}));
     expect(&create_formatted(&workspace, &[("calc/a.go", "package  calc")]), json!({"success": true}));
     assert_eq!(workspace.read("calc/a.go"), "package calc\n");
     expect(&act("check"), passed());
