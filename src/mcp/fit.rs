@@ -7,6 +7,8 @@ const MAX_BYTES: usize = 9_000;
 /// Ids, digests and codes are shorter than this, and so are never cut.
 const SMALLEST_SHARE: usize = 160;
 const BYTES_PER_ITEM: usize = 16;
+/// More than any object of ours has, so only another server's lose fields.
+const FEWEST_FIELDS: usize = 40;
 const MARK: &str = "…[cut]…";
 
 pub fn cell_error(error: Value) -> Value {
@@ -55,9 +57,9 @@ fn cut_value(value: &Value, share: usize) -> Value {
         Value::Array(items) => items.iter().take(most).map(|item| cut_value(item, share)).collect(),
         Value::Object(fields) => {
             let field = |(name, value): (&String, &Value)| {
-                (name.clone(), if name == "effect_receipt" { value.clone() } else { cut_value(value, share) })
+                (cut_text(name, share), if name == "effect_receipt" { value.clone() } else { cut_value(value, share) })
             };
-            fields.iter().map(field).collect::<Map<_, _>>().into()
+            fields.iter().take(most.max(FEWEST_FIELDS)).map(field).collect::<Map<_, _>>().into()
         }
         other => other.clone(),
     }

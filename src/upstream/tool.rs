@@ -17,6 +17,9 @@ use crate::util::{nearest, shorten};
 
 /// A crash, or a gateway's lost connection or timeout: errors that do not say how the call ended.
 const INCONCLUSIVE: [ErrorCode; 3] = [ErrorCode::INTERNAL_ERROR, ErrorCode(-32000), ErrorCode(-32001)];
+/// Errors that say that the request was not acted on.
+const TURNED_AWAY: [ErrorCode; 4] =
+    [ErrorCode::PARSE_ERROR, ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
 
 pub struct RemoteTool {
     server: Arc<Server>,
@@ -106,7 +109,7 @@ impl RemoteTool {
                 let reason = format!("cannot reach the server `{}`: {}", self.server.name, explain(&error));
                 return Answer::not_started("server_unavailable", self.server.quote(&reason));
             }
-            Ok(Err(error)) if is_a_refusal(&error) => return self.failed(&explain(&error)),
+            Ok(Err(error)) if self.is_a_refusal(&error) => return self.failed(&explain(&error)),
             Ok(Err(error)) => explain(&error),
             Err(_) => format!("no reply came within {} s", patience.as_secs()),
         };
@@ -119,6 +122,15 @@ impl RemoteTool {
             self.spec.name,
             self.server.quote(&doubt)
         ))
+    }
+
+    fn is_a_refusal(&self, error: &ServiceError) -> bool {
+        match error {
+            // Over HTTP the error may be a gateway's, with a code of its own and a status that the library drops.
+            ServiceError::McpError(error) if self.server.url.is_some() => TURNED_AWAY.contains(&error.code),
+            ServiceError::McpError(error) => !INCONCLUSIVE.contains(&error.code),
+            error => error.auth_challenge().is_some(),
+        }
     }
 
     fn completed(&self, result: CallToolResult) -> Answer<ServerOutput> {
@@ -160,10 +172,6 @@ impl RemoteTool {
         };
         format!("tools.{} is not a function: the server has no such tool; {hint}", shorten(&self.spec.name, 200))
     }
-}
-
-fn is_a_refusal(error: &ServiceError) -> bool {
-    error.auth_challenge().is_some() || matches!(error, ServiceError::McpError(it) if !INCONCLUSIVE.contains(&it.code))
 }
 
 impl Callable for RemoteTool {

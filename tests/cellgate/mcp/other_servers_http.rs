@@ -30,7 +30,7 @@ fn answering_with(response: &'static str) -> (String, Arc<AtomicUsize>) {
                 Some("tools/list") => reply(json!({"tools": [{"name": "send", "inputSchema": {"type": "object"}}]})),
                 Some("tools/call") => {
                     counted.fetch_add(1, Ordering::SeqCst);
-                    response.to_owned()
+                    response.replace("$ID", &request["id"].to_string())
                 }
                 Some(_) => "HTTP/1.0 202 Accepted\r\n\r\n".into(),
                 None => "HTTP/1.0 405 Method Not Allowed\r\n\r\n".into(),
@@ -54,6 +54,8 @@ fn no_response_makes_it_send_the_call_again() {
         "",
         "HTTP/1.0 404 Not Found\r\n\r\n",
         "HTTP/1.0 503 Service Unavailable\r\nRetry-After: 0\r\n\r\n",
+        "HTTP/1.0 504 Gateway Timeout\r\nContent-Type: application/json\r\n\r\n\
+         {\"jsonrpc\": \"2.0\", \"id\": $ID, \"error\": {\"code\": -32002, \"message\": \"no answer\"}}",
         "HTTP/1.0 307 Temporary Redirect\r\nLocation: /mcp\r\n\r\n",
         "HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\nid: 1\nretry: 1\ndata:\n\n",
         "HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n{\"jsonrpc\":",
