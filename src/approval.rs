@@ -18,8 +18,13 @@ use crate::{history, json_text};
 pub enum ApprovalError {
     #[error("cell {cell_id} is not waiting for an approval: {state}")]
     NotHeld { cell_id: String, state: String },
-    #[error("the {0} has changed since the approval was asked for; put it back, or reject the cell and run it again")]
-    Changed(&'static str),
+    #[error(
+        "the configuration has changed since the cell's host read it; put it back, \
+         or restart any server, reject the cell and run it again"
+    )]
+    ConfigChanged,
+    #[error("the cell's record has changed since the approval was asked for; reject the cell and run it again")]
+    RecordChanged,
     #[error("cannot go on with the cell: {0}")]
     CannotResume(String),
     #[error(transparent)]
@@ -85,9 +90,9 @@ pub fn inspect(project: &Project, name: &str) -> Result<(CellRow, Vec<Step>), Ap
     let steps = project.journal.read(|connection| cells::steps(connection, held.id()))?;
     let now = seal(project, &held, &steps);
     match &held.seal {
-        Some(then) if then.config != now.config => Err(ApprovalError::Changed("configuration")),
+        Some(then) if then.config != now.config => Err(ApprovalError::ConfigChanged),
         Some(then) if then.record == now.record => Ok((held, steps)),
-        _ => Err(ApprovalError::Changed("cell's record")),
+        _ => Err(ApprovalError::RecordChanged),
     }
 }
 

@@ -117,6 +117,7 @@ fn check(config: &Config) -> Result<(), String> {
     for (key, globs) in [("protect", &config.protect), ("approval.paths", &approval.paths)] {
         globs.iter().try_for_each(|glob| Glob::new(glob).map(drop).map_err(|error| format!("{key}: {error}")))?;
     }
+    approval.tools.iter().try_for_each(|rule| check_tool_rule(rule, config))?;
     for (name, validator) in &config.validators {
         if validator.command.first().is_none_or(String::is_empty) {
             return Err(format!(r#"validators.{name}.command takes a program and its arguments, as ["make", "lint"]"#));
@@ -135,6 +136,21 @@ fn check(config: &Config) -> Result<(), String> {
     Ok(())
 }
 
+/// A rule that matches nothing would let through the very call that it was meant to hold.
+fn check_tool_rule(rule: &str, config: &Config) -> Result<(), String> {
+    let problem = match rule.split_once('.') {
+        _ if rule.trim_end_matches('*').contains('*') || rule.ends_with("**") => "has a `*` before its end".into(),
+        None if config.mcp_servers.contains_key(rule) => {
+            format!("names a server; for all of its tools, write \"{rule}.*\"")
+        }
+        Some((server, _)) if !config.mcp_servers.contains_key(server) => {
+            "names no server under [mcp_servers]; write it as SERVER.TOOL".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(format!("approval.tools: {rule:?} {problem}"))
+}
+
 fn within(key: &str, value: u64, range: RangeInclusive<u64>) -> Result<(), String> {
     let problem = || format!("{key} is {value}; it takes a whole number from {} to {}", range.start(), range.end());
     range.contains(&value).then_some(()).ok_or_else(problem)
@@ -147,6 +163,9 @@ mod tests {
     #[test]
     fn errors_name_the_line_or_the_key_and_what_it_takes() {
         for (text, expected) in [
+            ("approval.tools = ['*.send']", "\"*.send\" has a `*` before its end"),
+            ("approval.tools = ['tools.n.send']\nmcp_servers.n.url = 'x'", "names no server"),
+            ("approval.tools = ['n']\nmcp_servers.n.url = 'x'", "write \"n.*\""),
             ("\r\n[limits]\r\ntool_call = 3", "line 3 (`tool_call = 3`): unknown field `tool_call`, expected one of"),
             ("[limits]\ntool_calls = '3'", "expected a whole number"),
             ("[limits]\ntool_calls = 0", "limits.tool_calls is 0; it takes a whole number from 1 to"),

@@ -1,6 +1,7 @@
 //! `cellgate.toml`: its keys, their defaults and their bounds.
 
 mod load;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use load::{ConfigError, ConfigFile};
+pub use watch::Watch;
 
 /// The configuration's name in the workspace's root.
 pub const FILE_NAME: &str = "cellgate.toml";

@@ -91,6 +91,7 @@ impl<'host> Driver<'host> {
         ledger.facts.cell_id = Some(header.cell_id.clone());
         ledger.facts.dry_run = scratch.is_some();
         ledger.facts.warnings.clone_from(&host.notices);
+        ledger.facts.warnings.extend(host.config_watch.warning());
         Self {
             policy: Policy::new(header.request.mode),
             host,

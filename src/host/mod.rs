@@ -24,6 +24,7 @@ use self::past::Past;
 use self::recorder::Recorder;
 use crate::approval::{self, ApprovalError};
 use crate::cell::{CellResult, Header, Program, Request, Scope};
+use crate::config::Watch;
 use crate::project::Project;
 use crate::snapshot::Scratch;
 use crate::tools::{Catalogue, ProgressSink};
@@ -36,6 +37,7 @@ pub struct Host {
     pub pool: Pool,
     /// Warnings about the set-up, which every cell carries.
     pub notices: Vec<String>,
+    pub config_watch: Watch,
 }
 
 /// Who is asking, for as long as they wait. None of this is recorded.

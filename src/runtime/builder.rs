@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Runtime;
 use crate::cell::Scope;
-use crate::config::{Config, ConfigError, ConfigFile};
+use crate::config::{Config, ConfigError, ConfigFile, FILE_NAME, Watch};
 use crate::host::Host;
 use crate::journal::{Journal, JournalError};
 use crate::owner::Owner;
@@ -129,6 +129,7 @@ impl Builder {
         if state.starts_with(&root) {
             return Err(Fault::StateInside(state));
         }
+        let config_watch = Watch::start(self.config_file.clone().unwrap_or_else(|| root.join(FILE_NAME)));
         let (config, notice, config_path) = match &self.config_file {
             Some(path) => ConfigFile::read(path).map(|file| (file.config, None, Some(file.path)))?,
             None => ConfigFile::in_workspace(&root)?.map_or((Config::default(), None, None), |file| {
@@ -155,7 +156,7 @@ impl Builder {
         }
         let owner = Owner::new(&state);
         let project = Arc::new(Project { workspace, identity, config, config_path, state, journal, owner, executable });
-        let host = Host { project, catalogue, pool, notices: Vec::from_iter(notice) };
+        let host = Host { project, catalogue, pool, notices: Vec::from_iter(notice), config_watch };
         Ok(Runtime::new(host, self.scopes.into()))
     }
 }

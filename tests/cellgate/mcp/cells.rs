@@ -182,3 +182,12 @@ fn a_client_that_leaves_has_its_cell_recorded_and_its_validator_goes_on() {
         expect(&observed["output"], json!({"items": [{"output": {"status": "completed"}}]}));
     }
 }
+
+#[test]
+fn a_server_says_when_its_configuration_is_out_of_date() {
+    let workspace = Workspace::new();
+    let mut client = Client::start(&workspace, &[]);
+    expect(&client.call(READ, json!({"source": "1"})), json!({"output": {"warnings": ABSENT}}));
+    workspace.write("cellgate.toml", "approval.paths = ['**']");
+    expect(&client.call(READ, json!({"source": "2"})), json!({"output": {"warnings": has("restart the server")}}));
+}
