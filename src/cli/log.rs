@@ -78,7 +78,7 @@ impl Log {
             page.line(DIM, "there are older cells; --limit shows more");
         } else if cells.is_empty() {
             let is_filtered = filter.verdict.is_some() || filter.session.is_some() || filter.path.is_some();
-            page.line(PLAIN, if is_filtered { "no cell matches" } else { "no cell has run in this workspace" });
+            page.line(PLAIN, if is_filtered { "no cell matches" } else { "this workspace's history is empty" });
         }
         page.print();
         Ok(Exit::Ok)

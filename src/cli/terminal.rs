@@ -70,9 +70,9 @@ impl Page {
         self
     }
 
-    /// In colour on a terminal; plain in a pipe or under `NO_COLOR`. A closed pipe is no error.
+    /// In colour on a terminal; plain in a pipe or under `NO_COLOR`.
     pub fn print(&self) {
-        let _ = anstream::stdout().lock().write_all(self.guarded(&STDOUT_GUARD).as_bytes());
+        report_lost_output(anstream::stdout().lock().write_all(self.guarded(&STDOUT_GUARD).as_bytes()));
     }
 
     fn print_to_stderr(&self) {
@@ -91,7 +91,14 @@ impl Page {
 pub fn print_json(document: &impl Serialize) {
     let text = serde_json::to_string_pretty(document).unwrap_or_default();
     let text = if github::is_running() { Guard::json(&text) } else { text };
-    let _ = writeln!(io::stdout().lock(), "{text}");
+    report_lost_output(writeln!(io::stdout().lock(), "{text}"));
+}
+
+/// A closed pipe is no error. The exit status stays the verdict's, so that nobody repeats an effect.
+fn report_lost_output(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        print_error(&format!("cannot write the output: {error}; `cellgate log` lists what has run"));
+    }
 }
 
 pub fn print_error(message: &str) {

@@ -60,16 +60,18 @@ pub struct Write {
     pub digest: String,
     pub status: WriteStatus,
     pub obstacle: Option<Obstacle>,
+    /// The cell whose write this takes back.
+    pub undoes: Option<String>,
 }
 
 /// Records all that is needed to finish or take back `batch`, and moves the counter.
 pub fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
-    let sql =
-        "INSERT INTO writes (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, settled)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
-    let Write { id, repository, workspace, cell_id, ordinal, digest, .. } = write;
+    let sql = "INSERT INTO writes
+                   (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, undoes, settled)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
+    let Write { id, repository, workspace, cell_id, ordinal, digest, undoes, .. } = write;
     let (location, state) = (write.location.as_os_str().as_bytes(), write.status.name());
-    let values = (id, repository, workspace, location, cell_id, ordinal, digest, now_ms(), state);
+    let values = (id, repository, workspace, location, cell_id, ordinal, digest, now_ms(), state, undoes);
     transaction.prepare_cached(sql)?.execute(values)?;
 
     let mut insert = transaction.prepare_cached("INSERT INTO write_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
@@ -117,8 +119,13 @@ pub fn of_cell(connection: &Connection, cell_id: &str) -> Result<Vec<Write>> {
     select(connection, "cell_id = ? ORDER BY ordinal DESC, rowid DESC", cell_id)
 }
 
+/// The latest write that took back the cell's own.
+pub fn undoing(connection: &Connection, cell_id: &str) -> Result<Option<Write>> {
+    Ok(select(connection, "undoes = ? AND state = 'committed' ORDER BY rowid", cell_id)?.pop())
+}
+
 fn select(connection: &Connection, condition: &str, value: &str) -> Result<Vec<Write>> {
-    let columns = "id, repository, workspace, location, cell_id, ordinal, digest, state, obstacle";
+    let columns = "id, repository, workspace, location, cell_id, ordinal, digest, state, obstacle, undoes";
     let write = |row: &Row| {
         Ok(Write {
             id: row.get(0)?,
@@ -130,6 +137,7 @@ fn select(connection: &Connection, condition: &str, value: &str) -> Result<Vec<W
             digest: row.get(6)?,
             status: WriteStatus::named(&row.get::<_, String>(7)?),
             obstacle: row.get(8).ok().map(|Json(obstacle)| obstacle),
+            undoes: row.get(9)?,
         })
     };
     let mut select = connection.prepare_cached(&format!("SELECT {columns} FROM writes WHERE {condition}"))?;

@@ -45,7 +45,13 @@ pub fn lines(report: &Report) -> Vec<EffectLine> {
         detail,
     };
     let started = output.effects().iter().map(|effect| {
-        line(effect.ordinal, &effect.tool, describe(effect, report.validation(effect.ordinal), changed_files))
+        let (standing, word, mut detail) = describe(effect, report.validation(effect.ordinal), changed_files);
+        if let EffectOutcome::KnownResult { success: false, source_state: None, .. } = effect.outcome
+            && let Some(cause) = report.recording.and_then(|recording| error_of(recording, effect.ordinal))
+        {
+            detail = if detail.is_empty() { cause } else { format!("{detail}: {cause}") };
+        }
+        line(effect.ordinal, &effect.tool, (standing, word, detail))
     });
     let refused = output.refused.iter().map(|refusal| {
         // The failure's own line says it in full.
@@ -59,6 +65,11 @@ pub fn lines(report: &Report) -> Vec<EffectLine> {
     let mut lines: Vec<_> = started.chain(refused).chain(held).collect();
     lines.sort_by_key(|line| line.ordinal);
     lines
+}
+
+fn error_of(recording: &Recording, ordinal: Ordinal) -> Option<String> {
+    let reply = recording.exchanges().iter().find(|it| it.ordinal == ordinal)?.answer?.ok()?;
+    serde_json::from_str::<Reply>(reply.get()).ok()?.error
 }
 
 fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usize) -> (Verdict, &'static str, String) {

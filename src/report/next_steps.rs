@@ -1,13 +1,11 @@
 //! What a person can do about a cell, as commands.
 
-use crate::cell::{CellOutput, EffectOutcome, FailureKind, Verdict};
+use crate::cell::{CellOutput, Class, EffectOutcome, FailureKind, Verdict};
+use crate::tools::Catalogue;
 
 pub fn next_steps(output: &CellOutput) -> Vec<String> {
     let cell = output.cell_id.as_deref().unwrap_or_default();
     let mut steps = Vec::new();
-    if output.verdict == Verdict::Unknown {
-        steps.push("`cellgate reconcile` finds out what happened; do not run the cell again before that".into());
-    }
     if output.approval.is_some() {
         steps.push(format!("`cellgate approve {cell}` makes this change, and `cellgate reject {cell}` drops it"));
     }
@@ -20,13 +18,17 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
             EffectOutcome::KnownResult { state_changed: Some(true), .. } => {
                 left_an_edit = effect.tool == "edit_project_files" && !output.dry_run && output.reverted != Some(true);
             }
-            _ => {}
+            EffectOutcome::OutcomeUnknown => steps.push(way_out_of_doubt(&effect.tool).into()),
+            EffectOutcome::KnownResult { .. } => {}
         }
     }
+    steps.dedup();
     match output.verdict {
         Verdict::Stale => steps.push("the source has changed since; validate it again with `--mode check`".into()),
         Verdict::Failed if left_an_edit => {
-            steps.push(format!("the edit stands: mend it in a new cell, or take it back with `cellgate undo {cell}`"));
+            steps.push(format!(
+                "a failure does not take the edit back: mend it in a new cell, or `cellgate undo {cell}`"
+            ));
         }
         Verdict::Failed if output.effect_receipt.is_none() && output.failure_kind != Some(FailureKind::Cancelled) => {
             steps.push("nothing was changed; mend the cell and run it again".into());
@@ -35,4 +37,11 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
         _ => {}
     }
     steps
+}
+
+fn way_out_of_doubt(tool: &str) -> &'static str {
+    if Catalogue::built_in().find(tool).is_some_and(|tool| tool.spec().class == Class::Validator) {
+        return "the validator's result is lost; run it again in a cell of its own, with `--mode check`";
+    }
+    "`cellgate reconcile` finds out what happened, unless a person has settled it; do not run the cell again before that"
 }

@@ -64,7 +64,8 @@ impl Scratch {
             .config_path
             .as_ref()
             .and_then(|it| Some(root.join(it.canonicalize().ok()?.strip_prefix(live).ok()?)));
-        let workspace = Workspace::open(&root, &project.config, config_path.as_deref()).map_err(at(&root))?;
+        let workspace =
+            Workspace::open(&root, &project.config, config_path.as_deref()).map_err(at(&root))?.standing_for(live);
         Ok(Self { workspace: Arc::new(workspace), journal: Journal::new(&project.state), base, _claim: claim })
     }
 

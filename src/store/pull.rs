@@ -10,6 +10,7 @@ use crate::journal::{self, Json, Survives, blobs, log};
 use crate::project::Project;
 use crate::replay::Recording;
 use crate::snapshot;
+use crate::util::sha256_hex;
 
 const ID_DIGITS: usize = 16;
 
@@ -62,7 +63,14 @@ impl Store {
     pub async fn pull(&self, project: &Project, entry: &Entry) -> Result<Moved, StoreError> {
         let (journal, workspace, id) = (&project.journal, &project.identity.workspace, &entry.cell_id);
         match journal.read(|connection| whereabouts(connection, workspace, id))? {
-            Whereabouts::Here { snapshot_id } => return Ok(Moved::nothing_of(id, snapshot_id)),
+            Whereabouts::RanHere { snapshot_id } => return Ok(Moved::nothing_of(id, snapshot_id)),
+            Whereabouts::CopiedHere => {
+                // The cell may have been approved or settled since, and pushed again.
+                let is_current = |copy: &Recording| sha256_hex(copy.to_json().as_bytes()) == entry.recording;
+                if let Some(copy) = Recording::of_cell(project, id).ok().filter(is_current) {
+                    return Ok(Moved::nothing_of(id, copy.result.output.snapshot_id));
+                }
+            }
             Whereabouts::RanElsewhere => return Err(StoreError::InAnotherWorkspace(id.clone())),
             Whereabouts::Vacant => {}
         }
@@ -100,20 +108,22 @@ impl Store {
     }
 }
 
-enum Whereabouts {
-    Here {
+pub(super) enum Whereabouts {
+    RanHere {
         snapshot_id: Option<String>,
     },
+    CopiedHere,
     RanElsewhere,
     /// The journal lacks the cell, or has only a copy that was pulled into another workspace.
     Vacant,
 }
 
-fn whereabouts(connection: &Connection, workspace: &str, id: &str) -> journal::Result<Whereabouts> {
+pub(super) fn whereabouts(connection: &Connection, workspace: &str, id: &str) -> journal::Result<Whereabouts> {
     let sql = "SELECT workspace = ?, stage = 'imported', result ->> '$.output.snapshot_id' FROM cells WHERE id = ?";
     let found = connection.query_one(sql, [workspace, id], |row| row.try_into()).optional()?;
     Ok(match found {
-        Some((true, _, snapshot_id)) => Whereabouts::Here { snapshot_id },
+        Some((true, false, snapshot_id)) => Whereabouts::RanHere { snapshot_id },
+        Some((true, true, _)) => Whereabouts::CopiedHere,
         Some((false, false, _)) => Whereabouts::RanElsewhere,
         Some((false, true, _)) | None => Whereabouts::Vacant,
     })
@@ -122,7 +132,7 @@ fn whereabouts(connection: &Connection, workspace: &str, id: &str) -> journal::R
 /// An imported cell holds no key, seal or unresolved effect here: it is only a record.
 fn import(transaction: &Transaction, workspace: &str, recording: &Recording) -> journal::Result<()> {
     let Recording { header, steps, result, annex } = recording;
-    if !matches!(whereabouts(transaction, workspace, &header.cell_id)?, Whereabouts::Vacant) {
+    if !matches!(whereabouts(transaction, workspace, &header.cell_id)?, Whereabouts::Vacant | Whereabouts::CopiedHere) {
         return Ok(());
     }
     transaction.execute("DELETE FROM cells WHERE id = ?", [&header.cell_id])?;

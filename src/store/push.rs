@@ -3,6 +3,7 @@
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 
+use super::pull::{Whereabouts, whereabouts};
 use super::{AT_ONCE, Entry, Moved, Store, StoreError, VERSION, entry_path, object_path, snapshots_of};
 use crate::journal::blobs;
 use crate::project::Project;
@@ -20,6 +21,9 @@ impl Store {
             return Err(StoreError::Running(header.cell_id.clone()));
         }
         let mut moved = Moved::nothing_of(&header.cell_id, output.snapshot_id.clone());
+        if self.has_better_than_a_copy(project, &header.cell_id).await? {
+            return Ok(moved);
+        }
         // Taken, so that it stays empty if this cell fails with its blobs marked and not sent.
         let mut seen = std::mem::take(stored);
         for id in snapshots_of(&recording) {
@@ -39,6 +43,18 @@ impl Store {
         let entry = Entry { version: VERSION, cell_id, started_at_ms, verdict: output.verdict, recording: hash };
         self.objects.put(&entry_path(&entry.cell_id), format!("{:#}\n", serde_json::json!(entry)).into()).await?;
         Ok(moved)
+    }
+
+    /// A pulled cell may be older than what the store holds by now, so it never replaces that.
+    async fn has_better_than_a_copy(&self, project: &Project, id: &str) -> Result<bool, StoreError> {
+        let found = project.journal.read(|connection| whereabouts(connection, &project.identity.workspace, id))?;
+        if !matches!(found, Whereabouts::CopiedHere) {
+            return Ok(false);
+        }
+        match self.objects.head(&entry_path(id)).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            looked => Ok(looked.map(|_| true)?),
+        }
     }
 
     /// Gives the size if the store lacked it.

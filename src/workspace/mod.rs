@@ -40,6 +40,8 @@ use rules::Protected;
 
 pub struct Workspace {
     root: PathBuf,
+    /// For a copy, the folder that it stands for. Absolute paths into that lead into the copy.
+    original: Option<PathBuf>,
     handle: File,
     protected: Protected,
     limits: Limits,
@@ -52,7 +54,11 @@ impl Workspace {
         let globs = Globs::ignoring_case(&config.protect)
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, format!("protect: {error}")))?;
         let protected = Protected::new(&root, globs, config_path);
-        Ok(Self { handle: handles::open_root(&root)?, protected, limits: config.limits, root })
+        Ok(Self { handle: handles::open_root(&root)?, protected, limits: config.limits, root, original: None })
+    }
+
+    pub fn standing_for(self, original: &Path) -> Self {
+        Self { original: Some(original.to_owned()), ..self }
     }
 
     /// The folder's canonical path.

@@ -137,10 +137,11 @@ impl Workspace {
         if !absolute.is_absolute() {
             return Some(path.to_owned());
         }
-        let root = if absolute.starts_with(&self.root) {
-            &self.root
+        let known_as = self.original.as_ref().unwrap_or(&self.root);
+        let root = if absolute.starts_with(known_as) {
+            known_as
         } else {
-            absolute.ancestors().filter(|folder| folder.canonicalize().is_ok_and(|it| it == self.root)).last()?
+            absolute.ancestors().filter(|folder| folder.canonicalize().is_ok_and(|it| it == *known_as)).last()?
         };
         Some(absolute.strip_prefix(root).ok()?.to_str()?.to_owned())
     }

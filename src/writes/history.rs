@@ -46,8 +46,25 @@ pub fn undo(call: &Call, cell_id: &str, gate: Option<Gate<'_>>) -> Result<(Batch
     let batch = done.inverse(workspace);
     batch.files.iter().try_for_each(|file| workspace.unprotected(&file.path).map_err(|it| it.at_path(&file.path)))?;
     expect_unchanged(workspace, &batch, cell_id)?;
-    let warnings = writer.commit(&batch, gate)?;
+    if call.project.journal.read(|journal| is_undone(journal, cell_id)).map_err(unavailable)? {
+        let message = format!("the edit of cell {cell_id} is undone already; a later change has made the same edit");
+        return Err(Refusal::new(Reason::NothingToUndo, message).into());
+    }
+    let warnings = writer.undoing(cell_id).commit(&batch, gate)?;
     Ok((batch, warnings))
+}
+
+/// An undo can be undone in its turn, and so on. A cell's revert of itself cannot.
+fn is_undone(journal: &Connection, cell_id: &str) -> journal::Result<bool> {
+    let (mut chain, mut undone) = (vec![cell_id.to_owned()], false);
+    while let Some(write) = rows::undoing(journal, &chain[chain.len() - 1])? {
+        undone = !undone;
+        if chain.contains(&write.cell_id) {
+            break;
+        }
+        chain.push(write.cell_id);
+    }
+    Ok(undone)
 }
 
 fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &str) -> Result<(), Refusal> {

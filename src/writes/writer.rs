@@ -39,13 +39,14 @@ pub struct Writer<'a> {
     /// `None` in a dry run's private copy, which nobody shares and nobody recovers.
     turn: Option<Turn>,
     warnings: Vec<String>,
+    undoes: Option<String>,
 }
 
 impl<'a> Writer<'a> {
     /// Waits for the turn, and finishes whatever a dead writer left.
     pub fn begin(call: &'a Call) -> Result<Self, Refusal> {
         if call.scratch.is_some() {
-            return Ok(Self { call, turn: None, warnings: Vec::new() });
+            return Ok(Self { call, turn: None, warnings: Vec::new(), undoes: None });
         }
         let turn = take_turn_unless(&call.project, || call.is_closed()).map_err(unavailable)?.ok_or_else(closed)?;
         let reconciled = recovery::recover(&call.project, &turn).map_err(unavailable)?;
@@ -54,7 +55,11 @@ impl<'a> Writer<'a> {
             return Err(unresolved.paths.iter().fold(refusal, |refusal, path| refusal.at_path(path)));
         }
         let warnings = reconciled.recovered.iter().map(|recovered| format!("before this write, {recovered}")).collect();
-        Ok(Self { call, turn: Some(turn), warnings })
+        Ok(Self { call, turn: Some(turn), warnings, undoes: None })
+    }
+
+    pub fn undoing(self, cell_id: &str) -> Self {
+        Self { undoes: Some(cell_id.to_owned()), ..self }
     }
 
     /// Writes all of `batch` or none of it, and gives the warnings for the caller. With no `gate`
@@ -104,6 +109,7 @@ impl<'a> Writer<'a> {
             digest,
             status: WriteStatus::UnderWay,
             obstacle: None,
+            undoes: self.undoes.clone(),
         };
         turn.reserve_note().and_then(|()| fail_point!("write.intent")).map_err(unavailable)?;
         journal.write(Survives::PowerLoss, |journal| rows::intend(journal, &write, batch)).map_err(unavailable)?;

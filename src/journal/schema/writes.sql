@@ -15,10 +15,12 @@ CREATE TABLE writes (
     started_ms INTEGER NOT NULL,
     state      TEXT NOT NULL,    -- intended, committed, rolled_back or accepted
     settled    INTEGER NOT NULL, -- the state is final, and no temporary file is left
-    obstacle   TEXT              -- JSON {paths, reason}: why it could not be rolled back
+    obstacle   TEXT,             -- JSON {paths, reason}: why it could not be rolled back
+    undoes     TEXT              -- the cell whose write this takes back
 ) STRICT;
 CREATE INDEX unsettled_writes ON writes (repository) WHERE NOT settled;
 CREATE INDEX writes_by_cell ON writes (cell_id, ordinal);
+CREATE INDEX undoing_writes ON writes (undoes) WHERE undoes IS NOT NULL;
 
 -- A side with no hash is a path with nothing at it. A mode is a file's permission bits, or
 -- 40960 (S_IFLNK) for a link, whose content is its target, or NULL for a new file's default.

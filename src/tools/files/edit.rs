@@ -1,5 +1,9 @@
 //! `edit_project_files`.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +15,7 @@ use crate::cell::Class;
 use crate::tools::{Answer, Call, Tool};
 use crate::util::blocking;
 use crate::workspace::plan::{Change, Outcome};
-use crate::workspace::{Batch, Refusal};
+use crate::workspace::{Batch, Refusal, Workspace};
 use crate::writes::{Gate, WriteError, Writer};
 
 pub struct EditProjectFiles;
@@ -92,8 +96,20 @@ fn edit(arguments: EditArguments, call: &Call) -> Result<Answer<Written<EditOutp
     let (batch, outcomes) = workspace.batch(formatting.apply(workspace.plan(&changes)?)?);
     let Some(writer) = writer else { return Ok(report(&kinds, outcomes, Some(&batch), Vec::new())) };
     let gate = Gate { tool: EditProjectFiles::NAME, aliases: changed_paths(&outcomes) };
-    let warnings = writer.commit(&batch, Some(gate))?;
+    let mut warnings = writer.commit(&batch, Some(gate))?;
+    warnings.extend(call.scratch.as_ref().and_then(|copy| doubt_about_ignored_files(copy, &batch)));
     Ok(report(&kinds, outcomes, None, warnings))
+}
+
+/// A dry run's copy starts without ignored files, and its validators get the workspace's own.
+fn doubt_about_ignored_files(copy: &Workspace, batch: &Batch) -> Option<String> {
+    let source = LazyCell::new(|| copy.files().entries.into_iter().map(|entry| entry.path).collect::<HashSet<_>>());
+    let mut created = batch.files.iter().filter(|file| file.old.is_none()).map(|file| &file.path);
+    let ignored = created.find(|path| !source.contains(Path::new(path)))?;
+    Some(format!(
+        "{ignored:?} is ignored, so a real run may end differently: \
+         a dry run does not know whether it exists already, and its validators do not see the new file"
+    ))
 }
 
 fn changed_paths(outcomes: &[Outcome]) -> Vec<String> {

@@ -18,12 +18,11 @@ struct Reformatted {
 
 impl Formatting {
     /// The formatter sees text as a read shows it, so the BOM, the encoding and CRLF are kept.
-    /// A file that is not wholly text is left as planned.
     pub fn of(steps: &[Step], call: &Call) -> Result<Self, Refusal> {
         let mut files = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             if let Step::Put { path, new, .. } = step
-                && let Some(document) = Document::decode(new).filter(|document| !document.is_lossy())
+                && let Some(document) = Document::decode(new)
             {
                 files.push((index, path, new, document));
             }
@@ -44,8 +43,9 @@ impl Formatting {
         let mut formatting = Self::default();
         for ((step, path, planned, document), output) in files.iter().zip(outputs) {
             let Some(output) = output else { continue };
-            let text = str::from_utf8(&output).map_err(|_| {
-                let message = "the formatter's output is not UTF-8; leave out `format`";
+            let text = str::from_utf8(&output).ok().filter(|_| !document.is_lossy()).ok_or_else(|| {
+                let message =
+                    format!("cannot format {}: it has bytes that are not UTF-8; leave out `format`", path.given);
                 Refusal::new(Reason::Formatter("format_failed"), message).at_change(*step).at_path(&path.given)
             })?;
             formatting.0.push(Reformatted {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::written::{WriteState, Written};
 use crate::cell::{Class, Effect, EffectOutcome};
 use crate::history;
+use crate::journal::cells::Stage;
 use crate::tools::{Answer, Call, Catalogue, Tool};
 use crate::util::blocking;
 use crate::workspace::{Reason, Refusal};
@@ -48,6 +49,10 @@ fn undo(name: &str, call: &Call) -> Result<Answer<Written<UndoOutput>>, WriteErr
     let cell_id = cell.id().to_owned();
     if cell_id == call.cell_id {
         return Err(Refusal::new(Reason::NotFound, format!("{name:?} is this very call; give the cell's id")).into());
+    }
+    if cell.stage == Stage::Imported {
+        let message = format!("cell {cell_id} was pulled from a store; undo it in the workspace where it ran");
+        return Err(Refusal::new(Reason::NothingToUndo, message).into());
     }
     let built_in = Catalogue::built_in();
     let is_added_mutation = |effect: &&Effect| {

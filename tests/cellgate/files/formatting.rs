@@ -60,3 +60,11 @@ fn a_file_that_changes_during_formatting_is_not_overwritten() {
     expect(&finish(call)["output"], json!({"error_kind": "stale_file_revision"}));
     assert_eq!(workspace.read("edited.js"), "\u{feff}old\r\nlater\r\n");
 }
+
+#[test]
+fn a_file_that_is_not_wholly_text_is_refused_and_not_passed_over() {
+    let workspace = project();
+    workspace.write("latin.js", b"// caf\xe9\nold\n");
+    let refused = workspace.call("edit_project_files", formatted(replacement("latin.js", "old", "new")));
+    expect(&refused, json!({"error": has("not UTF-8"), "output": {"error_kind": "format_failed"}}));
+}

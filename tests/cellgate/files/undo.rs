@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{Batch, edit, link, revision, set_mode, tree};
-use crate::harness::{FILE, Workspace, expect, has};
+use crate::harness::{EDIT, FILE, Workspace, expect, has};
 
 fn cell_id(done: &Value) -> &str {
     done["output"]["cell_id"].as_str().unwrap()
@@ -74,4 +74,23 @@ fn undo_says_when_there_is_nothing_to_undo() {
             json!({"exit": 1, "output": {"error_kind": error_kind}}),
         );
     }
+}
+
+#[test]
+fn an_edit_that_was_taken_back_is_not_taken_back_again_from_a_later_cell() {
+    let workspace = Workspace::new();
+    let reverted = workspace.run(&format!("{EDIT} throw 1"), &["--revert-on-failure"]);
+    let undone = workspace.run(EDIT, &[]);
+    for _undo_redo_undo in 0..3 {
+        workspace.cli(&["undo", "last"]);
+    }
+    let redone = workspace.run(EDIT, &[]);
+    for earlier in [&reverted, &undone] {
+        expect(&workspace.cli(&["undo", cell_id(earlier)]), json!({"exit": 1, "error": has("undone already")}));
+    }
+    assert_eq!(workspace.read(FILE), "after\n");
+    for cell in [cell_id(&redone), "last", cell_id(&redone)] {
+        expect(&workspace.cli(&["undo", cell]), json!({"exit": 0}));
+    }
+    assert_eq!(workspace.read(FILE), "before\n");
 }

@@ -167,3 +167,19 @@ fn credentials_come_from_the_environment_or_nothing_is_contacted() {
     listener.set_nonblocking(true).unwrap();
     assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
 }
+
+#[test]
+fn a_pulled_copy_follows_the_store_and_never_sets_it_back() {
+    let Team { runner, laptop, .. } = Team::new();
+    runner.write("cellgate.toml", "approval.paths = ['src/**']");
+    runner.write(FILE, "before\n");
+    let id = id_of(&runner.run(EDIT, &[]));
+    runner.cli(&["push"]);
+    laptop.cli(&["pull"]);
+    runner.cli(&["approve", &id]);
+    runner.cli(&["push"]);
+    expect(&laptop.cli(&["push"]), json!({"exit": 0}));
+    expect(&laptop.cli(&["pull"]), json!({"exit": 0}));
+    expect(&laptop.cli(&["log"]), json!({"cells": [{"cell_id": id, "verdict": "ok"}]}));
+    expect(&laptop.cli(&["undo", &id]), json!({"exit": 1, "error": has("pulled from a store")}));
+}

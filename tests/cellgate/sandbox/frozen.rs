@@ -93,3 +93,15 @@ fn a_dry_runs_job_outlives_its_cell() {
         expect(&ended["output"]["items"], json!([{"output": {"exit_code": 0}}]));
     }
 }
+
+#[test]
+fn a_dry_run_takes_absolute_paths_and_says_that_it_cannot_judge_an_ignored_file() {
+    let workspace = Workspace::new();
+    let create = |path: &str| {
+        let change = json!({"kind": "create", "path": workspace.path(path), "content": "x\n"});
+        workspace.run(&format!("await tools.edit_project_files({{changes: [{change}]}})"), &["--dry-run"])
+    };
+    expect(&create("new.txt"), json!({"exit": 0, "output": {"diff": has("new.txt"), "warnings": ABSENT}}));
+    expect(&create("target/new.txt"), json!({"exit": 0, "output": {"warnings": has("is ignored")}}));
+    assert!(!workspace.path("new.txt").exists());
+}
