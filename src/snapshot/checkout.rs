@@ -23,6 +23,9 @@ pub struct Restored {
     pub bytes: u64,
     /// Links that were not made, because they could lead out of the folder.
     pub skipped_links: Vec<String>,
+    /// A path came or went, or a link changed, which no file's time shows.
+    #[serde(skip)]
+    pub is_reshaped: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,6 +76,8 @@ fn apply(
 ) -> Result<()> {
     let is_folder = |node: Option<Node>| node.is_some_and(|it| it.kind == Kind::Folder);
     let replaced = || changes.iter().filter(|it| !(is_folder(it.old) && is_folder(it.new)));
+    let is_file = |node: Option<Node>| node.is_some_and(|it| matches!(it.kind, Kind::File | Kind::Chunked));
+    restored.is_reshaped = replaced().any(|it| !(is_file(it.old) && is_file(it.new)));
     for change in replaced().rev().filter(|it| it.old.is_some()) {
         remove(&folder.join(&change.path)).map_err(at(&change.path))?;
     }

@@ -2,7 +2,8 @@
 //!
 //! Build tools judge by modification times, which is sound only if one cache ever meets one line of
 //! source. So each copy lives in a slot that is reused from job to job, together with its caches: a
-//! file gets a new time exactly when its bytes change, and no other build writes to those caches.
+//! file gets a new time when its bytes change, every file does when a path or a link changes, and no
+//! other build writes to those caches.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, OpenOptions};
@@ -63,10 +64,13 @@ impl Frozen {
         let held = held.and_then(|text| Hash::parse(text.strip_suffix(&boot)?.as_bytes()).ok());
         let new = Hash::parse(snapshot.as_bytes())?;
         clear_last_job(&slot, &tree).map_err(at(&slot))?;
-        let is_updated = held.is_some_and(|old| check_out(journal, Some(old), new, &tree, Links::All).is_ok());
-        if !is_updated {
-            remove(&slot.join(TOP)).and_then(|()| fs::create_dir_all(&tree)).map_err(at(&tree))?;
-            check_out(journal, None, new, &tree, Links::All)?;
+        match held.and_then(|old| check_out(journal, Some(old), new, &tree, Links::All).ok()) {
+            Some(update) if update.is_reshaped => renew_times(&tree, SystemTime::now()).map_err(at(&tree))?,
+            Some(_) => {}
+            None => {
+                remove(&slot.join(TOP)).and_then(|()| fs::create_dir_all(&tree)).map_err(at(&tree))?;
+                check_out(journal, None, new, &tree, Links::All)?;
+            }
         }
         fs::write(slot.join(HOLDS), format!("{new}{boot}")).map_err(at(&slot))?;
         Ok(Self { slot, tree, progress: Mutex::default(), _lock: lock })

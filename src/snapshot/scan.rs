@@ -86,7 +86,11 @@ fn build_folders(root: &Path, entries: &[Entry]) -> Vec<PathBuf> {
     let is_mark =
         |path: &&PathBuf| BUILD_FOLDER_MARKS.iter().any(|mark| path.as_os_str().as_bytes().ends_with(mark.as_bytes()));
     let folders = entries.iter().map(|it| &it.path).filter(is_mark).filter_map(|mark| mark.parent());
-    let folders = folders.filter(|it| it.ends_with("target") && root.join(it).with_file_name("Cargo.toml").exists());
+    // A cell can plant a mark, so the folder must also be where Cargo would put it.
+    let chosen = std::env::var_os("CARGO_TARGET_DIR").and_then(|it| root.join(it).canonicalize().ok());
+    let is_usual = |folder: &Path| folder.ends_with("target") && folder.with_file_name("Cargo.toml").exists();
+    let is_chosen = |folder: &Path| folder != root && Some(folder) == chosen.as_deref();
+    let folders = folders.filter(|it| is_usual(&root.join(it)) || is_chosen(&root.join(it)));
     folders.map(Path::to_owned).collect()
 }
 

@@ -170,7 +170,7 @@ fn a_scratch_copy_gives_its_diff_and_goes_when_dropped_or_orphaned() {
 }
 
 #[test]
-fn a_frozen_file_gets_a_new_time_exactly_when_its_bytes_change() {
+fn a_frozen_file_gets_a_new_time_when_its_bytes_or_the_set_of_paths_change() {
     let bench = Bench::with(&[("changed", "1"), ("same", "1"), ("shape/x", "1")]);
     let times =
         |frozen: &Frozen| ["changed", "same"].map(|it| frozen.tree().join(it).metadata().unwrap().modified().unwrap());
@@ -180,12 +180,14 @@ fn a_frozen_file_gets_a_new_time_exactly_when_its_bytes_change() {
     assert_ne!(bench.freeze().tree(), tree, "a slot in use was handed out");
     drop(first);
 
+    // A child that another test is starting may hold the lock for a moment.
+    let times_now = || times(&std::iter::repeat_with(|| bench.freeze()).find(|it| it.tree() == tree).unwrap());
     bench.write("changed", "2");
+    let after = times_now();
+    assert!(after[0] > before[0] && after[1] == before[1]);
+
     fs::remove_dir_all(bench.path("shape")).unwrap();
     bench.write("shape", "now a file");
-    // A child that another test is starting may hold the lock for a moment.
-    let second = std::iter::repeat_with(|| bench.freeze()).find(|it| it.tree() == tree).unwrap();
-    let after = times(&second);
-    assert!(after[0] > before[0] && after[1] == before[1]);
+    assert!(times_now()[1] > after[1]);
     assert!(tree.join("shape").is_file() && !tree.join("new").exists());
 }

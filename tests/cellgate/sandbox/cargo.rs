@@ -138,3 +138,33 @@ fn a_missing_dependency_is_fetched_without_running_the_projects_code() {
         assert!(cargo_home.join("git/checkouts").exists() && !cargo_home.join("git/mark").exists());
     }
 }
+
+#[test]
+fn a_change_that_rewrites_no_source_file_is_still_built() {
+    let workspace = Workspace::new();
+    package(&workspace, ".", "demo", "");
+    for (path, content) in [("src/lib.rs", "mod part;"), ("src/sound.rs", SOUND), ("src/broken.rs", BROKEN)] {
+        workspace.write(path, content);
+    }
+    let point_at = |target| {
+        let _ = fs::remove_file(workspace.path("src/part.rs"));
+        std::os::unix::fs::symlink(target, workspace.path("src/part.rs")).unwrap();
+    };
+    for (target, success) in [("sound.rs", true), ("broken.rs", false), ("sound.rs", true)] {
+        point_at(target);
+        expect(&check(&workspace, &["--dry-run"]), json!({"success": success}));
+    }
+    workspace.write("src/part/mod.rs", SOUND);
+    expect(&check(&workspace, &["--dry-run"]), json!({"success": false}));
+}
+
+#[test]
+fn a_build_folder_that_the_user_chose_is_no_source_even_if_nothing_ignores_it() {
+    let mut workspace = Workspace::new();
+    package(&workspace, ".", "demo", "");
+    let chosen = workspace.path("built");
+    set(&mut workspace, "CARGO_TARGET_DIR", &chosen);
+    for flags in [&[][..], &["--isolate"], &["--dry-run"]] {
+        expect(&check(&workspace, flags), json!({"success": true}));
+    }
+}
