@@ -41,7 +41,9 @@ function heading(object) {
   const tag = object[Symbol.toStringTag];
   if (tag === "URL" || tag === "URLSearchParams") return [`${tag} ${quote(String(object))}`, true];
   // Showing its items would use them up.
-  if (/ Iterator$|^Generator$/.test(String(tag))) return [`[${tag}] { <put it in [...] to see its items> }`, true];
+  if (typeof tag === "string" && / Iterator$|^Generator$/.test(tag)) {
+    return [`[${tag}] { <put it in [...] to see its items> }`, true];
+  }
   return [name === "Object" || name === "Array" ? (tag ? `Object [${tag}]` : "") : name, false];
 }
 

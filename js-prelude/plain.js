@@ -8,7 +8,7 @@ function convert(value) {
   if (value instanceof Map) {
     return [...value.keys()].every((key) => typeof key !== "object") ? Object.fromEntries(value) : [...value];
   }
-  if (Symbol.iterator in value) return [...value];
+  if (!(value instanceof Error) && Symbol.iterator in value) return [...value];
   return Object.assign({ name: value.name, message: value.message, cause: value.cause }, value);
 }
 

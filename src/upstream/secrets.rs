@@ -39,11 +39,15 @@ impl Secret {
 
     /// What follows this secret, if `text` starts with it.
     fn strip_from<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let strip_one = |rest: &'t str, (character, escapes): &(char, Vec<String>)| {
-            let is_next = |escape: &&String| rest.get(..escape.len()).is_some_and(|it| it.eq_ignore_ascii_case(escape));
-            escapes.iter().find(is_next).map(|escape| &rest[escape.len()..]).or_else(|| rest.strip_prefix(*character))
+        // A `%` or a `\` may start an escape or stand for itself, so `text` is read each way.
+        let strip_as = |marks: &&str| {
+            self.characters.iter().try_fold(text, |rest, (character, escapes)| {
+                let is_next = |it: &&String| rest.get(..it.len()).is_some_and(|next| next.eq_ignore_ascii_case(it));
+                let escape = escapes.iter().find(is_next).filter(|it| it.starts_with(|mark| marks.contains(mark)));
+                escape.map(|escape| &rest[escape.len()..]).or_else(|| rest.strip_prefix(*character))
+            })
         };
-        text.strip_prefix(&self.plain).or_else(|| self.characters.iter().try_fold(text, strip_one))
+        [r"\%+", r"\", "%+", ""].iter().find_map(strip_as)
     }
 }
 
@@ -106,6 +110,6 @@ mod tests {
         for said in ["pä ss+/*%25😀", "p%C3%A4%20ss%2B/%2A%2525%F0%9F%98%80", "p%c3%a4+ss%2b%2f*%2525%f0%9f%98%80"] {
             assert_eq!(secrets.redact(&format!("é={said}&")), "é=[redacted]&");
         }
-        assert_eq!(Secrets::new(vec!["pä/ss😀".into()]).redact(r"p\u00e4\/ss\ud83d\ude00"), MARK);
+        assert_eq!(secrets.redact(r"p\u00e4 ss+\/*%25\ud83d\ude00"), MARK);
     }
 }

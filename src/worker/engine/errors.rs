@@ -141,7 +141,8 @@ pub fn caught(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsRe
 
 /// Boa makes an ordinary error of a buffer that it could not allocate, but a limit must end the cell.
 fn end_if_out_of_memory(message: &str) {
-    if message.ends_with("while allocating data block") || message.ends_with("exceeds the maximum buffer size") {
+    const TOO_LARGE: &str = "cannot allocate a buffer that exceeds the maximum buffer size";
+    if message.ends_with("while allocating data block") || message == TOO_LARGE {
         std::alloc::handle_alloc_error(std::alloc::Layout::new::<u8>());
     }
 }

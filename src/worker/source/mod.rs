@@ -67,10 +67,10 @@ pub fn prepare(submitted: &Arc<str>) -> Result<Program, Mistake> {
     refuse_what_boa_would_not(&sites, text).map_err(rebase)?;
     let mut patch = Patch::default();
     let entry = entry::arrange(&tree, &sites, &mut patch).map_err(rebase)?;
+    repairs::mend_loops(&tree, &mut patch);
     if tree.source_type.is_typescript() {
         typescript::erase(&tree, &mut patch).map_err(rebase)?;
     }
-    repairs::mend_loops(&tree, &mut patch);
     let checks = markers::place(&tree, &sites, &mut patch);
     repairs::mend_variables(&tree, &mut patch);
 

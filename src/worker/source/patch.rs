@@ -11,6 +11,7 @@ type Text = Cow<'static, str>;
 enum Turn {
     Close,
     EndStatement,
+    CloseStatement,
     Open,
     Replace,
 }
@@ -52,6 +53,12 @@ impl Patch {
         self.add(span.end, Turn::Close, close.into(), origin);
     }
 
+    /// As [`Self::wrap`], but the wrapper also takes in a semicolon that is added to the statement.
+    pub fn wrap_statement(&mut self, span: Span, open: impl Into<Text>, close: impl Into<Text>) {
+        self.add(span.start, Turn::Open, open.into(), span.start);
+        self.add(span.end, Turn::CloseStatement, close.into(), span.start);
+    }
+
     fn add(&mut self, offset: u32, turn: Turn, text: Text, origin: u32) {
         self.changes.push(Change { span: Span::empty(offset), turn, text, origin });
     }
@@ -59,8 +66,8 @@ impl Patch {
     /// The changed `text` between `head` and `tail`.
     pub fn apply(self, head: &str, text: &str, tail: &str) -> (String, Origins) {
         let mut changes: Vec<_> = (0isize..).zip(self.changes).collect();
-        changes
-            .sort_by_key(|(order, it)| (it.span.start, it.turn, if it.turn == Turn::Close { -order } else { *order }));
+        let closes = |turn| matches!(turn, Turn::Close | Turn::CloseStatement);
+        changes.sort_by_key(|(order, it)| (it.span.start, it.turn, if closes(it.turn) { -order } else { *order }));
 
         let (mut code, mut pieces, mut copied) = (head.to_owned(), Vec::new(), 0);
         let mut append = |piece: &str, origin: Origin| {

@@ -15,7 +15,7 @@ use super::patch::Patch;
 /// Boa keeps the iterators of a function's loops on a stack. A labelled `break`, or a throw out of a
 /// `for…in`, leaves one there, and the loop around it then goes on with the wrong iterator.
 ///
-/// These additions enclose the markers, so they are placed first.
+/// These additions enclose the others, so they are placed first.
 pub fn mend_loops(tree: &Program, patch: &mut Patch) {
     let mut exits = HashSet::new();
     walk(tree, |node, ancestors| match node {
@@ -35,7 +35,7 @@ pub fn mend_variables(tree: &Program, patch: &mut Patch) {
         AstKind::IdentifierReference(it) if ancestors.last().is_some_and(|parent| assigns(parent, it)) => {
             copy_left_operands(it, ancestors, patch);
         }
-        AstKind::UpdateExpression(it) if !it.prefix && !ancestors.last().is_some_and(|by| discards(by, it.span)) => {
+        AstKind::UpdateExpression(it) if !it.prefix && !is_discarded(it.span, ancestors) => {
             convert_before_update(it, patch);
         }
         _ => {}
@@ -57,7 +57,7 @@ fn break_by_continuing(it: &BreakStatement, ancestors: &[AstKind], exits: &mut H
     let exit = format!("$cg${}${label}", span.start);
     if exits.insert(exit.clone()) {
         let open = format!(marked!("{0}$ended:{{{0}:do{{"), exit);
-        patch.wrap(span, open, format!(marked!(";break {}$ended}}while(0);break {}}}"), exit, label), span.start);
+        patch.wrap_statement(span, open, format!(marked!(";break {}$ended}}while(0);break {}}}"), exit, label));
     }
     patch.wrap(it.span, format!(marked!("{{continue {};"), exit), marked!("}"), it.span.start);
 }
@@ -106,10 +106,11 @@ fn assigns(parent: &AstKind, name: &IdentifierReference) -> bool {
     }
 }
 
-fn discards(parent: &AstKind, value: Span) -> bool {
-    match parent {
-        AstKind::ForStatement(it) => it.update.as_ref().is_some_and(|update| update.span() == value),
-        parent => matches!(parent, AstKind::ExpressionStatement(_)),
+fn is_discarded(value: Span, ancestors: &[AstKind]) -> bool {
+    match ancestors {
+        [.., AstKind::ForStatement(it)] => it.update.as_ref().is_some_and(|update| update.span() == value),
+        // A statement at the top level may be the cell's result.
+        nested => matches!(nested, [_, _, .., AstKind::ExpressionStatement(_)]),
     }
 }
 

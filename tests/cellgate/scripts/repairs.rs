@@ -10,6 +10,7 @@ fn a_variable_is_read_in_its_turn() {
         ("let s = 'aaaa'; while (s !== (s = s.replace('aa', 'a'))); return s", json!("a")),
         ("let a = 1; return [a + (a = 2), a * ++a, a < a++ + 1, a - ([a] = [1])]", json!([3, 6, true, 3])),
         ("let a: number = 1\nconst b = 0\na! + ({a} = {a: 5}).a", json!(6)),
+        ("let n = '12'; n++", json!(12)),
         ("let n = '12', big = 1n; return [n++, n, typeof big--]", json!([12, 13, "bigint"])),
     ]);
 }
@@ -23,7 +24,8 @@ fn a_loop_keeps_its_own_iterator_however_an_inner_one_ends() {
         "far: do { near: do { for (const y of [3]) if (name == 'a') break far; else break near\n } while (1) } while (0)",
         "out: for (;;) for await (const y of [3, 4]) for (const z of [5]) break out;",
         "try { for (const key in {p: 1, q: 2}) throw key } catch {}",
-        "for (var key in null) throw key",
+        "for (var key in <any>null) throw key",
+        "out: for (;;) if (name) for (const y of [3, 4]) if (y == 4) break out; else y.toString()\nelse throw 1",
     ];
     let sources =
         inner.map(|it| format!("let seen = ''; for (const name of 'abc') {{ {it}\nseen += name }} return seen"));
