@@ -45,3 +45,13 @@ fn a_function_s_text_shows_no_repair() {
     let function = "(a) => { out: for (const x of a) for (const k in x) if (a != (a = a++)) break out }";
     check_results([(&*format!("return String({function})"), json!(function))]);
 }
+
+#[test]
+fn a_regex_may_hold_a_slash() {
+    check_results([
+        (r#""src/a/b.ts".replace(/\//g, ".")"#, json!("src.a.b.ts")),
+        (r#"["a/b//c".split(/\/+/), "a/b".match(/\/./g)]"#, json!([["a", "b", "c"], ["/b"]])),
+        (r#""a\\n/b".replace(/[\/]/g, "_")"#, json!(r"a\n_b")),
+        (r#"[/\//, /[/]/, RegExp("\\\\/")].map(it => structuredClone(it).source)"#, json!([r"\/", "[/]", r"\\\/"])),
+    ]);
+}

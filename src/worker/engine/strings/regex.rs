@@ -6,9 +6,9 @@ use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use boa_engine::builtins::regexp::RegExp;
-
+use boa_engine::property::PropertyDescriptor;
 use boa_engine::string::{CodePoint, JsStr, JsStrVariant};
-use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsSymbol, JsValue, js_string};
+use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsSymbol, JsValue, NativeFunction, js_string};
 
 use super::replacement::{Found, Replacement, captured};
 use super::{Attempt, array_of_slices, occurrences, split_limit};
@@ -36,7 +36,34 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     prelude::wrap(&prototype, JsSymbol::replace(), context, replace)?;
     prelude::wrap(&prototype, JsSymbol::r#match(), context, match_all)?;
     prelude::wrap(&prototype, JsSymbol::split(), context, split)?;
+    mend_source(&prototype, context);
     Ok(())
+}
+
+/// Boa's getter puts a backslash before every slash, even one that has its own, which changes the pattern.
+fn mend_source(prototype: &JsObject, context: &Context) {
+    let property = prototype.borrow().properties().get(&js_string!("source").into());
+    let Some(boa_source) = property.and_then(|it| it.get()?.as_object()) else { return };
+    let get = NativeFunction::from_copy_closure_with_captures(
+        |this, _, boa_source: &JsObject, context| {
+            let units = boa_source.call(this, &[], context)?.to_string(context)?.to_vec();
+            let (mut source, mut is_escaped, mut in_class) = (Vec::new(), false, false);
+            for (index, &unit) in units.iter().enumerate() {
+                match u8::try_from(unit) {
+                    Ok(b'\\') if units.get(index + 1) == Some(&b'/'.into()) => continue,
+                    Ok(b'/') if !is_escaped && !in_class => source.push(b'\\'.into()),
+                    Ok(bracket @ (b'[' | b']')) if !is_escaped => in_class = bracket == b'[',
+                    _ => {}
+                }
+                is_escaped = !is_escaped && unit == u16::from(b'\\');
+                source.push(unit);
+            }
+            Ok(js_string!(&source[..]).into())
+        },
+        boa_source,
+    );
+    let property = PropertyDescriptor::builder().get(get.to_js_function(context.realm())).set(JsValue::undefined());
+    prototype.insert_property(js_string!("source"), property.enumerable(false).configurable(true));
 }
 
 impl Regexes {
