@@ -6,6 +6,8 @@ const CELL_GLOBALS = `tools text input console sleep queueMicrotask performance 
   setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate
   TextEncoder TextDecoder atob btoa URL URLSearchParams`.split(/\s+/);
 
+const CODEMODS = "tests/node/codemods/*.js";
+
 /** A cell is the body of an async function. Opening that on the first line keeps the line numbers. */
 const asCell = (code) => ({ filename: "body.cell", text: `(async () => {${code}\n})();` });
 const postprocess = (messages) => messages.flat();
@@ -24,8 +26,9 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   { files: ["**/*.mjs", "tests/clients/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/node/**/*.js"], ignores: [CODEMODS], languageOptions: { globals: globals.node } },
   { files: ["js-prelude/*.js"], languageOptions: { sourceType: "commonjs", globals: { host: "readonly" } } },
-  { files: ["examples/**/*.js"], processor: cellFile },
+  { files: ["examples/**/*.js", CODEMODS], processor: cellFile },
   { files: ["**/*.md"], processor: cellsInMarkdown },
   {
     files: ["**/*.cell"],

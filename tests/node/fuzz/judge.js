@@ -1,0 +1,39 @@
+// Compares an engine's traces with Node's.
+
+import { inNode } from "./engines.js";
+import { cellOf } from "./harness.js";
+import { sourceOf } from "./program.js";
+
+/**
+ * Gives `{program, kind, expected, actual}` for each program that differs. The kind is "trace", "crash" if the cell
+ * failed as a whole, or "generator" if it did so in Node.
+ */
+export function judge(engine, programs) {
+  if (programs.length === 0) return [];
+  const cell = cellOf(programs.map(sourceOf));
+  const node = inNode(cell);
+  const ours = node.failure ? {} : engine(cell, programs.length);
+
+  if (Array.isArray(ours.result) && ours.result.length === programs.length) {
+    return programs
+      .map((program, i) => ({ program, kind: "trace", expected: node.result[i], actual: String(ours.result[i]) }))
+      .filter(({ expected, actual }) => expected !== actual);
+  }
+
+  if (programs.length > 1) {
+    // By tens and not by halves, so that a hang is waited for only three times.
+    const size = programs.length > 10 ? 10 : 1;
+    const found = [];
+    for (let at = 0; at < programs.length; at += size) found.push(...judge(engine, programs.slice(at, at + size)));
+    // Parts that pass do not excuse a whole that failed.
+    if (found.some(({ kind }) => kind !== "trace")) return found;
+    return [...found, { ...failure(programs[0], node, ours), company: programs.length - 1 }];
+  }
+  return [failure(programs[0], node, ours)];
+}
+
+function failure(program, node, ours) {
+  if (node.failure) return { program, kind: "generator", expected: node.failure, actual: "(not run)" };
+  const actual = ours.failure ?? `not a list of traces: ${String(JSON.stringify(ours.result)).slice(0, 200)}`;
+  return { program, kind: "crash", expected: node.result[0], actual };
+}
