@@ -45,9 +45,6 @@ const [seed, count, shrinks, seconds] = [values.seed, values.count, values.shrin
 const subjects = Object.fromEntries(values.subject.map((name) => [name, SUBJECTS[name]]));
 const each = Math.ceil(count / Object.keys(subjects).length);
 
-// Programs leave rejections unhandled, which in a cell is only a warning.
-process.on("unhandledRejection", () => {});
-
 if (values.print) {
   for (const [name, subject] of Object.entries(subjects)) {
     for (let i = 0; i < each; i++) console.log(`// ${name} ${seed + i}\n${sourceOf(generate(subject, seed + i))}\n`);
@@ -56,5 +53,5 @@ if (values.print) {
   const cellgate = new Cellgate(positionals[0]);
   process.on("exit", () => cellgate.close());
   const engine = inCellgate(cellgate, seconds);
-  process.exitCode = (await campaign({ engine, subjects, seed, each, shrinks, say: console.log })) ? 0 : 1;
+  process.exitCode = campaign({ engine, subjects, seed, each, shrinks, say: console.log }) ? 0 : 1;
 }

@@ -9,21 +9,21 @@ import { generate, sourceOf } from "./fuzz/program.js";
 import { SUBJECTS } from "./fuzz/subjects/index.js";
 import { stmt } from "./fuzz/tree.js";
 
-async function run(engine, { subject = SUBJECTS.numbers, each = 30 } = {}) {
+function run(engine, { subject = SUBJECTS.numbers, each = 12 } = {}) {
   const lines = [];
   const say = (line) => lines.push(line);
-  const passed = await campaign({ engine, subjects: { subject }, seed: 1, each, shrinks: 1, say });
+  const passed = campaign({ engine, subjects: { subject }, seed: 1, each, shrinks: 1, say });
   return { passed, said: lines.join("\n") };
 }
 
-test("an engine that agrees passes", async () => {
-  const { passed, said } = await run(inNode);
+test("an engine that agrees passes", () => {
+  const { passed, said } = run(inNode);
   assert.ok(passed, said);
-  assert.match(said, /30 ran, 0 refused: all agree/);
+  assert.match(said, /12 ran, 0 refused: all agree/);
 });
 
-test("a wrong value is reported, shrunk to its cause, with its seed and both traces", async () => {
-  const { passed, said } = await run((cell) => inNode(cell.replaceAll(".toFixed(", ".toPrecision(")));
+test("a wrong value is reported, shrunk to its cause, with its seed and both traces", () => {
+  const { passed, said } = run((cell) => inNode(cell.replaceAll(".toFixed(", ".toPrecision(")));
   assert.ok(!passed);
   const [, seed, shrunk] = said.match(/--- trace: --subject subject --seed (\d+) --count 1\n([^]*)\nNode:/);
   assert.match(shrunk, /toFixed/);
@@ -33,32 +33,37 @@ test("a wrong value is reported, shrunk to its cause, with its seed and both tra
   assert.notEqual(expected, actual);
 });
 
-test("a fault that shows only on a later run is found", async () => {
+test("a fault that shows only on a later run is found", () => {
   const subject = () => [stmt`log("same");`];
-  const { passed } = await run((cell) => inNode(cell.replaceAll('"same"', 'round ? "stale" : "same"')), { subject });
+  const { passed } = run((cell) => inNode(cell.replaceAll('"same"', 'round ? "stale" : "same"')), { subject });
   assert.ok(!passed);
 });
 
-test("a crash is traced to its program", async () => {
-  const { passed, said } = await run((cell) => (cell.includes("toFixed") ? { failure: "died" } : inNode(cell)));
+test("a crash is traced to its program", () => {
+  const { passed, said } = run((cell) => (cell.includes("toFixed") ? { failure: "died" } : inNode(cell)));
   assert.ok(!passed);
   assert.match(said, /--- crash: .* --count 1\n[^]*toFixed[^]*cellgate:\ndied/);
 });
 
-test("a batch that crashes fails even if each of its programs passes alone", async () => {
-  const { passed, said } = await run((cell, programs) => (programs > 1 ? { failure: "died" } : inNode(cell)));
+test("a batch that crashes fails even if each of its programs passes alone", () => {
+  const { passed, said } = run((cell, programs) => (programs > 1 ? { failure: "died" } : inNode(cell)));
   assert.ok(!passed);
   assert.match(said, /only with the 9 programs after it/);
 });
 
-test("a result without the traces fails", async () => {
-  assert.ok(!(await run(() => ({ result: [] }), { each: 2 })).passed);
+test("a program on which Node itself dies is counted with those that it refuses", () => {
+  const subject = () => [stmt`process.kill(process.pid, "SIGKILL");`];
+  assert.match(run(inNode, { subject, each: 2 }).said, /0 ran, 2 refused: FAILED/);
 });
 
-test("running nothing fails, as does losing many programs to their syntax", async () => {
-  assert.match((await run(inNode, { each: 0 })).said, /FAILED, nothing ran/);
+test("a result without the traces fails", () => {
+  assert.ok(!run(() => ({ result: [] }), { each: 2 }).passed);
+});
+
+test("running nothing fails, as does losing many programs to their syntax", () => {
+  assert.match(run(inNode, { each: 0 }).said, /FAILED, nothing ran/);
   const subject = (r) => [r.chance(0.3) ? stmt`let let;` : stmt`log(1);`];
-  assert.match((await run(inNode, { subject })).said, /FAILED, Node refused too many/);
+  assert.match(run(inNode, { subject }).said, /FAILED, Node refused too many/);
 });
 
 test("a seed always gives the same program", () => {

@@ -1,7 +1,5 @@
 // One run: generates, judges, shrinks and gives the verdict.
 
-import { setImmediate as turn } from "node:timers/promises";
-
 import { judge } from "./judge.js";
 import { generate, nodeAccepts, sourceOf } from "./program.js";
 import { describe } from "./report.js";
@@ -10,23 +8,24 @@ import { shrink } from "./shrink.js";
 const BATCH = 100;
 /** Each crash is slow to find, and by this many the verdict is clear. */
 const MOST_CRASHES = 20;
-/** Past this share of programs that Node refuses, the generator is broken and a pass would say little. */
+/** Past this share of programs that Node refuses or dies of, the generator is broken and a pass would say little. */
 const MOST_REFUSED = 0.03;
 
-async function survey(engine, subject, seed, count) {
+function survey(engine, subject, seed, count) {
   const tally = { ran: 0, refused: 0, crashed: 0, differences: [] };
   for (let done = 0; done < count && tally.crashed < MOST_CRASHES; done += BATCH) {
     const made = Array.from({ length: Math.min(BATCH, count - done) }, (_, i) => generate(subject, seed + done + i));
     const programs = made.filter((program) => nodeAccepts(sourceOf(program)));
-    tally.ran += programs.length;
-    tally.refused += made.length - programs.length;
-    for (const difference of judge(engine, programs)) {
+    const found = judge(engine, programs);
+    const differences = found.filter(({ kind }) => kind !== "unjudged");
+    const ran = programs.length - (found.length - differences.length);
+    tally.ran += ran;
+    tally.refused += made.length - ran;
+    for (const difference of differences) {
       if (difference.kind !== "trace") tally.crashed++;
       // Traces are large, so of many wrong ones the later are only counted.
       tally.differences.push(tally.differences.length < 500 || difference.kind !== "trace" ? difference : {});
     }
-    // Node holds on to the programs' rejected promises until the event loop turns.
-    await turn();
   }
   return tally;
 }
@@ -43,12 +42,12 @@ function* examples(engine, name, differences, shrinks) {
 }
 
 /** Runs `each` programs of every subject, from `seed` up. Tells whether all is well. */
-export async function campaign({ engine, subjects, seed, each, shrinks, say }) {
+export function campaign({ engine, subjects, seed, each, shrinks, say }) {
   const total = { ran: 0, refused: 0, differ: 0 };
   say(`Seeds ${seed} to ${seed + each - 1}`);
   for (const [name, subject] of Object.entries(subjects)) {
     const started = Date.now();
-    const { ran, refused, crashed, differences } = await survey(engine, subject, seed, each);
+    const { ran, refused, crashed, differences } = survey(engine, subject, seed, each);
     const seconds = ((Date.now() - started) / 1000).toFixed(1);
     say(`== ${name}: ${ran} ran, ${refused} refused by Node, ${differences.length} differ, in ${seconds} s`);
     if (crashed > 0) say(`${crashed} of those crashed or hung${ran + refused < each ? ", so no more were run" : ""}`);

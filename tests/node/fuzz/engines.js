@@ -1,23 +1,17 @@
 // An engine takes a cell's source and the number of programs in it, and gives `{result}` or `{failure}`.
 
-import vm from "node:vm";
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
 
-process.env.TZ = "UTC";
+const ORACLE = fileURLToPath(new URL("oracle.js", import.meta.url));
 
-/** A context of its own has its own microtasks, so the time limit covers them and `sleep` knows when they are done. */
+/** A failure has `died` if Node itself crashed, which is no fault of the program's. */
 export function inNode(cell) {
-  const context = vm.createContext({}, { microtaskMode: "afterEvaluate" });
-  const run = (source) => vm.runInContext(source, context, { timeout: 10_000 });
-  try {
-    run(`var outcome, wake, sleep = () => new Promise((resolve) => { wake = resolve; });
-      (async () => {${cell}\n})().then(
-        (result) => { outcome = { result }; },
-        (error) => { outcome = { failure: String(error) }; });`);
-    while (!context.outcome && context.wake) run("{ const resolve = wake; wake = null; resolve(); }");
-    return context.outcome ?? { failure: "never ended" };
-  } catch (error) {
-    return { failure: String(error) };
-  }
+  const options = { input: cell, env: { TZ: "UTC", LC_ALL: "en_US" }, encoding: "utf8", maxBuffer: 2 ** 26 };
+  const child = spawnSync(process.execPath, [ORACLE], { ...options, timeout: 10_000 });
+  if (child.status === 0) return { result: JSON.parse(child.stdout) };
+  if (child.error) return { failure: child.error.message };
+  return { failure: child.signal ?? child.stderr, died: child.signal !== null };
 }
 
 export const inCellgate = (cellgate, seconds) => (cell, programs) => {

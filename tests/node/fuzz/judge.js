@@ -6,7 +6,7 @@ import { sourceOf } from "./program.js";
 
 /**
  * Gives `{program, kind, expected, actual}` for each program that differs. The kind is "trace", "crash" if the cell
- * failed as a whole, or "generator" if it did so in Node.
+ * failed as a whole, "generator" if it did so in Node, or "unjudged" if Node itself crashed.
  */
 export function judge(engine, programs) {
   if (programs.length === 0) return [];
@@ -26,13 +26,14 @@ export function judge(engine, programs) {
     const found = [];
     for (let at = 0; at < programs.length; at += size) found.push(...judge(engine, programs.slice(at, at + size)));
     // Parts that pass do not excuse a whole that failed.
-    if (found.some(({ kind }) => kind !== "trace")) return found;
+    if (node.died || found.some(({ kind }) => kind !== "trace")) return found;
     return [...found, { ...failure(programs[0], node, ours), company: programs.length - 1 }];
   }
   return [failure(programs[0], node, ours)];
 }
 
 function failure(program, node, ours) {
+  if (node.died) return { program, kind: "unjudged" };
   if (node.failure) return { program, kind: "generator", expected: node.failure, actual: "(not run)" };
   const actual = ours.failure ?? `not a list of traces: ${String(JSON.stringify(ours.result)).slice(0, 200)}`;
   return { program, kind: "crash", expected: node.result[0], actual };

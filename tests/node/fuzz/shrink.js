@@ -50,7 +50,8 @@ function reduce(node, differs) {
 /** Gives the smallest difference found, or nothing if the program does not differ when it runs alone. */
 export function shrink(engine, program) {
   let [best] = judge(engine, [program]);
-  if (!best || best.kind === "generator") return best;
+  if (!best || best.kind === "unjudged") return undefined;
+  if (best.kind === "generator") return best;
 
   const deadline = Date.now() + SECONDS * 1000;
   const tried = new Set();

@@ -3,7 +3,9 @@
 import { block, code, commas, expr, guarded, joined, logged, stmt } from "../tree.js";
 import { convertible, failing, primitive, traced } from "./values.js";
 
-const BUILT_INS = "Array Map Set Error TypeError RegExp Date Object Uint8Array null";
+const BUILT_INS = "Array Map Set Error TypeError RegExp Object Uint8Array null";
+// With no argument a Date would read the clock.
+const DATE = "(class extends Date { constructor() { super(0); } })";
 
 const key = (r, at) =>
   r.oneOf(
@@ -115,7 +117,7 @@ export function classes(r, mode) {
   const root = r.oneOf(
     () => "",
     () => "",
-    () => r.word(BUILT_INS),
+    () => (r.chance(0.9) ? r.word(BUILT_INS) : DATE),
     () => traced(r, "function Old() { this.p = new.target.name; }"),
   );
   return [

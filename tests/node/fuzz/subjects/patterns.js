@@ -34,7 +34,7 @@ function element(r, at) {
   return [target`${inner} = ${nests ? value : fallback(r, at)}`, r.chance(0.6) ? expr`undefined` : value];
 }
 
-function property(r, at, key) {
+function property(r, at, key, getters) {
   if (r.chance(0.2)) {
     const own = name(r, at);
     return [code`${own}${r.chance(0.4) ? code` = ${fallback(r, at)}` : ""}`, r.maybe(code`${own}: ${primitive(r)}`)];
@@ -47,20 +47,23 @@ function property(r, at, key) {
     text !== key && (() => code`${text}`),
     () => code`[${r.pick([text, traced(r, text), convertible(r, text)])}]`,
   );
-  const held = r.chance(0.7) ? code`[${text}]: ${value}` : code`get [${text}]() { log(${r.id()}); return ${value}; }`;
+  const getter = code`get [${text}]() { log(${r.id()}); return ${value}; }`;
+  const held = getters && r.chance(0.3) ? getter : code`[${text}]: ${value}`;
   return [code`${written}: ${inner}`, held];
 }
 
 function objectPattern(r, at) {
-  const pairs = r.some(0, 3, () => property(r, at, r.word("p q r s 0 1 length Symbol.match")));
-  const rest = r.chance(0.55) ? code`...${leaf(r, at)}` : "";
+  const [hasRest, proxied] = [r.chance(0.55), r.chance(0.15)];
+  // For a rest, Node 20 calls the getter of an excluded key or not, by what ran before. A proxy keeps it steady.
+  const getters = proxied || !hasRest;
+  const keys = [...new Set(r.some(0, 3, () => r.word("p q r s 0 1 length Symbol.match")))];
+  const pairs = keys.map((key) => property(r, at, key, getters));
+  if (r.chance(0.15)) pairs.push([code`${r.word("p q")}: ${leaf(r, at)}`, ""]);
+  const rest = hasRest ? code`...${leaf(r, at)}` : "";
   const extras = [r.maybe("extra: 1"), r.maybe('get lazy() { return log("lazy"); }', 0.3)];
   const fitting = expr`({ ${commas(pairs.map(([, held]) => held), extras, r.maybe("__proto__: { p: 9 }", 0.2))} })`;
-  const value = r.oneOf(
-    ...Array(8).fill(() => fitting),
-    () => expr`${r.word('"ab" [5,6] 1 null undefined')}`,
-    () => expr`new Proxy(${fitting}, spying)`,
-  );
+  const plain = r.chance(0.9) ? fitting : expr`${r.word('"ab" [5,6] 1 null undefined')}`;
+  const value = proxied ? code`new Proxy(${fitting}, spying)` : plain;
   return [target`{ ${commas(pairs.map(([written]) => written), rest)} }`, value];
 }
 
