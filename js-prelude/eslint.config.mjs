@@ -29,6 +29,7 @@ export default [
   { files: ["tests/node/**/*.js"], ignores: [CODEMODS], languageOptions: { globals: globals.node } },
   { files: ["js-prelude/*.js"], languageOptions: { sourceType: "commonjs", globals: { host: "readonly" } } },
   { files: ["examples/**/*.js", CODEMODS], processor: cellFile },
+  { files: [`${CODEMODS}/*.cell`], languageOptions: { globals: { require: "readonly" } } },
   { files: ["**/*.md"], processor: cellsInMarkdown },
   {
     files: ["**/*.cell"],
