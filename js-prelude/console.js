@@ -8,13 +8,39 @@ const inspect = (value) => require("./inspect.js").inspect(value);
 const show = (value) =>
   typeof value === "string" || (typeof value === "number" && value) ? String(value) : inspect(value);
 
+/**
+ * Whether the script gave an object its own way to become text.
+ * @param {any} value
+ */
+function writesItself(value) {
+  if (typeof value !== "object" || value === null) return typeof value === "function";
+  let owner = value;
+  while (owner && !Object.hasOwn(owner, "toString")) owner = Object.getPrototypeOf(owner);
+  if (!owner || typeof value.toString !== "function") return false;
+  const isStandard = /^(Object|Array|Error|Date|RegExp|Number|String|Boolean|BigInt|Symbol|TypedArray|Promise)$/;
+  return owner === value || !Object.hasOwn(owner, "constructor") || !isStandard.test(owner.constructor.name);
+}
+
+/** @param {unknown} value */
+function asJson(value) {
+  try {
+    return String(JSON.stringify(value));
+  } catch (error) {
+    if (error instanceof TypeError && /cyclic|circular/.test(error.message)) return "[Circular]";
+    throw error;
+  }
+}
+
+/** @type {(read: (value: any) => number, value: unknown) => string} */
+const asNumber = (read, value) => show(typeof value === "symbol" ? NaN : read(value));
+
 /** @type {Record<string, (value: any) => string>} */
 const PLACEHOLDERS = {
-  s: show,
-  d: (value) => show(typeof value === "bigint" ? value : Number(value)),
-  i: (value) => show(parseInt(value)),
-  f: (value) => show(parseFloat(value)),
-  j: JSON.stringify,
+  s: (value) => (writesItself(value) ? String(value) : show(value)),
+  d: (value) => (typeof value === "bigint" ? show(value) : asNumber(Number, value)),
+  i: (value) => (typeof value === "bigint" ? show(value) : asNumber(parseInt, value)),
+  f: (value) => asNumber(parseFloat, value),
+  j: asJson,
   o: inspect,
   O: inspect,
   c: () => "",
@@ -44,9 +70,16 @@ function group(...label) {
   indent += "  ";
 }
 
-function timeLog(label = "default") {
-  const now = Date.now();
-  log(`${label}: ${now - (started.get(label) ?? now)}ms`);
+/** @type {(label?: unknown, ...values: unknown[]) => void} */
+function timeLog(label = "default", ...values) {
+  const start = started.get(`${label}`);
+  if (start === undefined) log(`Warning: console.time has not started '${label}'`);
+  else log("%s: %dms", `${label}`, Date.now() - start, ...values);
+}
+
+function timeEnd(label = "default") {
+  timeLog(label);
+  started.delete(`${label}`);
 }
 
 /** @param {unknown} value */
@@ -54,16 +87,19 @@ const dir = (value) => log(inspect(value));
 
 exports.console = {
   ...{ log, info: log, debug: log, warn: log, error: log, trace: log },
-  ...{ dir, table: dir, group, groupCollapsed: group, timeLog, timeEnd: timeLog },
+  ...{ dir, table: dir, group, groupCollapsed: group, timeLog, timeEnd },
   groupEnd: () => void (indent = indent.slice(2)),
-  time: (label = "default") => void started.set(label, Date.now()),
-  countReset: (label = "default") => void counts.delete(label),
+  time: (label = "default") => void started.set(`${label}`, started.get(`${label}`) ?? Date.now()),
+  countReset: (label = "default") => void counts.delete(`${label}`),
   count(label = "default") {
-    counts.set(label, (counts.get(label) ?? 0) + 1);
-    log(`${label}: ${counts.get(label)}`);
+    const count = (counts.get(`${label}`) ?? 0) + 1;
+    counts.set(`${label}`, count);
+    log(`${label}: ${count}`);
   },
   /** @type {(holds: unknown, ...values: unknown[]) => void} */
   assert(holds, ...values) {
-    if (!holds) log(values.length > 0 ? "Assertion failed:" : "Assertion failed", ...values);
+    if (holds) return;
+    if (typeof values[0] === "string") log(`Assertion failed: ${values[0]}`, ...values.slice(1));
+    else log(values.length > 0 ? "Assertion failed:" : "Assertion failed", ...values);
   },
 };

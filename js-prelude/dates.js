@@ -1,152 +1,195 @@
 "use strict";
-// Reading the dates that Boa refuses, and writing dates as en-US does. A cell's time zone is UTC.
+// Writes dates in the few locales of `date-patterns.js`, in UTC. What could come out otherwise than in Node is refused.
 
-const MONTHS = "January February March April May June July August September October November December".split(" ");
-const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-/** @type {Record<string, number>} */
-const ZONE_HOURS = {
-  z: 0,
-  ut: 0,
-  utc: 0,
-  gmt: 0,
-  edt: -4,
-  est: -5,
-  cdt: -5,
-  cst: -6,
-  mdt: -6,
-  mst: -7,
-  pdt: -7,
-  pst: -8,
-};
-
-const TIME = /(?:t|\b)(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(?:\s*([ap])m\b)?/;
-const ZONE = /(?:\b(z|utc?|gmt|[ecmp][sd]t)\b\s*)?(?:([+-])(\d\d?):?(\d\d)?\b)?/g;
+const { LOCALES } = require("./date-patterns.js");
+const {
+  allowOnly,
+  checkMatcher,
+  choice,
+  count,
+  readLocales,
+  readOptions,
+  unsupported,
+} = require("./locale-options.js");
 
 /**
- * The year, the month from 0 and the day, from a text with no time in it.
- * @param {string} text
- * @returns {number[] | undefined}
+ * @typedef {import("./date-patterns.js").Locale} Locale
+ * @typedef {Record<string, string | undefined>} Fields
+ * @typedef {(date: Date) => string} Writer
  */
-function readDay(text) {
-  const abbreviates = (/** @type {string} */ word) => (/** @type {string} */ name) =>
-    word.length >= 3 && name.toLowerCase().startsWith(word);
-  const words = (text.match(/[a-z]+/g) ?? []).filter((word) => word !== "at" && !WEEKDAYS.some(abbreviates(word)));
-  const digits = text.match(/\d+/g) ?? [];
-  const [first, second, third] = digits.map(Number);
-  const isYearFirst = (digits[0]?.length ?? 0) > 2;
-  const fullYear = (/** @type {number} */ year) => (year < 50 ? year + 2000 : year < 100 ? year + 1900 : year);
-  if (words.length === 0 && digits.length === 3) {
-    return isYearFirst ? [first, second - 1, third] : [fullYear(third), first - 1, second];
-  }
-  if (words.length !== 1 || digits.length > 2 || (digits.length < 2 && !isYearFirst)) return undefined;
-  const month = MONTHS.findIndex(abbreviates(words[0]));
-  return isYearFirst ? [first, month, second ?? 1] : [fullYear(second), month, first];
-}
 
-/** @type {(text: string) => number} */
-exports.parse = (text) => {
-  const plain = text.toLowerCase().replace(/\(.*\)/g, "");
-  const time = TIME.exec(plain);
-  const [, hours = "0", minutes = "0", seconds = "0", fraction = "", half] = time ?? [];
-  const before = time ? plain.slice(0, time.index) : plain.replace(/\b(utc|gmt)\s*$/g, "");
-
-  // The year may follow the time, as in git's dates, so the zone is picked out of whatever does.
-  let offset = 0;
-  const after = plain
-    .slice(time ? time.index + time[0].length : plain.length)
-    .replace(ZONE, (zone, name, sign, h, m = 0) => {
-      if (zone) offset = sign ? Number(sign + "1") * (60 * h + Number(m)) : 60 * ZONE_HOURS[name];
-      return "";
-    });
-
-  const [year, month, day] = readDay(`${before} ${after}`) ?? [];
-  const hour = half ? (Number(hours) % 12) + (half === "p" ? 12 : 0) : Number(hours);
-  const isValid = month >= 0 && month < 12 && day >= 1 && day <= 31 && Number(hours) <= (half ? 12 : 24);
-  if (!isValid || Number(minutes) > 59 || Number(seconds) > 59) return NaN;
-  return Date.UTC(
-    year,
-    month,
-    day,
-    hour,
-    Number(minutes) - offset,
-    Number(seconds),
-    Number(fraction.padEnd(3, "0").slice(0, 3)),
-  );
-};
-
-/** @typedef {Intl.DateTimeFormatOptions} Options */
-
-/** @type {Record<string, Options>} */
-const DATE_STYLES = {
-  full: { weekday: "long", year: "numeric", month: "long", day: "numeric" },
-  long: { year: "numeric", month: "long", day: "numeric" },
-  medium: { year: "numeric", month: "short", day: "numeric" },
-  short: { year: "2-digit", month: "numeric", day: "numeric" },
-};
-/** @type {Options} */
+const NUMBERS = ["numeric", "2-digit"];
+const NAMES = ["long", "short", "narrow"];
+const STYLES = ["full", "long", "medium", "short"];
+const DATE_FIELDS = ["weekday", "year", "month", "day"];
+const TIME_FIELDS = ["hour", "minute", "second", "fractionalSecondDigits"];
 const DEFAULT_DATE = { year: "numeric", month: "numeric", day: "numeric" };
-/** @type {Options} */
 const DEFAULT_TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
 
-/** @type {(value: number, form?: string) => string | undefined} */
-const number = (value, form) => form && (form === "2-digit" ? String(value % 100).padStart(2, "0") : String(value));
-/** @type {(word: string, form?: string) => string | undefined} */
-const name = (word, form) => form && word.slice(0, form === "narrow" ? 1 : form === "short" ? 3 : undefined);
-/** @type {(separator: string, ...parts: unknown[]) => string} */
-const join = (separator, ...parts) => parts.filter(Boolean).join(separator);
+/** @type {Record<string, Fields>} */
+const DATE_STYLES = {
+  full: { ...DEFAULT_DATE, weekday: "long", month: "long" },
+  long: { ...DEFAULT_DATE, month: "long" },
+  medium: { ...DEFAULT_DATE, month: "short" },
+  short: DEFAULT_DATE,
+};
+/** @type {Record<string, Fields>} */
+const TIME_STYLES = {
+  full: { ...DEFAULT_TIME, timeZoneName: "long" },
+  long: { ...DEFAULT_TIME, timeZoneName: "short" },
+  medium: DEFAULT_TIME,
+  short: { hour: "numeric", minute: "numeric" },
+};
 
-/** @type {(date: Date, options: Options) => string} */
-function writeDate(date, options) {
-  const [day, year] = [number(date.getUTCDate(), options.day), number(date.getUTCFullYear(), options.year)];
-  const monthAndDay = ["long", "short", "narrow"].includes(options.month ?? "")
-    ? join(day ? ", " : " ", join(" ", name(MONTHS[date.getUTCMonth()], options.month), day), year)
-    : join("/", number(date.getUTCMonth() + 1, options.month), day, year);
-  return join(", ", name(WEEKDAYS[date.getUTCDay()], options.weekday), monthAndDay);
+/** @type {(value: number, isPadded: boolean) => string} */
+const digits = (value, isPadded) => (isPadded ? String(value % 100).padStart(2, "0") : String(value));
+
+/** @type {(form: string, long: string, short: string) => string} */
+const named = (form, long, short) => (form === "long" ? long : form === "short" ? short : long[0].toUpperCase());
+
+/** @param {Fields} fields */
+function refuse(fields) {
+  const asked = Object.entries(fields).flatMap(([name, form]) => (form ? `${name}: ${form}` : []));
+  const instead = "Format the parts one at a time, or take them from toISOString()";
+  return unsupported(`a date format in this locale with { ${asked.join(", ")} }`, instead);
 }
 
-/** @type {(date: Date, options: Options) => string} */
-function writeTime(date, { hour, minute, second, hour12, hourCycle }) {
-  const hasHalves = hour12 ?? hourCycle !== "h23";
-  const hours = hasHalves ? number(date.getUTCHours() % 12 || 12, hour) : number(date.getUTCHours(), hour && "2-digit");
-  const clock = join(
-    ":",
-    hours,
-    number(date.getUTCMinutes(), minute && "2-digit"),
-    number(date.getUTCSeconds(), second && "2-digit"),
-  );
-  return join(" ", clock, hour && hasHalves && (date.getUTCHours() < 12 ? "AM" : "PM"));
+/** @type {(locale: Locale, fields: Fields, isShortStyle: boolean) => Writer} */
+function dayWriter(locale, fields, isShortStyle) {
+  const { weekday = "", year, month = "", day } = fields;
+  const key = (weekday && "w") + (year ? "y" : "") + (month && (NAMES.includes(month) ? "n" : "m")) + (day ? "d" : "");
+  const pattern = isShortStyle ? locale.shortStyle : locale.dates[key];
+  if (!pattern) throw refuse(fields);
+  // Asking for two digits in only one of month and day turns off the padding, unless there is a weekday.
+  const letters = [...(day && month !== day && !weekday ? pattern.toLowerCase() : pattern)];
+  return (date) => {
+    const [index, weekdayIndex, fullYear] = [date.getUTCMonth(), date.getUTCDay(), date.getUTCFullYear()];
+    /** @param {string} letter */
+    const fill = (letter) => {
+      if (letter === "w") return named(weekday, locale.weekdays[weekdayIndex], locale.shortWeekdays[weekdayIndex]);
+      if (letter === "n") return named(month, locale.months[index], locale.shortMonths[index]);
+      if (letter === "m" || letter === "M") return digits(index + 1, letter === "M" || month === "2-digit");
+      if (letter === "d" || letter === "D") return digits(date.getUTCDate(), letter === "D" || day === "2-digit");
+      if (letter !== "y" && letter !== "Y") return letter;
+      // The year before 1 is 1 BC.
+      return digits(fullYear > 0 ? fullYear : 1 - fullYear, letter === "Y" || year === "2-digit");
+    };
+    return letters.map(fill).join("");
+  };
+}
+
+/** @type {(locale: Locale, fields: Fields, cycle: string, isStyle: boolean) => Writer} */
+function clockWriter(locale, fields, cycle, isStyle) {
+  const { hour, minute, second, fractionalSecondDigits: places } = fields;
+  const hasHalves = cycle === "h11" || cycle === "h12";
+  const hasGap = (hour && second && !minute) || (places && !(minute && second));
+  if (hasGap || (hour && !minute && fields.timeZoneName && !hasHalves)) throw refuse(fields);
+  // Where the clock has 24 hours by custom, the hour is padded unasked only close to a stock format.
+  const changes = Number(minute === "2-digit") + Number(second === "2-digit") + Number(cycle === "h24");
+  const isStock = !minute || (fields.timeZoneName ? !second : changes < (second ? 2 : 1));
+  const isHourPadded = hour === "2-digit" || (locale.hasHalves ? !hasHalves : isStyle || (isStock && !hasHalves));
+  const length = hasHalves ? 12 : 24;
+  return (date) => {
+    const hours = date.getUTCHours() % length || (cycle === "h12" || cycle === "h24" ? length : 0);
+    const parts = [];
+    if (hour) parts.push(digits(hours, isHourPadded));
+    if (minute) parts.push(digits(date.getUTCMinutes(), Boolean(hour || second)));
+    if (second) parts.push(digits(date.getUTCSeconds(), Boolean(minute)));
+    const fraction = places ? locale.point + String(1000 + date.getUTCMilliseconds()).slice(1, 1 + Number(places)) : "";
+    const half = hour && hasHalves ? " " + locale.halves[date.getUTCHours() < 12 ? 0 : 1] : "";
+    return parts.join(":") + fraction + half;
+  };
 }
 
 /**
- * @param {Options} defaults What is shown when the options ask for none of `wanted`.
- * @param {(keyof Options)[]} wanted
- * @returns {(date: Date, locales?: unknown, options?: Options) => string}
+ * @param {import("./locale-options.js").Options} options
+ * @returns {Fields}
  */
-const formatter =
-  (defaults, wanted) =>
-  (date, _locales, given = {}) => {
-    if (Number.isNaN(date.getTime())) return "Invalid Date";
-    if (!["UTC", "GMT", "ETC/UTC"].includes(given.timeZone?.toUpperCase() ?? "UTC")) {
-      throw new RangeError(`a cell knows only the time zone UTC, not ${given.timeZone}`);
-    }
-    const timeStyle = given.timeStyle && {
-      ...DEFAULT_TIME,
-      second: given.timeStyle === "short" ? undefined : DEFAULT_TIME.second,
-    };
-    const asked = { ...given, ...DATE_STYLES[given.dateStyle ?? ""], ...timeStyle };
-    const options = wanted.some((field) => asked[field]) ? asked : { ...asked, ...defaults };
-    const text = join(options.month === "long" ? " at " : ", ", writeDate(date, options), writeTime(date, options));
-    return join(" ", text, (options.timeZoneName || given.timeStyle === "long" || given.timeStyle === "full") && "UTC");
+function readFields(options) {
+  allowOnly(options, "era");
+  allowOnly(options, "dayPeriod");
+  allowOnly(options, "timeZoneName", "short", "long");
+  return {
+    weekday: choice(options, "weekday", NAMES),
+    year: choice(options, "year", NUMBERS),
+    month: choice(options, "month", [...NUMBERS, ...NAMES]),
+    day: choice(options, "day", NUMBERS),
+    hour: choice(options, "hour", NUMBERS),
+    minute: choice(options, "minute", NUMBERS),
+    second: choice(options, "second", NUMBERS),
+    fractionalSecondDigits: count(options, "fractionalSecondDigits", 1, 3)?.toString(),
+    timeZoneName: choice(options, "timeZoneName", NAMES),
   };
+}
 
-/** @type {(keyof Options)[]} */
-const DATE_FIELDS = ["weekday", "year", "month", "day"];
-/** @type {(keyof Options)[]} */
-const TIME_FIELDS = ["hour", "minute", "second"];
+/**
+ * @param {unknown} locales
+ * @param {unknown} given
+ * @param {string[]} wanted
+ * @param {Fields} defaults What is shown when the options ask for none of `wanted`.
+ * @returns {Writer}
+ */
+function dateFormatter(locales, given, wanted = [...DATE_FIELDS, ...TIME_FIELDS], defaults = DEFAULT_DATE) {
+  const options = readOptions(given);
+  if (options.dateStyle !== undefined && !wanted.includes("day"))
+    throw new TypeError("for dateStyle, use toLocaleString");
+  if (options.timeStyle !== undefined && !wanted.includes("hour"))
+    throw new TypeError("for timeStyle, use toLocaleString");
+  const tag = readLocales(locales)[0] ?? "default";
+  const locale = LOCALES.get(tag);
+  if (!locale) throw unsupported(`dates in the locale ${tag}`, "Use en-US, en-GB, en-CA, sv-SE or toISOString()");
+  checkMatcher(options);
+  allowOnly(options, "calendar", "gregory");
+  allowOnly(options, "numberingSystem", "latn");
+  allowOnly(options, "formatMatcher", "best fit", "basic");
+  const { timeZone = "UTC", hour12 } = options;
+  if (!["UTC", "GMT", "ETC/UTC"].includes(`${timeZone}`.toUpperCase())) {
+    throw unsupported(`the time zone ${timeZone}`, "Add its offset to the time, and use UTC");
+  }
+  const hourCycle = choice(options, "hourCycle", ["h11", "h12", "h23", "h24"]);
+  // `hour12` keeps the locale's way of counting, from 1 or from 0, so midnight in en-US becomes 24:00.
+  const cycles = locale.hasHalves ? ["h12", "h24"] : ["h11", "h23"];
+  const cycle = hour12 !== undefined ? cycles[hour12 ? 0 : 1] : (hourCycle ?? (locale.hasHalves ? "h12" : "h23"));
 
-exports.formatDate = formatter(DEFAULT_DATE, DATE_FIELDS);
-exports.formatTime = formatter(DEFAULT_TIME, TIME_FIELDS);
-exports.formatDateAndTime = formatter({ ...DEFAULT_DATE, ...DEFAULT_TIME }, [...DATE_FIELDS, ...TIME_FIELDS]);
-/** @type {(date: Date, options?: Options) => string} */
-exports.formatAny = (date, options) =>
-  formatter(DEFAULT_DATE, [...DATE_FIELDS, ...TIME_FIELDS])(date, undefined, options);
+  const fields = readFields(options);
+  /** @param {string[]} names */
+  const asksFor = (names) => names.some((name) => fields[name]);
+  const dateStyle = choice(options, "dateStyle", STYLES);
+  const timeStyle = choice(options, "timeStyle", STYLES);
+  if (dateStyle || timeStyle) {
+    if (asksFor(Object.keys(fields))) throw new TypeError("dateStyle and timeStyle cannot be used with single fields");
+    Object.assign(fields, DATE_STYLES[dateStyle ?? ""], TIME_STYLES[timeStyle ?? ""]);
+  } else if (!asksFor(wanted)) {
+    Object.assign(fields, defaults);
+  }
+
+  const writeDay = asksFor(DATE_FIELDS) && dayWriter(locale, fields, dateStyle === "short");
+  const writeClock = asksFor(TIME_FIELDS) && clockWriter(locale, fields, cycle, Boolean(timeStyle));
+  // A weekday alone joins the time in too many ways.
+  if (writeClock && fields.weekday && !fields.day) throw refuse(fields);
+  const zone = fields.timeZoneName && (fields.timeZoneName === "long" ? locale.zoneInFull : "UTC");
+  const joint = fields.month === "long" ? locale.beforeTimeInFull : locale.beforeTime;
+  return (date) => {
+    if (Number.isNaN(date.getTime())) throw new RangeError("Invalid time value");
+    const time = [writeClock && writeClock(date), zone].filter(Boolean).join(" ");
+    return [writeDay && writeDay(date), time].filter(Boolean).join(joint);
+  };
+}
+
+/** @type {(wanted: string[], defaults: Fields) => (date: Date, locales?: unknown, options?: unknown) => string} */
+function method(wanted, defaults) {
+  /** @type {Writer | undefined} */
+  let plain;
+  return (date, locales, options) => {
+    if (Number.isNaN(Date.prototype.getTime.call(date))) return "Invalid Date";
+    if (locales !== undefined || options !== undefined) return dateFormatter(locales, options, wanted, defaults)(date);
+    return (plain ??= dateFormatter(locales, options, wanted, defaults))(date);
+  };
+}
+
+exports.formatDate = method(DATE_FIELDS, DEFAULT_DATE);
+exports.formatTime = method(TIME_FIELDS, DEFAULT_TIME);
+exports.formatDateAndTime = method([...DATE_FIELDS, ...TIME_FIELDS], { ...DEFAULT_DATE, ...DEFAULT_TIME });
+/** @type {(date: Date, options?: unknown) => string} */
+exports.formatAny = (date, options) => dateFormatter(undefined, options)(date);
+exports.dateFormatter = dateFormatter;

@@ -1,7 +1,7 @@
 "use strict";
 
 /** @param {string} message */
-const invalidCharacter = (message) => Object.assign(new Error(message), { name: "InvalidCharacterError" });
+const invalidCharacter = (message) => Object.assign(new Error(message), { name: "InvalidCharacterError", code: 5 });
 
 /** @param {unknown} text */
 exports.btoa = (text) => {
@@ -13,7 +13,10 @@ exports.btoa = (text) => {
 
 /** @param {unknown} encoded */
 exports.atob = (encoded) => {
-  const text = host.decodeBase64(String(encoded));
+  const digits = String(encoded);
+  // The host takes padding that is cut short.
+  const isCut = digits.includes("=") && digits.replace(/[\t\n\f\r ]+/g, "").length % 4 !== 0;
+  const text = isCut ? undefined : host.decodeBase64(digits);
   if (text === undefined) throw invalidCharacter("atob was given text that is not base64");
   return text;
 };
@@ -29,6 +32,9 @@ exports.TextEncoder = class TextEncoder {
 
   /** @type {(text: string, target: Uint8Array) => {read: number, written: number}} */
   encodeInto(text, target) {
+    if (typeof text !== "string" || !(target instanceof Uint8Array)) {
+      throw new TypeError("encodeInto takes a string and a Uint8Array");
+    }
     const bytes = this.encode(text).subarray(0, target.length);
     const whole = bytes.slice(0, bytes.length - unfinishedUtf8(bytes));
     target.set(whole);
@@ -43,7 +49,12 @@ exports.TextEncoder = class TextEncoder {
 function unfinishedUtf8(bytes) {
   for (let back = 1; back <= 3 && back <= bytes.length; back++) {
     const byte = bytes[bytes.length - back];
-    if (byte < 0x80 || byte >= 0xc0) return Math.clz32(~(byte << 24)) > back ? back : 0;
+    if (byte >= 0x80 && byte < 0xc0) continue;
+    // A start that is wrong already is not worth waiting on.
+    const second = bytes[bytes.length - back + 1];
+    const isTooLow = second < (byte === 0xe0 ? 0xa0 : byte === 0xf0 ? 0x90 : 0);
+    const isTooHigh = second > (byte === 0xed ? 0x9f : byte === 0xf4 ? 0x8f : 0xff);
+    return byte >= 0xc2 && byte <= 0xf4 && !isTooLow && !isTooHigh && Math.clz32(~(byte << 24)) > back ? back : 0;
   }
   return 0;
 }
@@ -66,7 +77,7 @@ const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’�
 const ENCODINGS = [
   {
     name: "utf-8",
-    labels: ["utf8"],
+    labels: ["utf8", "unicode-1-1-utf-8"],
     unfinished: unfinishedUtf8,
     decode: (bytes, fatal) => host.decodeUtf8(bytes.buffer, fatal),
   },
@@ -75,18 +86,18 @@ const ENCODINGS = [
     labels: ["utf-16"],
     unfinished: unfinishedUtf16,
     decode(bytes, fatal) {
-      const units = Array.from(new Uint16Array(bytes.buffer, 0, bytes.length >> 1), (unit) =>
-        String.fromCharCode(unit),
-      );
-      const text = units.join("") + (bytes.length % 2 ? "\ud800" : "");
+      // An odd byte spoils one character, together with any half of a pair before it.
+      const isCut = unfinishedUtf16(bytes) === 1;
+      const text = require("./bytes.js").CODECS.utf16le.toText(bytes.buffer) + (isCut ? "\ud800" : "");
       return fatal && !text.isWellFormed() ? undefined : text.toWellFormed();
     },
   },
   {
     name: "windows-1252",
-    labels: ["latin1", "iso-8859-1", "ascii", "us-ascii"],
+    labels: ["latin1", "l1", "iso-8859-1", "iso8859-1", "cp1252", "ascii", "us-ascii"],
     unfinished: () => 0,
-    decode: (bytes) => Array.from(bytes, (byte) => WINDOWS_1252[byte - 0x80] ?? String.fromCharCode(byte)).join(""),
+    decode: (bytes) =>
+      host.decodeLatin1(bytes.buffer).replace(/[\x80-\x9f]/g, (it) => WINDOWS_1252[it.charCodeAt(0) - 0x80]),
   },
 ];
 
@@ -95,19 +106,41 @@ exports.TextDecoder = class TextDecoder {
   /** The start of a character that the last piece of a stream cut short. */
   #held = new Uint8Array();
   #atStart = true;
+  #fatal;
+  #ignoreBOM;
 
-  constructor(label = "utf-8", { fatal = false, ignoreBOM = false } = {}) {
+  /**
+   * @param {unknown} label
+   * @param {{fatal?: unknown, ignoreBOM?: unknown} | null} [options]
+   */
+  constructor(label = "utf-8", options) {
     const wanted = String(label).trim().toLowerCase();
     const encoding = ENCODINGS.find(({ name, labels }) => name === wanted || labels.includes(wanted));
-    if (!encoding) throw new RangeError(`TextDecoder reads utf-8, utf-16le and latin1, not ${label}`);
+    if (!encoding) throw require("./errors.js").unsupported(`the encoding ${label}`, "Use utf-8, utf-16le or latin1");
+    // Node 20 drops a leading 0xff then.
+    if (encoding.name === "windows-1252" && options?.ignoreBOM) {
+      throw require("./errors.js").unsupported("the option ignoreBOM for latin1", "Leave it out");
+    }
     this.#encoding = encoding;
-    this.encoding = encoding.name;
-    this.fatal = fatal;
-    this.ignoreBOM = ignoreBOM;
+    this.#fatal = Boolean(options?.fatal);
+    this.#ignoreBOM = Boolean(options?.ignoreBOM);
   }
 
-  /** @param {ArrayBuffer | ArrayBufferView} input */
-  decode(input = new ArrayBuffer(0), { stream = false } = {}) {
+  get encoding() {
+    return this.#encoding.name;
+  }
+
+  get fatal() {
+    return this.#fatal;
+  }
+
+  get ignoreBOM() {
+    return this.#ignoreBOM;
+  }
+
+  /** @type {(input?: ArrayBuffer | ArrayBufferView, options?: {stream?: unknown} | null) => string} */
+  decode(input = new ArrayBuffer(0), options) {
+    const stream = Boolean(options?.stream);
     const isView = ArrayBuffer.isView(input);
     if (!isView && !(input instanceof ArrayBuffer)) throw new TypeError("decode takes a Uint8Array or an ArrayBuffer");
     const piece = isView ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);

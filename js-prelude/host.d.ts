@@ -32,6 +32,22 @@ declare const host: {
   /** Queues a microtask. */
   enqueue(callback: () => void): void;
 
+  sha256(bytes: ArrayBuffer): ArrayBuffer;
+  /** The low byte of each unit. */
+  encodeLatin1(text: string): ArrayBuffer;
+  decodeLatin1(bytes: ArrayBuffer): string;
+  /** Each unit with its low byte first. Half a surrogate pair is kept. */
+  encodeUtf16(text: string): ArrayBuffer;
+  /** In lower case. */
+  encodeHex(bytes: ArrayBuffer): string;
+  /** Reads pairs of digits in either case, and stops at the first that is not one. */
+  decodeHex(text: string): ArrayBuffer;
+  /** An option that is `undefined` is left to the locale. Throws a RangeError on a bad locale. */
+  collator(
+    locale: string | undefined,
+    options: { sensitivity?: string; numeric?: boolean; caseFirst?: string; ignorePunctuation?: boolean },
+  ): (a: string, b: string) => number;
+
   // These give `undefined` for input that they refuse.
   encodeUtf8(text: string): ArrayBuffer;
   decodeUtf8(bytes: ArrayBuffer, fatal: boolean): string | undefined;

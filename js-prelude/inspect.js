@@ -3,6 +3,7 @@
 
 const LINE_WIDTH = 100;
 const MAX_DEPTH = 32;
+const BOXES = [Number, String, Boolean, BigInt, Symbol];
 
 /** @param {string} text */
 function quote(text) {
@@ -37,7 +38,8 @@ function heading(object) {
   if (object instanceof ArrayBuffer) return [`ArrayBuffer { byteLength: ${object.byteLength} }`, true];
   if (object instanceof Map || object instanceof Set) return [`${name}(${object.size})`, false];
   if (ArrayBuffer.isView(object) && "length" in object) return [`${name}(${object.length})`, false];
-  if (["Number", "String", "Boolean"].includes(name)) return [`[${name}: ${inspect(object.valueOf())}]`, true];
+  if (object instanceof WeakMap || object instanceof WeakSet) return [`${name} { <items unknown> }`, true];
+  if (BOXES.some((box) => prototype === box.prototype)) return [`[${name}: ${inspect(object.valueOf())}]`, true];
   const tag = object[Symbol.toStringTag];
   if (tag === "URL" || tag === "URLSearchParams") return [`${tag} ${quote(String(object))}`, true];
   // Showing its items would use them up.
@@ -48,18 +50,48 @@ function heading(object) {
 }
 
 /**
+ * A Buffer, known by its name so that showing other bytes does not load `buffer.js`.
+ * @type {(value: unknown) => value is Uint8Array}
+ */
+const isBuffer = (value) => value instanceof Uint8Array && value.constructor?.name === "Buffer";
+
+/** @param {Uint8Array} bytes */
+function showBuffer(bytes) {
+  const shown = Array.from(bytes.subarray(0, 50), (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+  const more = bytes.length - 50;
+  return `<Buffer ${shown}${more > 0 ? ` ... ${more} more byte${more > 1 ? "s" : ""}` : ""}>`;
+}
+
+/** @type {(list: ArrayLike<unknown>, show: (value: unknown) => string) => string[]} */
+function listItems(list, show) {
+  const shown = [];
+  for (let index = 0; index < list.length;) {
+    const start = index;
+    while (index < list.length && !(index in list)) index++;
+    shown.push(index > start ? `<${index - start} empty item${index - start > 1 ? "s" : ""}>` : show(list[index++]));
+  }
+  return shown;
+}
+
+/**
  * @param {any} object
  * @param {boolean} isList
  * @param {(value: unknown) => string} show
  */
 function entries(object, isList, show) {
-  const shown = isList || object instanceof Set ? Array.from(object, (item) => show(item)) : [];
+  const shown = isList
+    ? listItems(object, show)
+    : object instanceof Set
+      ? Array.from(object, (item) => show(item))
+      : [];
+  const hasIndexes = isList || object instanceof String;
   if (object instanceof Map) object.forEach((value, key) => shown.push(`${show(key)} => ${show(value)}`));
   for (const key of Reflect.ownKeys(object)) {
-    if (isList && typeof key === "string" && String(Number(key) >>> 0) === key) continue;
+    if (hasIndexes && typeof key === "string" && String(Number(key) >>> 0) === key) continue;
     const property = Object.getOwnPropertyDescriptor(object, key);
     if (property?.enumerable || (object instanceof Error && (key === "cause" || key === "errors"))) {
-      shown.push(`${showKey(key)}: ${property?.get ? "[Getter]" : property?.set ? "[Setter]" : show(property?.value)}`);
+      const accessor = property?.get ? (property.set ? "[Getter/Setter]" : "[Getter]") : property?.set && "[Setter]";
+      shown.push(`${showKey(key)}: ${accessor ?? show(property?.value)}`);
     }
   }
   return shown;
@@ -74,6 +106,7 @@ function inspect(value, ancestors = []) {
   if (typeof value === "string") return quote(value);
   if (typeof value === "bigint") return `${value}n`;
   if (Object(value) !== value) return Object.is(value, -0) ? "-0" : String(value);
+  if (isBuffer(value)) return showBuffer(value);
   if (ancestors.includes(value)) return "[Circular]";
   if (ancestors.length === MAX_DEPTH) return "[…]";
 

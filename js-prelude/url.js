@@ -1,5 +1,7 @@
 "use strict";
 
+const { change, parse } = require("./url-parsing.js");
+
 /** @typedef {[string, string]} Pair */
 
 /**
@@ -14,11 +16,20 @@ const parseQuery = (query) => host.parseQuery(query.startsWith("?") ? query.slic
 /** @param {Pair[]} pairs */
 const writeQuery = (pairs) => pairs.map((pair) => pair.map((part) => host.encodeQuery(part)).join("=")).join("&");
 
+/** @param {unknown} value */
+const toText = (value) => `${value}`.toWellFormed();
+
+const ITERATOR = Object.create(Object.getPrototypeOf(Object.getPrototypeOf([].values())), {
+  [Symbol.toStringTag]: { value: "URLSearchParams Iterator" },
+});
+
 class URLSearchParams {
   /** @type {Pair[]} */
   #own = [];
   /** @type {URL | undefined} */
   #url;
+  /** The query of `#url` that `#own` was read from. */
+  #query = "";
 
   static {
     attach = (params, url) => (params.#url = url);
@@ -27,22 +38,44 @@ class URLSearchParams {
   /** @param {any} init A query, pairs, or an object. */
   constructor(init = "") {
     if (Object(init) !== init) {
-      this.#own = parseQuery(String(init));
+      this.#own = parseQuery(toText(init ?? ""));
       return;
     }
-    for (const pair of init[Symbol.iterator] ? init : Object.entries(init)) {
+    for (const item of init[Symbol.iterator] ? init : Object.entries(init)) {
+      const pair = Object(item) === item ? [...item] : [];
       if (pair.length !== 2) throw new TypeError("each item of a query must be a name and a value");
-      this.#own.push([String(pair[0]), String(pair[1])]);
+      this.#own.push([toText(pair[0]), toText(pair[1])]);
     }
   }
 
   get #pairs() {
-    return this.#url ? parseQuery(this.#url.search) : this.#own;
+    if (this.#url && this.#url.search !== this.#query) {
+      this.#query = this.#url.search;
+      this.#own = parseQuery(this.#query);
+    }
+    return this.#own;
   }
 
   set #pairs(pairs) {
-    if (this.#url) this.#url.search = writeQuery(pairs);
-    else this.#own = pairs;
+    this.#own = pairs;
+    if (this.#url) {
+      this.#url.search = writeQuery(pairs);
+      this.#query = this.#url.search;
+    }
+  }
+
+  /**
+   * Goes by position, and so sees the changes that are made on the way.
+   * @type {(pick: (pair: Pair) => unknown) => IterableIterator<any>}
+   */
+  #iterate(pick) {
+    let index = 0;
+    const next = () => {
+      const pair = this.#pairs[index];
+      if (pair) index++;
+      return { value: pair && pick(pair), done: !pair };
+    };
+    return Object.create(ITERATOR, { next: { value: next } });
   }
 
   get size() {
@@ -51,22 +84,26 @@ class URLSearchParams {
 
   /** @type {(name: unknown, value: unknown) => void} */
   append(name, value) {
-    this.#pairs = [...this.#pairs, [String(name), String(value)]];
+    if (arguments.length < 2) throw new TypeError("append takes a name and a value");
+    const pairs = this.#pairs;
+    pairs.push([toText(name), toText(value)]);
+    this.#pairs = pairs;
   }
 
   /** @type {(name: unknown, value?: unknown) => void} */
   delete(name, value) {
     this.#pairs = this.#pairs.filter(
-      (pair) => pair[0] !== String(name) || (value !== undefined && pair[1] !== String(value)),
+      (pair) => pair[0] !== toText(name) || (value !== undefined && pair[1] !== toText(value)),
     );
   }
 
   /** @type {(name: unknown, value: unknown) => void} */
   set(name, value) {
+    if (arguments.length < 2) throw new TypeError("set takes a name and a value");
     const pairs = this.#pairs;
-    const first = pairs.findIndex((pair) => pair[0] === String(name));
-    const others = pairs.filter((pair) => pair[0] !== String(name));
-    this.#pairs = others.toSpliced(first < 0 ? others.length : first, 0, [String(name), String(value)]);
+    const first = pairs.findIndex((pair) => pair[0] === toText(name));
+    const others = pairs.filter((pair) => pair[0] !== toText(name));
+    this.#pairs = others.toSpliced(first < 0 ? others.length : first, 0, [toText(name), toText(value)]);
   }
 
   sort() {
@@ -75,7 +112,7 @@ class URLSearchParams {
 
   /** @param {unknown} name */
   getAll(name) {
-    return this.#pairs.filter((pair) => pair[0] === String(name)).map((pair) => pair[1]);
+    return this.#pairs.filter((pair) => pair[0] === toText(name)).map((pair) => pair[1]);
   }
 
   /** @param {unknown} name */
@@ -85,24 +122,24 @@ class URLSearchParams {
 
   /** @type {(name: unknown, value?: unknown) => boolean} */
   has(name, value) {
-    return this.getAll(name).some((found) => value === undefined || found === String(value));
+    return this.getAll(name).some((found) => value === undefined || found === toText(value));
   }
 
   /** @type {(visit: (value: string, name: string, params: URLSearchParams) => void, self?: unknown) => void} */
   forEach(visit, self) {
-    for (const [name, value] of this.#pairs) visit.call(self, value, name, this);
+    for (const [name, value] of this.entries()) visit.call(self, value, name, this);
   }
 
   keys() {
-    return this.#pairs.map((pair) => pair[0]).values();
+    return this.#iterate((pair) => pair[0]);
   }
 
   values() {
-    return this.#pairs.map((pair) => pair[1]).values();
+    return this.#iterate((pair) => pair[1]);
   }
 
   entries() {
-    return this.#pairs.map((pair) => [...pair]).values();
+    return this.#iterate((pair) => [...pair]);
   }
 
   [Symbol.iterator]() {
@@ -120,8 +157,9 @@ class URLSearchParams {
 
 /** @type {(input: unknown, base?: unknown) => UrlParts} */
 function mustParse(input, base) {
-  const parts = host.parseUrl(input, base);
-  if (!parts) throw new TypeError(`Invalid URL: ${input}`);
+  const parts = parse(input, base);
+  if (!parts)
+    throw Object.assign(new TypeError(`Invalid URL: ${input}`), { code: "ERR_INVALID_URL", input: `${input}` });
   return parts;
 }
 
@@ -141,7 +179,7 @@ class URL {
         },
         /** @this {URL} */
         set(value) {
-          this.#parts = host.changeUrl(this.href, name, value);
+          this.#parts = change(this.href, name, value);
         },
       });
     }
@@ -158,7 +196,7 @@ class URL {
 
   /** @type {(input: unknown, base?: unknown) => boolean} */
   static canParse(input, base) {
-    return host.parseUrl(input, base) !== undefined;
+    return parse(input, base) !== undefined;
   }
 
   /** @type {(input: unknown, base?: unknown) => URL | null} */
@@ -183,7 +221,7 @@ class URL {
   }
 
   set search(value) {
-    this.#parts = host.changeUrl(this.href, "search", value);
+    this.#parts = change(this.href, "search", value);
   }
 
   get searchParams() {

@@ -1,6 +1,6 @@
 //! What to tell a script's author to do instead.
 
-pub const NO_MODULES: &str = "A cell has no modules, so `import` and `require` do not work. Use tools.read_files, \
+pub const NO_MODULES: &str = "A cell's only modules are node:path, node:buffer and node:crypto. Use tools.read_files, \
     tools.search_project_texts and tools.edit_project_files for files; Object.keys(tools) lists every tool.";
 pub const UNAWAITED_PROMISE: &str = "A promise was used in place of its value. Put `await` before the call, or use \
     `await Promise.all(list)` for a list of calls.";
@@ -70,8 +70,8 @@ pub fn for_unparsed(source: &str) -> Option<&'static str> {
 /// For a name that other runtimes, or other languages, define.
 pub fn for_undefined_name(name: &str, source: &str) -> Option<&'static str> {
     Some(match name {
-        "require" | "fs" | "__dirname" | "__filename" => NO_MODULES,
-        "module" | "exports" => "A cell has no modules. Return the result, or use `export default`.",
+        "fs" | "__dirname" | "__filename" => NO_MODULES,
+        "module" | "exports" => "A cell is not a module. Return the result, or use `export default`.",
         "fetch" | "XMLHttpRequest" | "WebSocket" => {
             "A cell has no network. It reaches the outside only through tools.*; Object.keys(tools) lists them."
         }
@@ -80,8 +80,8 @@ pub fn for_undefined_name(name: &str, source: &str) -> Option<&'static str> {
              with `return`, and tools.project_validate runs the project's checks."
         }
         "window" | "document" | "localStorage" => "A cell is not a browser. It works through tools.* alone.",
-        "Buffer" => "Use TextEncoder and TextDecoder for bytes, and btoa and atob for base64.",
-        "crypto" | "WeakRef" | "FinalizationRegistry" | "Atomics" | "SharedArrayBuffer" => {
+        "path" => "Import it first: const path = require(\"node:path\").",
+        "WeakRef" | "FinalizationRegistry" | "Atomics" | "SharedArrayBuffer" => {
             "A cell must run the same way when it is replayed, so this is left out. Math.random() works."
         }
         "print" | "len" | "range" | "True" | "False" | "None" => PYTHON,

@@ -8,7 +8,7 @@ use boa_engine::{Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, J
 
 use super::json::{self, Purpose};
 use super::session::{PendingCall, Session, Timer};
-use super::{prelude, web};
+use super::{builtins, patching, web};
 use crate::worker::advice;
 use crate::worker::protocol::{FromWorker, ToWorker};
 
@@ -26,6 +26,13 @@ const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("decodeUtf8", web::decode_utf8),
     ("encodeBase64", web::encode_base64),
     ("decodeBase64", web::decode_base64),
+    ("encodeLatin1", web::encode_latin1),
+    ("decodeLatin1", web::decode_latin1),
+    ("encodeHex", web::encode_hex),
+    ("decodeHex", web::decode_hex),
+    ("encodeUtf16", web::encode_utf16),
+    ("sha256", web::sha256),
+    ("collator", builtins::strings::collation::collator),
     ("parseUrl", web::parse_url),
     ("changeUrl", web::change_url),
     ("parseQuery", web::parse_query),
@@ -52,7 +59,7 @@ pub fn deliver(event: ToWorker, context: &mut Context) -> JsResult<()> {
         }
         ToWorker::Reject(failure) => {
             let Some(PendingCall { error, settle, .. }) = take_call(failure.ordinal) else { return Ok(()) };
-            prelude::define(&error, js_string!("message"), js_string!(&*failure.message));
+            patching::define(&error, js_string!("message"), js_string!(&*failure.message));
             let details = JsValue::from_json(&serde_json::json!(failure), context)?;
             error.create_data_property(js_string!("child_failure"), details, context)?;
             session.state.borrow_mut().rejections.push((error.clone(), failure.ordinal));
@@ -122,7 +129,7 @@ fn tool_names(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsRe
 fn is_namespace(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let (name, session) = (arguments.get_or_undefined(0).to_string(context)?, Session::of(context));
     let start = session.start.borrow();
-    Ok(start.iter().flat_map(|start| &start.namespaces).any(|namespace| name == namespace.as_str()).into())
+    Ok(start.iter().flat_map(|start| &start.namespaces).any(|namespace| name == js_string!(&**namespace)).into())
 }
 
 fn print(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {

@@ -9,6 +9,7 @@ use boa_engine::{
     Context, JsArgs, JsError, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
 };
 
+use super::patching::{self, own_value};
 use super::prelude;
 use super::session::Session;
 use crate::util::{nearest, shorten};
@@ -35,15 +36,15 @@ pub fn install(context: &mut Context) -> JsResult<()> {
         |this, arguments, set: &JsObject, context| set.call(this, arguments, context),
         set,
     );
-    prelude::define_accessor(&prototype, "stack", NativeFunction::from_fn_ptr(stack_as_in_node), set, context);
+    patching::define_accessor(&prototype, "stack", NativeFunction::from_fn_ptr(stack_as_in_node), set, context);
 
     // Subclasses of `Error` that were written for Node call this.
     let constructor = context.intrinsics().constructors().error().constructor();
     let nothing = NativeFunction::from_fn_ptr(|_, _, _| Ok(JsValue::undefined()));
-    prelude::define(&constructor, js_string!("captureStackTrace"), nothing.to_js_function(context.realm()));
+    patching::define(&constructor, js_string!("captureStackTrace"), nothing.to_js_function(context.realm()));
 
     let promises = context.intrinsics().constructors().promise().prototype();
-    prelude::wrap(&promises, js_string!("catch"), context, catch_as_a_clause_does).map(drop)
+    patching::wrap(&promises, js_string!("catch"), context, catch_as_a_clause_does)
 }
 
 /// `Promise.prototype.catch`, whose handler gets the error by way of [`caught`].
@@ -59,7 +60,7 @@ fn catch_as_a_clause_does(this: &JsValue, arguments: &[JsValue], context: &mut C
         handler,
     );
     let arguments = [JsValue::undefined(), handler.to_js_function(context.realm()).into()];
-    prelude::method(&promise, js_string!("then"), context)?.call(this, &arguments, context).map(Some)
+    patching::method(&promise, js_string!("then"), context)?.call(this, &arguments, context).map(Some)
 }
 
 /// One line of Boa's stack trace.
@@ -86,16 +87,12 @@ fn frames_of(error: &JsObject, context: &mut Context) -> Vec<Frame> {
     let getter = context.get_data::<RawStack>().map(|raw| raw.0.clone());
     let trace = getter.and_then(|getter| getter.call(&error.clone().into(), &[], context).ok()?.as_string());
     let prototypes = std::iter::successors(error.prototype(), JsObject::prototype);
-    let class_name =
-        |prototype: JsObject| own_value(&own_value(&prototype, "constructor")?.as_object()?, "name")?.as_string();
+    let class_name = |prototype: JsObject| {
+        own_value(&own_value(&prototype, js_string!("constructor"))?.as_object()?, js_string!("name"))?.as_string()
+    };
     let classes: Vec<_> = prototypes.filter_map(class_name).collect();
     let frames = frames(&trace.unwrap_or_default().to_std_string_lossy()).into_iter();
     frames.skip_while(|frame| classes.iter().any(|class| *class == *frame.function)).collect()
-}
-
-/// Runs no getter.
-fn own_value(object: &JsObject, key: &str) -> Option<JsValue> {
-    object.borrow().properties().get(&JsString::from(key).into())?.value().cloned()
 }
 
 fn text_of(error: &JsObject, key: JsString, context: &mut Context) -> String {
@@ -128,8 +125,10 @@ fn stack_as_in_node(this: &JsValue, _: &[JsValue], context: &mut Context) -> JsR
 /// The `caught` marker.
 pub fn caught(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     if let Some(error) = arguments.get_or_undefined(0).as_object().filter(JsObject::is::<Error>) {
-        let message =
-            own_value(&error, "message").and_then(|it| it.as_string()).unwrap_or_default().to_std_string_lossy();
+        let message = own_value(&error, js_string!("message"))
+            .and_then(|it| it.as_string())
+            .unwrap_or_default()
+            .to_std_string_lossy();
         end_if_out_of_memory(&message);
         // Finding the place takes time, and most errors that are caught already say enough.
         if source::is_nameless(&message) {
@@ -170,7 +169,7 @@ fn improve(error: &JsObject, context: &mut Context) -> Option<usize> {
         _ => placed.map(|position| program.explain(&message, position)).unwrap_or_default(),
     };
     if let Some(better) = explanation.message {
-        prelude::define(error, js_string!("message"), js_string!(better));
+        patching::define(error, js_string!("message"), js_string!(better));
     }
     session.state.borrow_mut().improved = Some((error.clone(), explanation.offset));
     explanation.offset
@@ -223,7 +222,6 @@ fn advise(headline: &str, session: &Session) -> Option<String> {
     let used_a_promise = session.state.borrow().warnings.iter().any(|warning| warning == advice::UNAWAITED_PROMISE);
     let advice = match headline.split_once(": ")? {
         ("RangeError", TOO_DEEP) => advice::ENDLESS_RECURSION,
-        ("TypeError", problem) if problem.starts_with("module resolution") => advice::NO_MODULES,
         ("TypeError", "cyclic object value") => advice::CYCLE,
         ("TypeError", _) if used_a_promise => advice::UNAWAITED_PROMISE,
         _ => return None,

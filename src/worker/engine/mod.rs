@@ -1,13 +1,16 @@
 //! Boa, with a cell's globals and an event loop that the host feeds.
 
 mod bridge;
+mod builtins;
 mod checks;
 mod errors;
 mod json;
+mod modules;
+mod patching;
 mod prelude;
 mod session;
-mod standard;
-mod strings;
+mod support;
+mod texts;
 mod web;
 
 use std::path::Path;
@@ -63,13 +66,18 @@ impl Engine {
         context.runtime_limits_mut().set_stack_size_limit(MAX_STACK_VALUES);
         // Folding constants takes longer than it saves in a script that runs once.
         context.set_optimizer_options(OptimizerOptions::empty());
+        texts::install(&mut context);
+        support::install(&mut context)?;
+        builtins::install(&mut context)?;
+        errors::install(&mut context)?;
+        json::install(&mut context)?;
         prelude::install(&mut context)?;
         Ok(Self { context, session })
     }
 
     /// Does once what each forked worker would otherwise do for itself.
     pub fn prepare_for_forks(&mut self) {
-        for module in ["console", "inspect", "plain", "timers"] {
+        for module in ["console", "frames", "inspect", "plain", "timers"] {
             // A worker that finds one missing tries again, and reports why that fails.
             let _ = prelude::load(module, &mut self.context);
         }
@@ -128,6 +136,12 @@ impl Engine {
     /// Runs the script as far as its first `await`.
     fn launch(&mut self, program: &Program) -> Result<JsPromise, Failure> {
         let context = &mut self.context;
+        for literal in &program.regexes {
+            builtins::regex::compile_literal(literal, context).map_err(|error| {
+                let problem = error.as_native().map(|it| it.message()).unwrap_or_default();
+                Failure::Mistake(program.explain_regex(problem, literal))
+            })?;
+        }
         let code = Source::from_bytes(&program.code).with_path(Path::new(errors::SCRIPT_PATH));
         let wrapper = context.eval(code).map_err(|error| match error.as_native().filter(|it| it.is_syntax()) {
             Some(error) => Failure::Mistake(program.explain_syntax(error.message())),

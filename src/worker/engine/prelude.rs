@@ -4,15 +4,11 @@
 //! small cell runs, so none is compiled before something uses it.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use boa_engine::object::FunctionObjectBuilder;
-use boa_engine::property::{PropertyDescriptor, PropertyKey};
-use boa_engine::{
-    Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, Source, js_string,
-};
+use boa_engine::{Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string};
 
-use super::{bridge, errors, json, standard, strings};
+use super::patching::{define, define_accessor, define_function, method};
+use super::{bridge, modules, texts};
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => {
@@ -24,8 +20,33 @@ macro_rules! modules {
     };
 }
 
-const MODULES: &[(&str, &str)] =
-    modules!["arrays", "clone", "console", "dates", "encoding", "inspect", "locale", "plain", "timers", "tools", "url"];
+const MODULES: &[(&str, &str)] = modules![
+    "arrays",
+    "buffer",
+    "buffer-numbers",
+    "bytes",
+    "clone",
+    "console",
+    "crypto",
+    "date-parsing",
+    "date-patterns",
+    "dates",
+    "encoding",
+    "errors",
+    "frames",
+    "inspect",
+    "locale",
+    "locale-options",
+    "modules",
+    "numbers",
+    "path",
+    "plain",
+    "reviver",
+    "timers",
+    "tools",
+    "url",
+    "url-parsing"
+];
 
 /// Modules, and the globals that each exports.
 const GLOBALS: &[(&str, &[&str])] = &[
@@ -37,6 +58,8 @@ const GLOBALS: &[(&str, &[&str])] = &[
     ("encoding", &["TextEncoder", "TextDecoder", "atob", "btoa"]),
     ("url", &["URL", "URLSearchParams"]),
     ("locale", &["Intl"]),
+    ("buffer", &["Buffer"]),
+    ("crypto", &["crypto"]),
 ];
 
 /// What would let a script see the garbage collector or real time, and so differ on a replay.
@@ -56,14 +79,11 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     define(&global, js_string!("text"), host.get(js_string!("print"), context)?);
     let (get, set) = (NativeFunction::from_fn_ptr(bridge::input), NativeFunction::from_fn_ptr(bridge::set_input));
     define_accessor(&global, "input", get, set, context);
+    define_function(&global, "require", modules::require, context);
     for &(module, names) in GLOBALS {
         names.iter().for_each(|name| define_lazily(&global, module, name, context));
     }
 
-    standard::install(context)?;
-    strings::install(context)?;
-    errors::install(context)?;
-    json::install(context)?;
     // The first use of the symbol registry counts the processors, which a confined process cannot do.
     let symbol = context.intrinsics().constructors().symbol().constructor();
     method(&symbol, js_string!("for"), context)?.call(&JsValue::undefined(), &[], context)?;
@@ -84,7 +104,7 @@ pub fn load(name: &str, context: &mut Context) -> JsResult<JsObject> {
         load(path.trim_start_matches("./").trim_end_matches(".js"), context).map(JsValue::from)
     });
     let arguments = [host.into(), exports.clone().into(), require.to_js_function(context.realm()).into()];
-    let body = context.eval(Source::from_bytes(code).with_path(Path::new("prelude")))?;
+    let body = texts::run_prelude(code, context)?;
     body.as_callable().ok_or_else(missing)?.call(&JsValue::undefined(), &arguments, context)?;
     if let Some(loaded) = context.host_defined_mut().get_mut::<Loaded>() {
         loaded.exports.insert(name, exports.clone());
@@ -97,50 +117,7 @@ pub fn call(module: &str, name: &str, arguments: &[JsValue], context: &mut Conte
     method(&load(module, context)?, JsString::from(name), context)?.call(&JsValue::undefined(), arguments, context)
 }
 
-pub fn method(object: &JsObject, key: impl Into<PropertyKey>, context: &mut Context) -> JsResult<JsObject> {
-    object.get(key, context)?.as_callable().ok_or_else(|| JsNativeError::typ().with_message("not a function").into())
-}
-
-/// Puts `attempt` in front of a built-in method, which still runs when `attempt` gives `None`.
-/// Returns the built-in.
-pub fn wrap(
-    object: &JsObject,
-    key: impl Into<PropertyKey>,
-    context: &mut Context,
-    attempt: impl Fn(&JsValue, &[JsValue], &mut Context) -> JsResult<Option<JsValue>> + Copy + 'static,
-) -> JsResult<JsObject> {
-    let key = key.into();
-    let original = method(object, key.clone(), context)?;
-    let name = original.get(js_string!("name"), context)?.to_string(context)?;
-    let length = original.get(js_string!("length"), context)?.to_u32(context)?;
-    let function = NativeFunction::from_copy_closure_with_captures(
-        move |this, arguments, original: &JsObject, context| match attempt(this, arguments, context)? {
-            Some(value) => Ok(value),
-            None => original.call(this, arguments, context),
-        },
-        original.clone(),
-    );
-    define(
-        object,
-        key,
-        FunctionObjectBuilder::new(context.realm(), function).name(name).length(length as usize).build(),
-    );
-    Ok(original)
-}
-
-/// Defines a property as the built-ins are defined: writable, configurable and not listed.
-pub fn define(object: &JsObject, key: impl Into<PropertyKey>, value: impl Into<JsValue>) {
-    let property = PropertyDescriptor::builder().value(value).writable(true).enumerable(false).configurable(true);
-    object.insert_property(key, property);
-}
-
-pub fn define_accessor(object: &JsObject, name: &str, get: NativeFunction, set: NativeFunction, context: &Context) {
-    let (get, set) = (get.to_js_function(context.realm()), set.to_js_function(context.realm()));
-    let property = PropertyDescriptor::builder().get(get).set(set).enumerable(false).configurable(true);
-    object.insert_property(JsString::from(name), property);
-}
-
-/// The property stays an accessor: Boa's inline caches do not expect a getter to replace itself.
+/// The property stays an accessor: the inline cache behind a global's name does not expect a getter to replace itself.
 fn define_lazily(object: &JsObject, module: &'static str, name: &'static str, context: &Context) {
     let get = NativeFunction::from_copy_closure(move |_, _, context| {
         load(module, context)?.get(JsString::from(name), context)

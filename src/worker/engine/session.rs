@@ -199,11 +199,7 @@ impl JobExecutor for Session {
             match job {
                 Job::PromiseJob(job) => job.call(context)?,
                 Job::GenericJob(job) => job.call(context)?,
-                // Loading a module, which is always refused at once.
-                Job::AsyncJob(job) => futures_util::FutureExt::now_or_never(job.call(&RefCell::new(context)))
-                    .transpose()?
-                    .unwrap_or_default(),
-                // The rest come from `Atomics` and `FinalizationRegistry`, which a script does not have.
+                // The rest come from `Atomics`, `FinalizationRegistry` and Boa's modules, which a script does not have.
                 _ => continue,
             };
         }

@@ -1,4 +1,4 @@
-//! The native halves of `TextEncoder`, `TextDecoder`, `atob`, `btoa` and `URL`.
+//! The native halves of `TextEncoder`, `TextDecoder`, `atob`, `btoa`, `Buffer`, SHA-256 and `URL`.
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -6,6 +6,7 @@ use boa_engine::object::builtins::{AlignedVec, JsArrayBuffer};
 use boa_engine::string::JsStr;
 use boa_engine::{Context, JsArgs, JsResult, JsString, JsValue, js_string};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use url::{Url, form_urlencoded, quirks};
 
 /// As browsers have it: padding is written, and is optional when reading.
@@ -24,16 +25,55 @@ fn or_undefined(value: Option<impl Into<JsValue>>) -> JsResult<JsValue> {
     Ok(value.map(Into::into).unwrap_or_default())
 }
 
+fn to_buffer(bytes: &[u8], context: &mut Context) -> JsResult<JsValue> {
+    JsArrayBuffer::from_byte_block(AlignedVec::from_slice(0, bytes), context).map(JsValue::from)
+}
+
+/// Reads the `ArrayBuffer` that is the first argument.
+fn with_bytes<T>(arguments: &[JsValue], context: &mut Context, read: impl FnOnce(&[u8]) -> T) -> JsResult<T> {
+    let buffer = JsArrayBuffer::from_object(arguments.get_or_undefined(0).to_object(context)?)?;
+    Ok(read(buffer.data().as_deref().unwrap_or_default()))
+}
+
 pub fn encode_utf8(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let bytes = AlignedVec::from_slice(0, text(arguments, 0, context)?.as_bytes());
-    JsArrayBuffer::from_byte_block(bytes, context).map(JsValue::from)
+    to_buffer(text(arguments, 0, context)?.as_bytes(), context)
 }
 
 pub fn decode_utf8(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let buffer = JsArrayBuffer::from_object(arguments.get_or_undefined(0).to_object(context)?)?;
-    let bytes = buffer.data();
-    let (bytes, fatal) = (bytes.as_deref().unwrap_or_default(), arguments.get_or_undefined(1).to_boolean());
-    or_undefined((!fatal || str::from_utf8(bytes).is_ok()).then(|| js_string!(String::from_utf8_lossy(bytes))))
+    let fatal = arguments.get_or_undefined(1).to_boolean();
+    or_undefined(with_bytes(arguments, context, |bytes| {
+        (!fatal || str::from_utf8(bytes).is_ok()).then(|| js_string!(String::from_utf8_lossy(bytes)))
+    })?)
+}
+
+/// Keeps the low byte of each unit.
+pub fn encode_latin1(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let bytes: Vec<u8> = arguments.get_or_undefined(0).to_string(context)?.iter().map(|unit| unit as u8).collect();
+    to_buffer(&bytes, context)
+}
+
+pub fn decode_latin1(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    with_bytes(arguments, context, |bytes| JsString::from(JsStr::latin1(bytes)).into())
+}
+
+pub fn encode_hex(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    with_bytes(arguments, context, |bytes| js_string!(crate::util::hex(bytes)).into())
+}
+
+/// Stops at the first pair that is not hexadecimal.
+pub fn decode_hex(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let (text, digit) = (text(arguments, 0, context)?, |byte: u8| char::from(byte).to_digit(16));
+    let bytes = text.as_bytes().chunks_exact(2).map_while(|pair| Some((digit(pair[0])? * 16 + digit(pair[1])?) as u8));
+    to_buffer(&bytes.collect::<Vec<_>>(), context)
+}
+
+pub fn encode_utf16(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let bytes: Vec<u8> = arguments.get_or_undefined(0).to_string(context)?.iter().flat_map(u16::to_le_bytes).collect();
+    to_buffer(&bytes, context)
+}
+
+pub fn sha256(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    to_buffer(&with_bytes(arguments, context, |bytes| Sha256::digest(bytes))?, context)
 }
 
 pub fn encode_base64(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::{
     BindingPattern, Declaration, ExportDefaultDeclaration, ExportDefaultDeclarationKind as Exported, Expression,
-    FormalParameters, ImportDeclaration, ImportDeclarationSpecifier, Program, Statement,
+    FormalParameters, Program, Statement,
 };
 use oxc_span::{GetSpan, Span};
 
@@ -44,9 +44,8 @@ pub fn arrange(tree: &Program, sites: &Sites, patch: &mut Patch) -> Result<Entry
     let (mut statements, mut default) = (Vec::new(), None);
     for statement in &tree.body {
         match statement {
-            Statement::ImportDeclaration(import) if imports_only_types(import) => patch.replace(import.span, ";"),
-            Statement::ImportDeclaration(_)
-            | Statement::ExportAllDeclaration(_)
+            Statement::ImportDeclaration(import) => super::imports::hoist(import, patch),
+            Statement::ExportAllDeclaration(_)
             | Statement::ExportFromDeclaration(_)
             | Statement::TSImportEqualsDeclaration(_) => {
                 return Err(Mistake::at(statement.span().start, format!("SyntaxError: {}", advice::NO_MODULES)));
@@ -175,9 +174,4 @@ fn function_parameters<'t, 'a>(expression: &'t Expression<'a>) -> Option<&'t For
         Expression::FunctionExpression(function) => Some(&function.params),
         _ => None,
     }
-}
-
-fn imports_only_types(import: &ImportDeclaration) -> bool {
-    let is_type = |it: &_| matches!(it, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type());
-    import.import_kind.is_type() || import.specifiers.as_ref().is_some_and(|all| all.iter().all(is_type))
 }

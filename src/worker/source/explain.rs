@@ -3,7 +3,7 @@
 use oxc_span::Span;
 
 use super::sites::{Access, Call};
-use super::{Mistake, Program};
+use super::{Mistake, Program, RegexLiteral, markers};
 use crate::cell::Location;
 use crate::util::shorten;
 
@@ -29,6 +29,11 @@ impl Program {
         &self.submitted[self.body.clone()]
     }
 
+    /// A part of the text that was lowered, as the script has it.
+    pub fn written(&self, bytes: std::ops::Range<usize>) -> Option<String> {
+        self.marked.get(bytes).map(markers::without_markers)
+    }
+
     /// The code at `span`, short and on one line.
     pub fn quote(&self, span: Span) -> String {
         let lines = span.source_text(self.text()).lines().map(str::trim);
@@ -42,7 +47,7 @@ impl Program {
     fn origin(&self, (line, column): Position) -> Option<u32> {
         let start = line_starts(&self.code, true).nth((line as usize).checked_sub(1)?)?;
         let (index, _) = self.code[start..].char_indices().nth((column as usize).checked_sub(1)?)?;
-        self.origins.of(start + index)
+        self.origins[1].of(self.origins[0].of(start + index)? as usize)
     }
 
     fn call_at(&self, offset: u32) -> Option<&Call> {
@@ -112,6 +117,11 @@ impl Program {
         let (problem, place) = message.rsplit_once(" at line ").unwrap_or((message, ""));
         let position = place.split_once(", col ").and_then(|(line, column)| line.parse().ok().zip(column.parse().ok()));
         let offset = position.and_then(|position| self.origin(position)).map(|offset| self.submitted_offset(offset));
+        Mistake { message: format!("SyntaxError: {problem}"), offset }
+    }
+
+    pub fn explain_regex(&self, problem: &str, literal: &RegexLiteral) -> Mistake {
+        let offset = self.origins[1].of(literal.offset as usize).map(|offset| self.submitted_offset(offset));
         Mistake { message: format!("SyntaxError: {problem}"), offset }
     }
 

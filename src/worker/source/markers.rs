@@ -29,7 +29,6 @@ macro_rules! marked {
         concat!(" /*$cg<*/", $code, "/*>$cg*/")
     };
 }
-pub(super) use marked;
 
 /// What a value must be like for the code that receives it.
 pub enum Shape {

@@ -1,14 +1,16 @@
 //! Turns the submitted text into a program for the engine, and leads errors back to that text.
 //!
-//! The text is parsed with oxc and then patched, never reprinted, so that every byte of the program
-//! has a known origin.
+//! The text is parsed with oxc and patched into plain JavaScript with markers, which is then lowered. It is never
+//! reprinted, so every byte of the program has a known origin.
 
 mod entry;
 mod envelope;
 mod explain;
+mod imports;
+mod lowering;
 mod markers;
 mod patch;
-mod repairs;
+mod rewrite;
 mod sites;
 mod typescript;
 
@@ -16,14 +18,19 @@ use std::sync::Arc;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program as Tree;
-use oxc_parser::{ParseOptions, Parser};
+use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::SourceType;
 
 pub use self::explain::{Explanation, Position, code_frame, is_about_iteration, is_about_nothing, is_nameless, locate};
-pub use self::markers::{Check, Shape, Usage, without_markers};
-use self::patch::{Origins, Patch};
+pub use self::lowering::{RegexLiteral, Setting, TextRange, lower};
+pub use self::markers::{Check, Shape, Usage};
+use self::patch::Patch;
+use self::rewrite::Origins;
 use self::sites::Sites;
 use super::advice;
+
+/// The number by which a [`TextRange`] names the cell's own text.
+pub const CELL_TEXT: usize = 0;
 
 /// A cell that is ready to run.
 pub struct Program {
@@ -32,11 +39,15 @@ pub struct Program {
     pub code: String,
     /// What each call of the `check` marker is about, by its number.
     pub checks: Vec<Check>,
+    pub regexes: Vec<RegexLiteral>,
     pub warning: Option<String>,
     submitted: Arc<str>,
     /// Where the code lies in the submitted text. Offsets within this module count from there.
     body: std::ops::Range<usize>,
-    origins: Origins,
+    /// Plain JavaScript with the markers in it, before it was lowered.
+    marked: String,
+    /// From `code` to `marked`, and from there to the body.
+    origins: [Origins; 2],
     sites: Sites,
 }
 
@@ -67,20 +78,37 @@ pub fn prepare(submitted: &Arc<str>) -> Result<Program, Mistake> {
     refuse_what_boa_would_not(&sites, text).map_err(rebase)?;
     let mut patch = Patch::default();
     let entry = entry::arrange(&tree, &sites, &mut patch).map_err(rebase)?;
-    repairs::mend_loops(&tree, &mut patch);
     if tree.source_type.is_typescript() {
         typescript::erase(&tree, &mut patch).map_err(rebase)?;
     }
     let checks = markers::place(&tree, &sites, &mut patch);
-    repairs::mend_variables(&tree, &mut patch);
 
     // The text parsed on its own, so its brackets balance and it cannot close this wrapper.
     let strict = if tree.has_use_strict_directive() { "'use strict';" } else { "" };
     let head =
         format!("(function({}){{let {};return async function(){{{strict}\n", markers::PARAMETERS, markers::SCRATCH);
-    let (code, origins) = patch.apply(&head, text, &format!("\n;{}}}}})", entry.epilogue));
-    let submitted = Arc::clone(submitted);
-    Ok(Program { code, checks, warning: entry.warning, submitted, body: envelope.body, origins, sites })
+    let (marked, origins) = patch.apply(&head, text, &format!("\n;{}}}}})", entry.epilogue));
+    let lowered = lower(&marked, CELL_TEXT, Setting::Script).map_err(|Mistake { message, offset }| {
+        let offset = offset.and_then(|offset| origins.of(offset)).unwrap_or(0);
+        rebase(Mistake::at(offset, format!("SyntaxError: {message}")))
+    })?;
+    Ok(Program {
+        code: lowered.code,
+        checks,
+        regexes: lowered.regexes,
+        warning: entry.warning,
+        submitted: Arc::clone(submitted),
+        body: envelope.body,
+        marked,
+        origins: [lowered.origins, origins],
+        sites,
+    })
+}
+
+fn first_mistake(parsed: &ParserReturn) -> Option<Mistake> {
+    let error = parsed.diagnostics.first()?;
+    let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+    Some(Mistake::at(label.map_or(0, |label| label.offset()), error.message.as_ref()))
 }
 
 fn refuse_what_boa_would_not(sites: &Sites, text: &str) -> Result<(), Mistake> {
@@ -99,12 +127,11 @@ fn parse<'a>(allocator: &'a Allocator, text: &'a str, prefers_types: bool) -> Re
     let parse_as = |language: SourceType| {
         let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
         let parsed = Parser::new(allocator, text, language.with_module(true)).with_options(options).parse();
-        let Some(error) = parsed.diagnostics.first() else {
-            let sites = Sites::of(&parsed.program);
-            return Ok((parsed.program, sites));
-        };
-        let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
-        Err(Mistake::at(label.map_or(0, |label| label.offset()), error.message.as_ref()))
+        if let Some(mistake) = first_mistake(&parsed) {
+            return Err(mistake);
+        }
+        let sites = Sites::of(&parsed.program);
+        Ok((parsed.program, sites))
     };
     match parse_as(SourceType::mjs()) {
         Ok(script) if prefers_types || script.1.compares_with_a_type() => {

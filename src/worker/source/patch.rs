@@ -1,17 +1,19 @@
-//! Changes to a text that remember where each byte came from.
+//! Changes to a text, which are gathered in any order and then applied at once.
 
 use std::borrow::Cow;
 
 use oxc_span::Span;
+
+use super::rewrite::{Origins, Rewrite};
 
 type Text = Cow<'static, str>;
 
 /// What comes first among the changes at one offset.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
+    Hoist,
     Close,
     EndStatement,
-    CloseStatement,
     Open,
     Replace,
 }
@@ -53,10 +55,9 @@ impl Patch {
         self.add(span.end, Turn::Close, close.into(), origin);
     }
 
-    /// As [`Self::wrap`], but the wrapper also takes in a semicolon that is added to the statement.
-    pub fn wrap_statement(&mut self, span: Span, open: impl Into<Text>, close: impl Into<Text>) {
-        self.add(span.start, Turn::Open, open.into(), span.start);
-        self.add(span.end, Turn::CloseStatement, close.into(), span.start);
+    /// Puts `text` before everything else, though an error in it is about `origin`.
+    pub fn hoist(&mut self, text: impl Into<Text>, origin: u32) {
+        self.add(0, Turn::Hoist, text.into(), origin);
     }
 
     fn add(&mut self, offset: u32, turn: Turn, text: Text, origin: u32) {
@@ -66,43 +67,17 @@ impl Patch {
     /// The changed `text` between `head` and `tail`.
     pub fn apply(self, head: &str, text: &str, tail: &str) -> (String, Origins) {
         let mut changes: Vec<_> = (0isize..).zip(self.changes).collect();
-        let closes = |turn| matches!(turn, Turn::Close | Turn::CloseStatement);
+        let closes = |turn| turn == Turn::Close;
         changes.sort_by_key(|(order, it)| (it.span.start, it.turn, if closes(it.turn) { -order } else { *order }));
 
-        let (mut code, mut pieces, mut copied) = (head.to_owned(), Vec::new(), 0);
-        let mut append = |piece: &str, origin: Origin| {
-            pieces.push((code.len(), origin));
-            code.push_str(piece);
-        };
+        let mut out = Rewrite::new(head, text);
         for (_, change) in changes {
-            let Some(kept) = text.get(copied as usize..change.span.start as usize) else { continue };
-            append(kept, Origin::CopiedFrom(copied));
-            append(&change.text, Origin::About(change.origin));
-            copied = change.span.end;
+            if change.span.start >= out.cursor() {
+                out.copy_to(change.span.start);
+                out.write_about(change.origin, &change.text);
+                out.skip_to(change.span.end);
+            }
         }
-        append(&text[copied as usize..], Origin::CopiedFrom(copied));
-        append(tail, Origin::Wrapper);
-        (code, Origins(pieces))
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Origin {
-    CopiedFrom(u32),
-    About(u32),
-    Wrapper,
-}
-
-/// Where each piece of a patched text starts, and where it came from.
-pub struct Origins(Vec<(usize, Origin)>);
-
-impl Origins {
-    /// `None` for the head and the tail.
-    pub fn of(&self, offset: usize) -> Option<u32> {
-        match self.0[self.0.partition_point(|&(start, _)| start <= offset).checked_sub(1)?] {
-            (start, Origin::CopiedFrom(origin)) => Some(origin + (offset - start) as u32),
-            (_, Origin::About(origin)) => Some(origin),
-            (_, Origin::Wrapper) => None,
-        }
+        out.finish(tail)
     }
 }

@@ -137,11 +137,15 @@ impl<'a> Indexer<'a> {
                 _ => (false, Some(declarator.span.end)),
             },
             Some(AstKind::Class(it)) if it.is_expression() => return bind_within(it.span),
-            Some(AstKind::Function(it)) if it.is_expression() => return bind_within(it.span),
+            // Its own name lies outside its body, which may declare the name again.
+            Some(AstKind::Function(it)) if it.is_expression() => return bind_within(it.span.expand_right(1)),
             Some(AstKind::FormalParameter(_) | AstKind::FormalParameterRest(_)) => {
                 // Past the list of parameters is their function, or a function's type.
                 return bind_within(outward.nth(1).map_or(name, GetSpan::span));
             }
+            Some(
+                AstKind::ImportSpecifier(_) | AstKind::ImportDefaultSpecifier(_) | AstKind::ImportNamespaceSpecifier(_),
+            ) => (false, Some(0)),
             Some(AstKind::Class(class)) => (false, Some(class.span.end)),
             Some(AstKind::Function(_) | AstKind::CatchParameter(_) | AstKind::TSEnumDeclaration(_)) => (false, None),
             _ => return,

@@ -142,7 +142,7 @@ fn a_megabyte_of_text_can_be_searched_split_and_replaced() {
 #[test]
 fn each_cell_starts_afresh_with_no_way_out() {
     let cells = Cells::new();
-    let source = "const seen = [globalThis.mark, typeof process, typeof fetch, typeof require, typeof WeakRef];
+    let source = "const seen = [globalThis.mark, typeof process, typeof fetch, typeof Deno, typeof WeakRef];
         globalThis.mark = 1; text(Math.random()); seen";
     let runs = [(); 4].map(|()| cells.run(source));
     for output in &runs {

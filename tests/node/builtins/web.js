@@ -37,7 +37,8 @@ export async function cloning({ each }) {
 
 export function encodings({ random, pick, several, options, repeat, call, check }) {
   const { TextDecoder, TextEncoder } = globalThis;
-  const labels = ["utf-8", "utf-8", " UTF8 ", "utf-16le", "utf-16", "latin1", "ascii", "windows-1252"];
+  // Node 20 misreads windows-1252, which later versions mend, so it cannot judge that one.
+  const labels = ["utf-8", "utf-8", " UTF8 ", "utf-16le", "utf-16"];
   const pieces = [[65], [0], [0x80], [0xc3], [0xe0], [0xed], [0xf0, 0x9f], [0xa9], [0xd8], [0xdc], [0xff], [0xc0]];
   repeat(80, () => {
     const [label, given] = [pick(labels), options({ fatal: [true, 0], ignoreBOM: [true] }, 4)];

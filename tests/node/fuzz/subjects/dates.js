@@ -1,4 +1,4 @@
-// Dates, in UTC. Text is parsed only in the forms that docs/scripts.md promises.
+// Dates, in UTC.
 
 import { commas, expr, logged, stmt } from "../tree.js";
 
@@ -34,8 +34,15 @@ const date = (r) =>
     () => expr`new Date("${written(r)}")`,
   );
 
-const OPTIONS = ["", 'dateStyle: "medium"', 'month: "long", day: "numeric"', 'weekday: "short"', "hour12: false",
-  'year: "numeric", month: "2-digit", day: "2-digit"', 'hour: "2-digit", minute: "2-digit"', 'timeZone: "UTC"'];
+/** What a cell can write. `builtins.test.js` shows that every other set of options is right or is refused. */
+const OPTIONS = {
+  Date: ["", 'dateStyle: "medium"', 'month: "long", day: "numeric"', 'weekday: "short"',
+    'year: "numeric", month: "2-digit", day: "2-digit"', 'timeZone: "UTC"'],
+  Time: ["", 'timeStyle: "short"', "hour12: false", 'hour: "2-digit", minute: "2-digit"', 'timeZone: "UTC"'],
+};
+
+const localized = (r, part = r.word("Date Time")) =>
+  expr`date.toLocale${part}String("en-US", { ${r.pick(OPTIONS[part])} })`;
 
 export function dates(r) {
   const utc = () => r.maybe("UTC");
@@ -48,7 +55,7 @@ export function dates(r) {
       () => logged(expr`Date.parse("${written(r)}")`),
       () => logged(expr`date ${r.word("- < >= + ==")} ${date(r)}`),
       () => logged(expr`date = ${r.pick([date(r), "new Date(date)"])}`),
-      r.chance(0.5) && (() => logged(expr`date.toLocale${r.word("Date Time")}String("en-US", { ${r.pick(OPTIONS)} })`)),
+      r.chance(0.5) && (() => logged(localized(r))),
     );
   return [stmt`let date = ${date(r)};`, ...r.some(3, 7, step)];
 }

@@ -9,24 +9,25 @@ const ASSIGNING = "= = += += -= *= /= %= &= |= ^= &&= ||= ??=";
 const GROWING = "** << >> >>>";
 const small = (r) => r.word("0 1 2 3 2n 33 (-1)");
 
-const key = (r, at) =>
+const key = (r, at, isUpdated = false) =>
   r.oneOf(
     () => expr`"${r.word("p q spy")}"`,
     () => traced(r, expr`"${r.word("p q")}"`),
-    () => convertible(r, expr`"p"`),
+    // To read and then write a property, Node converts its key twice, against the standard.
+    !isUpdated && (() => convertible(r, expr`"p"`)),
     () => expr`(${operand(r, at)}, "p")`,
   );
 
-function place(r, at) {
+function place(r, at, isUpdated = true) {
   return r.oneOf(
     () => code`${r.word("a b v")}`,
     () => code`${r.word("a b v")}`,
     () => code`${r.word("a b captured captured fixed")}`,
     () => code`o.${r.word("p q spy frozen")}`,
-    () => code`${r.pick(["o", "o", "(log(0), o)", "(a = 1, o)"])}[${key(r, at)}]`,
+    () => code`${r.pick(["o", "o", "(log(0), o)", "(a = 1, o)"])}[${key(r, at, isUpdated)}]`,
     () => code`list[${r.pick(["0", "1", "i++", "--i", "i = 1", "list.length"])}]`,
     at.method && (() => code`${r.word("this.#own this.#spy this.p super.p super.spy")}`),
-    at.method && (() => code`super[${key(r, at)}]`),
+    at.method && (() => code`super[${key(r, at, isUpdated)}]`),
   );
 }
 
@@ -35,7 +36,7 @@ const leaf = (r, at) =>
     () => primitive(r),
     () => traced(r),
     () => expr`${r.word("a b v captured")}`,
-    () => expr`${place(r, at)}`,
+    () => expr`${place(r, at, false)}`,
     () => expr`${r.word("a++ --b v++ bump() i++")}`,
     () => r.oneOf(() => convertible(r), () => expr`${r.word("3n (-7n) 0n [] [2] ({}) Symbol.iterator")}`),
   );
@@ -94,6 +95,7 @@ function expression(r, at) {
     () => expr`${side()} ? ${inner()} : ${inner()}`,
     () => expr`${place(r, at)} ${r.word(ASSIGNING)} ${inner()}`,
     () => expr`${place(r, at)} ${r.word(ASSIGNING)} ${inner()}`,
+    () => expr`${place(r, at, false)} = ${inner()}`,
     () => expr`${r.chance(0.8) ? place(r, at) : code`(${place(r, at)})`} ${r.word(GROWING)}= ${small(r)}`,
     () => (r.chance(0.5) ? expr`${place(r, at)}${r.word("++ --")}` : expr`${r.word("++ --")}${place(r, at)}`),
     () => expr`${side()} ${r.pick(["in o", "in list", "instanceof Object", "instanceof Array"])}`,

@@ -65,13 +65,20 @@ export function numbers(r) {
 
 /** The functions whose last digit the standard leaves to the engine. */
 export function math(r) {
-  const unary = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p cbrt";
+  const exact = "tan asin acos atan atanh exp expm1 log log2 log10 log1p";
+  // Here a cell's last digit is not always Node's, as docs/scripts.md says, so fewer digits are compared.
+  const close = () =>
+    r.oneOf(
+      () => expr`Math.${r.word("sin cos sinh cosh tanh asinh acosh cbrt")}(${number(r)})`,
+      () => expr`Math.pow(${number(r)}, ${number(r)})`,
+      () => expr`${r.pick([2, 10, number(r)])} ** ${r.int(-30, 30)}`,
+    );
   const call = () =>
     r.oneOf(
-      () => expr`Math.${r.word(unary)}(${number(r)})`,
-      () => expr`Math.${r.word(unary)}(${number(r)} + round)`,
-      () => expr`Math.${r.word("pow atan2 hypot")}(${number(r)}, ${number(r)})`,
-      () => expr`${r.pick([2, 10, number(r)])} ** ${r.int(-30, 30)}`,
+      () => expr`Math.${r.word(exact)}(${number(r)})`,
+      () => expr`Math.${r.word(exact)}(${number(r)} + round)`,
+      () => expr`Math.${r.word("atan2 hypot")}(${number(r)}, ${number(r)})`,
+      () => expr`Math.fround(${close()})`,
     );
   return r.some(2, 5, () => logged(call()));
 }

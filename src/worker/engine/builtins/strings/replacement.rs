@@ -5,9 +5,10 @@ use std::ops::Range;
 use boa_engine::string::JsStr;
 use boa_engine::{Context, JsObject, JsResult, JsString, JsValue};
 
-type Capture = Option<Range<usize>>;
+pub type Capture = Option<Range<usize>>;
 
 /// One match.
+#[derive(Clone)]
 pub struct Found {
     pub range: Range<usize>,
     pub captures: Vec<Capture>,

@@ -1,13 +1,10 @@
-//! String and regex methods that take linear time.
+//! String methods that take linear time.
 //!
 //! Boa's own walk the subject from its start for every match. Each method here takes the plain
-//! case, with primitive arguments and an untouched regex, and leaves every other to Boa's.
+//! case, with primitive arguments, and leaves every other to Boa's.
 
-mod collation;
-mod regex;
+pub mod collation;
 mod replacement;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Range;
 
@@ -16,15 +13,12 @@ use boa_engine::string::{JsStr, JsStrVariant};
 use boa_engine::{Context, JsArgs, JsResult, JsString, JsValue, js_string};
 use memchr::memmem;
 
-use self::replacement::{Found, Replacement};
-use super::prelude::wrap;
-use super::session::Session;
+pub use self::replacement::{Capture, Found, Replacement, captured};
+use crate::worker::engine::patching::{Attempt, Original, replace_method, wrap};
+use crate::worker::engine::session::Session;
 
 /// About what Boa allocates for a slice of a string.
 const SLICE_BYTES: usize = 128;
-
-/// `None` leaves the call to Boa.
-type Attempt = JsResult<Option<JsValue>>;
 
 pub fn install(context: &mut Context) -> JsResult<()> {
     let prototype = context.intrinsics().constructors().string().prototype();
@@ -40,8 +34,8 @@ pub fn install(context: &mut Context) -> JsResult<()> {
         replace(this, arguments, usize::MAX, context)
     })?;
     wrap(&prototype, js_string!("repeat"), context, |this, arguments, _| Ok(repeat(this, arguments)))?;
-    wrap(&prototype, js_string!("localeCompare"), context, collation::locale_compare)?;
-    regex::install(context)
+    replace_method(&prototype, js_string!("normalize"), context, normalize)?;
+    wrap(&prototype, js_string!("localeCompare"), context, collation::locale_compare)
 }
 
 /// `None` if the text holds half a surrogate pair.
@@ -54,7 +48,11 @@ pub fn to_utf8(text: &JsString) -> Option<String> {
 }
 
 /// Where `needle` occurs from `start` on, without overlap. An empty one occurs between all units.
-fn occurrences<'a>(subject: JsStr<'a>, needle: JsStr<'a>, start: usize) -> Box<dyn Iterator<Item = Range<usize>> + 'a> {
+pub fn occurrences<'a>(
+    subject: JsStr<'a>,
+    needle: JsStr<'a>,
+    start: usize,
+) -> Box<dyn Iterator<Item = Range<usize>> + 'a> {
     let length = needle.len();
     let found = move |index: usize| start + index..start + index + length;
     match subject.variant() {
@@ -99,7 +97,7 @@ fn number(argument: &JsValue, absent: f64) -> Option<f64> {
 }
 
 /// The limit of a `split`, unless it would wrap around.
-fn split_limit(argument: &JsValue) -> Option<usize> {
+pub fn split_limit(argument: &JsValue) -> Option<usize> {
     let most = f64::from(u32::MAX);
     number(argument, most).filter(|limit| (0.0..=most).contains(limit)).map(|limit| limit as usize)
 }
@@ -130,7 +128,7 @@ fn split(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> Option
     Some(array_of_slices(pieces, &subject, context))
 }
 
-fn array_of_slices(slices: Vec<JsValue>, subject: &JsString, context: &mut Context) -> JsValue {
+pub fn array_of_slices(slices: Vec<JsValue>, subject: &JsString, context: &mut Context) -> JsValue {
     Session::of(context).note_hidden_bytes(subject.len() + slices.len() * SLICE_BYTES);
     JsArray::from_iter(slices, context).into()
 }
@@ -156,4 +154,17 @@ fn repeat(this: &JsValue, arguments: &[JsValue]) -> Option<JsValue> {
         JsStrVariant::Latin1(bytes) => JsString::from(JsStr::latin1(&bytes.repeat(count as usize))),
         JsStrVariant::Utf16(units) => JsString::from(&units.repeat(count as usize)[..]),
     }))
+}
+
+/// Boa's own turns half a surrogate pair into U+FFFD, so it is given only the text between those.
+fn normalize(original: Original, this: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let Some(text) = this.as_string().filter(|text| to_utf8(text).is_none()) else {
+        return original.call(this, arguments, context);
+    };
+    original.call(&js_string!().into(), arguments, context)?;
+    let parts = text.to_std_string_with_surrogates().map(|part| match part {
+        Ok(whole) => original.call(&js_string!(whole).into(), arguments, context)?.to_string(context),
+        Err(half) => Ok(js_string!(&[half])),
+    });
+    Ok(js_string!(&parts.collect::<JsResult<Vec<_>>>()?[..]).into())
 }

@@ -1,0 +1,96 @@
+//! Declarations.
+//!
+//! Boa keeps a variable that no closure uses in a register, and decides while compiling whether it has a value yet.
+//! That misses an assignment before the declaration, and a `case` that is entered past it. A closure that never runs
+//! takes the variable out of its register.
+
+use oxc_ast::ast::{Expression, Statement, SwitchStatement, VariableDeclaration, VariableDeclarator};
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::{GetSpan, Span};
+
+use super::Lowerer;
+use super::jumps::Enclosing;
+use super::search::bound_names;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn variables(&mut self, it: &VariableDeclaration<'a>) {
+        self.visit_variable_declaration(it);
+        self.end_statement(it.span);
+        if it.kind.is_lexical() {
+            let mut names = bound_names(it);
+            names.retain(|name| self.body.assigned.contains(name));
+            self.check_at_run_time(&names, it.span.end);
+        }
+    }
+
+    fn check_at_run_time(&mut self, names: &[&str], offset: u32) {
+        if !names.is_empty() {
+            self.insert(offset, format!("if(0)()=>[{}];", names.join(",")));
+        }
+    }
+
+    pub(super) fn declarator(&mut self, it: &VariableDeclarator<'a>) {
+        match &it.init {
+            // An array pattern asks for more after its iterator has ended, and a hand-written one may answer.
+            Some(value) if it.id.is_array_pattern() && !matches!(value, Expression::ArrayExpression(_)) => {
+                self.visit_binding_pattern(&it.id);
+                self.wrap(" $cg$fuse(", value, ")");
+            }
+            _ => walk::walk_variable_declarator(self, it),
+        }
+    }
+
+    pub(super) fn switch(&mut self, it: &SwitchStatement<'a>) {
+        let functions = super::block_functions::names(it.cases.iter().flat_map(|case| &case.consequent));
+        if functions.is_empty() {
+            self.visit_expression(&it.discriminant);
+            return self.cases(it);
+        }
+        // As for a block, but the value must not see the variables that hide the functions.
+        self.replace(it.span, |this| {
+            this.write("{const $cg$switched=(0,");
+            this.place_expression(&it.discriminant);
+            this.write(format!(");{{let {};switch($cg$switched){{", functions.join(",")));
+            let cases = Span::new(it.cases.first().map_or(it.span.end, |first| first.span.start), it.span.end);
+            this.place(cases, |this| this.cases(it));
+            this.write("}}");
+        });
+    }
+
+    fn cases(&mut self, it: &SwitchStatement<'a>) {
+        self.enclosed(Enclosing::Switch, |this| {
+            for case in &it.cases {
+                case.test.iter().for_each(|test| this.visit_expression(test));
+                let later_cases = Span::new(case.span.end, it.span.end).source_text(this.text);
+                case.consequent.iter().for_each(|statement| this.statement_of_a_case(statement, later_cases));
+            }
+        });
+    }
+
+    fn statement_of_a_case(&mut self, statement: &Statement<'a>, later_cases: &str) {
+        let mut names = match statement {
+            Statement::VariableDeclaration(it) if it.kind.is_lexical() => bound_names(&**it),
+            Statement::ClassDeclaration(it) => bound_names(&**it),
+            _ => Vec::new(),
+        };
+        names.retain(|name| later_cases.contains(name));
+        match statement {
+            // A constant gets a register all the same, unless a pattern declares it.
+            Statement::VariableDeclaration(it) if it.kind.is_const() && !names.is_empty() => {
+                it.declarations.iter().for_each(|it| self.declare_by_pattern(it));
+                self.end_statement(it.span);
+            }
+            _ => self.visit_statement(statement),
+        }
+        self.check_at_run_time(&names, statement.span().end);
+    }
+
+    fn declare_by_pattern(&mut self, it: &VariableDeclarator<'a>) {
+        let (Some(name), Some(value)) = (it.id.get_identifier_name(), &it.init) else { return self.declarator(it) };
+        self.replace(it.span, |this| {
+            this.write(format!("{{[0]:{}}}=[", this.spelling(&name)));
+            this.place_named(&format!("\"{name}\""), value);
+            this.write("]");
+        });
+    }
+}
