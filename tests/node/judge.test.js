@@ -39,6 +39,13 @@ test("a fault that shows only on a later run is found", () => {
   assert.ok(!passed);
 });
 
+test("an error in place of a value is told apart, and fails unless it is rare", () => {
+  const subject = (r) => [r.chance(0.005) ? stmt`log("rare");` : stmt`log("common");`];
+  const throwsAt = (word) => (cell) => inNode(cell.replaceAll(`"${word}"`, "null.x"));
+  assert.match(run(throwsAt("rare"), { subject, each: 1000 }).said, /no silent difference, [1-9] differ by an error/);
+  assert.match(run(throwsAt("common"), { subject }).said, /FAILED, too many errors/);
+});
+
 test("a crash is traced to its program", () => {
   const { passed, said } = run((cell) => (cell.includes("toFixed") ? { failure: "died" } : inNode(cell)));
   assert.ok(!passed);

@@ -1,5 +1,6 @@
 // How a difference is shown.
 
+import { TRACED } from "./judge.js";
 import { sourceOf } from "./program.js";
 
 const LINES = 8;
@@ -30,6 +31,6 @@ export function describe(subject, { program, kind, expected, actual }, note = ""
     `\n--- ${kind}: --subject ${subject} --seed ${program.seed} --count 1${note}`,
     sourceOf(program),
     `Node:\n${excerpt(expected, actual)}`,
-    `cellgate:\n${kind === "trace" ? excerpt(actual, expected) : actual.slice(0, 4 * COLUMNS)}`,
+    `cellgate:\n${TRACED.includes(kind) ? excerpt(actual, expected) : actual.slice(0, 4 * COLUMNS)}`,
   ].join("\n");
 }

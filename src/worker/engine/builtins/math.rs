@@ -1,4 +1,4 @@
-//! `Math`: randomness from the host's seed, and the same last digit on every machine.
+//! `Math`: randomness from the host's seed, and Node's last digit.
 
 use boa_engine::{Context, JsArgs, JsResult, JsString, js_string};
 
@@ -17,7 +17,7 @@ const FUNCTIONS: &[(&str, fn(f64) -> f64)] = &[
     ("cbrt", libm::cbrt),
     ("cos", libm::cos),
     ("cosh", libm::cosh),
-    ("exp", libm::exp),
+    ("exp", |x| if x == 1.0 { std::f64::consts::E } else { libm::exp(x) }),
     ("expm1", libm::expm1),
     ("log", log),
     ("log10", log10),
@@ -48,13 +48,10 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     })
 }
 
+/// Node 24 takes this from the C library too. Node 20 has its own, which gives 0.000009999999999999999 for 10 ** -5.
 pub fn power(base: f64, exponent: f64) -> f64 {
     // Here C gives 1.
-    if exponent.is_nan() || (base.abs() == 1.0 && exponent.is_infinite()) {
-        f64::NAN
-    } else {
-        libm::pow(base, exponent)
-    }
+    if exponent.is_nan() || (base.abs() == 1.0 && exponent.is_infinite()) { f64::NAN } else { base.powf(exponent) }
 }
 
 /// Scripts round logarithms down to count digits, so these two follow Node to the last bit.

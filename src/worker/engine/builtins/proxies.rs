@@ -1,4 +1,4 @@
-//! Proxies whose target can be found again, and whose `get` trap never hears of the lowering's own key.
+//! Proxies whose target can be found again, and whose `get` trap never hears of the lowering's own keys.
 
 use boa_engine::builtins::proxy::Proxy;
 use boa_engine::object::builtins::JsWeakMap;
@@ -7,7 +7,7 @@ use boa_engine::{
 };
 
 use crate::worker::engine::patching::{self, Original};
-use crate::worker::engine::support::absent;
+use crate::worker::engine::support::read_own_key;
 
 const TRAPS: &str = "get set has deleteProperty defineProperty getOwnPropertyDescriptor ownKeys getPrototypeOf \
     setPrototypeOf isExtensible preventExtensions apply construct";
@@ -63,8 +63,11 @@ fn trap(name: &'static str, relay: &JsValue, context: &mut Context) -> JsResult<
     let Some(trap) = trap.as_callable() else { return Ok(trap) };
     let relayed = NativeFunction::from_copy_closure_with_captures(
         move |_, arguments, (trap, handler): &(JsObject, JsObject), context| {
-            if name == "get" && arguments.get_or_undefined(1).as_symbol() == Some(absent(context)) {
-                return Ok(JsValue::undefined());
+            if name == "get"
+                && let Some(value) =
+                    read_own_key(arguments.get_or_undefined(2), arguments.get_or_undefined(1), context)?
+            {
+                return Ok(value);
             }
             trap.call(&handler.clone().into(), arguments, context)
         },

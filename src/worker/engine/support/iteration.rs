@@ -10,7 +10,7 @@ use boa_engine::{
     js_string,
 };
 
-use crate::worker::engine::patching::{method, own_value, put, type_error};
+use crate::worker::engine::patching::{define_getter, method, own_value, put, type_error};
 
 #[derive(Trace, Finalize, JsData)]
 struct Iteration {
@@ -37,16 +37,19 @@ struct Protocol {
     next: JsValue,
 }
 
+#[derive(Clone)]
 struct Intrinsics {
     array_next: JsValue,
     is_enumerable: JsObject,
+    prototype_of: JsObject,
 }
 
 pub fn install(context: &mut Context) -> JsResult<()> {
     let array_next = context.intrinsics().objects().iterator_prototypes().array().get(js_string!("next"), context)?;
     let objects = context.intrinsics().constructors().object().prototype();
     let is_enumerable = method(&objects, js_string!("propertyIsEnumerable"), context)?;
-    context.insert_data(Intrinsics { array_next, is_enumerable });
+    let prototype_of = method(&context.intrinsics().objects().reflect(), js_string!("getPrototypeOf"), context)?;
+    context.insert_data(Intrinsics { array_next, is_enumerable, prototype_of });
     Ok(())
 }
 
@@ -132,9 +135,10 @@ pub fn enumerate(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> J
         nothing if nothing.is_null_or_undefined() => JsObject::with_null_proto(),
         value => value.to_object(context)?,
     };
-    let is_enumerable = intrinsics(context).is_enumerable.clone();
+    let Intrinsics { is_enumerable, prototype_of, .. } = intrinsics(context).clone();
     let (mut keys, mut nearer) = (Vec::new(), Vec::<JsObject>::new());
-    for holder in std::iter::successors(Some(object.clone()), JsObject::prototype) {
+    let mut next = Some(object.clone());
+    while let Some(holder) = next {
         for key in holder.own_property_keys(context)? {
             let name: JsString = match &key {
                 PropertyKey::String(name) => name.clone(),
@@ -150,6 +154,11 @@ pub fn enumerate(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> J
                 keys.push(name.into());
             }
         }
+        next = if holder.is::<Proxy>() {
+            prototype_of.call(&JsValue::undefined(), &[holder.clone().into()], context)?.as_object()
+        } else {
+            holder.prototype()
+        };
         nearer.push(holder);
     }
     Ok(start(Source::Keys(object, JsArray::from_iter(keys, context).into()), context))
@@ -210,30 +219,45 @@ pub fn close(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsRes
     Ok(JsValue::undefined())
 }
 
-/// An iterable like its argument that stays ended once it has ended.
-pub fn fuse(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let items = arguments.get_or_undefined(0);
+/// An iterable like `items` that stays ended once it has ended.
+pub fn fuse(items: &JsValue, context: &mut Context) -> JsResult<JsValue> {
     if items.as_object().is_none_or(|object| object.is_array()) {
         return Ok(items.clone());
     }
-    let iteration = iterate(items, arguments, context)?;
-    let fused = JsObject::with_null_proto();
+    let (iteration, fused) = (iterate(items, std::slice::from_ref(items), context)?, JsObject::with_null_proto());
     let add = |key: PropertyKey, body: fn(&JsValue, &[JsValue], &JsValue, &mut Context) -> JsResult<JsValue>| {
         let function = NativeFunction::from_copy_closure_with_captures(body, iteration.clone());
         put(&fused, key, function.to_js_function(context.realm()));
     };
     add(JsSymbol::iterator().into(), |this, _, _, _| Ok(this.clone()));
-    add(js_string!("next").into(), |this, _, iteration, context| {
-        let iteration = std::slice::from_ref(iteration);
-        let value =
-            if open_source(iteration)?.is_some() { step(this, iteration, context)? } else { iteration[0].clone() };
-        let is_done = value == iteration[0];
-        Ok(create_iter_result_object(if is_done { JsValue::undefined() } else { value }, is_done, context))
-    });
+    add(js_string!("next").into(), |_, _, iteration, context| next_if_open(std::slice::from_ref(iteration), context));
     add(js_string!("return").into(), |this, _, iteration, context| {
         close(this, std::slice::from_ref(iteration), context).map(|_| this.clone())
     });
     Ok(fused.into())
+}
+
+/// The result's value is read only on demand, since a hole in a pattern does not read it.
+fn next_if_open(iteration: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let ended = create_iter_result_object(JsValue::undefined(), true, context);
+    let Some(Source::Iterator(protocol)) = &take_source(iteration)? else { return Ok(ended) };
+    let given = as_result(&protocol.next(context)?)?;
+    if given.get(js_string!("done"), context)?.to_boolean() {
+        return Ok(ended);
+    }
+    with_iteration(iteration, |it| it.is_open = true)?;
+    let value = NativeFunction::from_copy_closure_with_captures(
+        |_, _, given: &JsObject, context| given.get(js_string!("value"), context),
+        given,
+    );
+    let result = JsObject::with_null_proto();
+    define_getter(&result, "value", value, context);
+    Ok(result.into())
+}
+
+/// The source if it is open, which it then is not until it has given a value.
+fn take_source(arguments: &[JsValue]) -> JsResult<Option<Source>> {
+    with_iteration(arguments, |it| std::mem::take(&mut it.is_open).then(|| it.source.clone()))
 }
 
 pub fn iterate_async(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
@@ -247,8 +271,7 @@ pub fn iterate_async(_: &JsValue, arguments: &[JsValue], context: &mut Context) 
 
 /// Gives what the loop awaits.
 pub fn next(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let source = with_iteration(arguments, |it| std::mem::take(&mut it.is_open).then(|| it.source.clone()))?;
-    match &source {
+    match &take_source(arguments)? {
         Some(Source::Iterator(protocol)) => protocol.next(context),
         Some(Source::Adapted(protocol)) => adapt(protocol.next(context), context),
         _ => Ok(JsValue::undefined()),

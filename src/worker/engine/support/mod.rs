@@ -13,6 +13,7 @@ use boa_engine::{Context, JsArgs, JsNativeError, JsResult, JsString, JsSymbol, J
 pub use self::classes::text_of_class;
 use super::builtins::{functions, objects, regex};
 use super::modules;
+use super::patching::Attempt;
 
 const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("$cg$append", appending::append),
@@ -32,7 +33,6 @@ const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("$cg$enumerate", iteration::enumerate),
     ("$cg$step", iteration::step),
     ("$cg$close", iteration::close),
-    ("$cg$fuse", iteration::fuse),
     ("$cg$iterateAsync", iteration::iterate_async),
     ("$cg$next", iteration::next),
     ("$cg$take", iteration::take),
@@ -47,19 +47,23 @@ const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("$cg$global", read_global),
 ];
 
-/// A key that no object has, and the value of a private field that is not there yet.
-struct Absent(JsSymbol);
+struct Keys {
+    /// No object has it. It is also the value of a private field that is not there yet.
+    absent: JsSymbol,
+    /// Every object inherits a getter for it, which gives the object ready for an array pattern.
+    fused: JsSymbol,
+}
 
 pub fn install(context: &mut Context) -> JsResult<()> {
-    let absent = JsSymbol::new(None).ok_or_else(JsNativeError::range)?;
+    let (absent, fused) = JsSymbol::new(None).zip(JsSymbol::new(None)).ok_or_else(JsNativeError::range)?;
+    context.insert_data(Keys { absent: absent.clone(), fused: fused.clone() });
     let functions = FUNCTIONS
         .iter()
         .map(|&(name, body)| (name, JsValue::from(NativeFunction::from_fn_ptr(body).to_js_function(context.realm()))));
-    for (name, value) in functions.chain([("$cg$absent", absent.clone().into())]) {
+    for (name, value) in functions.chain([("$cg$absent", absent.into()), ("$cg$fused", fused.into())]) {
         let property = PropertyDescriptor::builder().value(value).writable(false).enumerable(false).configurable(false);
         context.global_object().insert_property(JsString::from(name), property);
     }
-    context.insert_data(Absent(absent));
     appending::install(context);
     classes::install(context);
     patterns::install(context);
@@ -68,8 +72,20 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     context.eval(Source::from_bytes("let $cg$object, $cg$key")).map(drop)
 }
 
-pub fn absent(context: &Context) -> JsSymbol {
-    context.get_data::<Absent>().expect("installed with the engine").0.clone()
+fn keys(context: &Context) -> &Keys {
+    context.get_data().expect("installed with the engine")
+}
+
+fn absent(context: &Context) -> JsSymbol {
+    keys(context).absent.clone()
+}
+
+/// What `object[key]` is, if the key is one of the lowering's own.
+pub fn read_own_key(object: &JsValue, key: &JsValue, context: &mut Context) -> Attempt {
+    match key.as_symbol() {
+        Some(key) if key == keys(context).fused => iteration::fuse(object, context).map(Some),
+        key => Ok((key == Some(absent(context))).then(JsValue::undefined)),
+    }
 }
 
 fn read_global(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {

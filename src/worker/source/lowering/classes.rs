@@ -67,6 +67,7 @@ impl<'a> Lowerer<'a> {
         }
         match element {
             ClassElement::MethodDefinition(method) => {
+                self.give_a_home(method);
                 let mut receiver = Receiver::default();
                 receiver.constructor = is_constructor(element).then(|| constructor.clone());
                 self.function(&method.value, self.without_static(method), receiver);
@@ -78,6 +79,20 @@ impl<'a> Lowerer<'a> {
                 self.within(Receiver::default(), |this| this.statements_of_a_body(&block.body));
             }
             _ => {}
+        }
+    }
+
+    /// A private getter or setter has no `super`, so it hands over to a private method.
+    fn give_a_home(&mut self, accessor: &MethodDefinition) {
+        let Some(name) = accessor.key.private_name().filter(|_| accessor.kind.is_accessor() && !accessor.r#static)
+        else {
+            return;
+        };
+        if accessor.value.span.source_text(self.text).contains("super") {
+            let (kind, value) = if accessor.kind.is_set() { ("set", "value") } else { ("get", "") };
+            self.replace(Span::new(accessor.key.span().end, accessor.value.span.start), |this| {
+                this.write(format!("({value}){{return this.#$cg${kind}${name}({value})}}#$cg${kind}${name}"));
+            });
         }
     }
 

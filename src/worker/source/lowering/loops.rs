@@ -75,8 +75,7 @@ impl<'a> Lowerer<'a> {
                     for variable in &head.declarations {
                         this.write(format!("{} ", head.kind.as_str()));
                         this.place(variable.id.span(), |this| this.visit_binding_pattern(&variable.id));
-                        let fuse = if variable.id.is_array_pattern() { "$cg$fuse" } else { "" };
-                        this.write(format!("={fuse}($cg$value{n});"));
+                        this.write(format!("=$cg$value{n};"));
                     }
                 }
                 _ => {

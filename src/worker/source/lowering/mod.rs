@@ -1,7 +1,7 @@
 //! Rewrites JavaScript so that Boa is given only constructs that it runs correctly.
 //!
 //! All code passes through here: a cell, the prelude, and what `eval` and `Function` are given. Each file below
-//! names the faults that it removes, and `faults.txt` shows each of them in Boa as it is published.
+//! names the faults that it removes, and `fixtures/engine/faults.txt` shows each of them in Boa as it is published.
 //!
 //! The output calls functions whose names start with `$cg$`. They are in `engine/support`.
 
@@ -174,7 +174,10 @@ impl<'a> Visit<'a> for Lowerer<'a> {
         visit_try_statement: TryStatement => try_statement,
         visit_for_of_statement: ForOfStatement => for_of,
         visit_for_in_statement: ForInStatement => for_in,
-        visit_variable_declarator: VariableDeclarator => declarator,
+        visit_array_pattern: ArrayPattern => array_pattern,
+        visit_array_assignment_target: ArrayAssignmentTarget => array_target,
+        visit_formal_parameter: FormalParameter => parameter,
+        visit_assignment_pattern: AssignmentPattern => binding_with_default,
         visit_object_pattern: ObjectPattern => object_pattern,
         visit_object_assignment_target: ObjectAssignmentTarget => object_target,
         visit_arrow_function_expression: ArrowFunctionExpression => arrow,
@@ -201,7 +204,9 @@ impl<'a> Visit<'a> for Lowerer<'a> {
             Statement::VariableDeclaration(variables) => self.variables(variables),
             Statement::ExpressionStatement(statement) => {
                 self.discarded = statement.expression.span();
-                self.visit_expression(&statement.expression);
+                // It may now start with a brace.
+                let starts_a_pattern = statement.span.source_text(self.text).starts_with('[');
+                self.wrap(if starts_a_pattern { "0," } else { "" }, &statement.expression, "");
                 self.end_statement(statement.span);
             }
             Statement::ThrowStatement(_) | Statement::DebuggerStatement(_) => {

@@ -5,15 +5,53 @@
 //! property `$cg$absent`, which makes its default a place to evaluate something.
 
 use oxc_ast::ast::{
-    AssignmentTarget, AssignmentTargetMaybeDefault, AssignmentTargetProperty, BindingPattern, Expression,
-    IdentifierReference, MemberExpression, ObjectAssignmentTarget, ObjectPattern, PropertyKey,
+    ArrayAssignmentTarget, ArrayPattern, AssignmentPattern, AssignmentTarget, AssignmentTargetMaybeDefault,
+    AssignmentTargetProperty, BindingPattern, Expression, FormalParameter, IdentifierReference, MemberExpression,
+    ObjectAssignmentTarget, ObjectPattern, PropertyKey,
 };
-use oxc_ast_visit::Visit;
-use oxc_span::GetSpan;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::{GetSpan, Span};
 
 use super::Lowerer;
 
 impl<'a> Lowerer<'a> {
+    pub(super) fn array_pattern(&mut self, it: &ArrayPattern<'a>) {
+        let count = it.elements.len() + usize::from(it.rest.is_some());
+        self.fused(it.span, count, |this| walk::walk_array_pattern(this, it));
+    }
+
+    pub(super) fn array_target(&mut self, it: &ArrayAssignmentTarget<'a>) {
+        let count = it.elements.len() + usize::from(it.rest.is_some());
+        self.fused(it.span, count, |this| walk::walk_array_assignment_target(this, it));
+    }
+
+    /// Boa asks an iterator for each of `count` elements even after it has ended, and a hand-written one may answer.
+    fn fused(&mut self, pattern: Span, count: usize, visit: impl FnOnce(&mut Self)) {
+        let (open, close) = if count > 1 { ("{[$cg$fused]:", "=void 0}") } else { ("", "") };
+        self.insert(pattern.start, open);
+        visit(self);
+        self.insert(pattern.end, close);
+    }
+
+    pub(super) fn parameter(&mut self, it: &FormalParameter<'a>) {
+        self.binding(&it.pattern, it.initializer.as_deref());
+    }
+
+    pub(super) fn binding_with_default(&mut self, it: &AssignmentPattern<'a>) {
+        self.binding(&it.left, Some(&it.right));
+    }
+
+    /// Boa does not name a function after the parameter whose default it is.
+    fn binding(&mut self, target: &BindingPattern<'a>, default: Option<&Expression<'a>>) {
+        self.visit_binding_pattern(target);
+        match (target.get_identifier_name(), default) {
+            (Some(name), Some(default)) => {
+                self.replace(default.span(), |this| this.place_named(&format!("\"{name}\""), default));
+            }
+            _ => default.into_iter().for_each(|default| self.visit_expression(default)),
+        }
+    }
+
     pub(super) fn object_pattern(&mut self, it: &ObjectPattern<'a>) {
         self.replace(it.span, |this| {
             this.write("{");
@@ -29,8 +67,7 @@ impl<'a> Lowerer<'a> {
                     let variable = it.rest.as_ref().map(|_| format!("$cg$part{}", this.fresh_number()));
                     this.nested_pattern(variable.as_deref(), default, write_target);
                 } else {
-                    write_target(this);
-                    this.default(default);
+                    this.place(property.value.span(), |this| this.visit_binding_pattern(&property.value));
                 }
                 this.write(",");
             }

@@ -4,8 +4,8 @@
 //! That misses an assignment before the declaration, and a `case` that is entered past it. A closure that never runs
 //! takes the variable out of its register.
 
-use oxc_ast::ast::{Expression, Statement, SwitchStatement, VariableDeclaration, VariableDeclarator};
-use oxc_ast_visit::{Visit, walk};
+use oxc_ast::ast::{Statement, SwitchStatement, VariableDeclaration, VariableDeclarator};
+use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 
 use super::Lowerer;
@@ -26,17 +26,6 @@ impl<'a> Lowerer<'a> {
     fn check_at_run_time(&mut self, names: &[&str], offset: u32) {
         if !names.is_empty() {
             self.insert(offset, format!("if(0)()=>[{}];", names.join(",")));
-        }
-    }
-
-    pub(super) fn declarator(&mut self, it: &VariableDeclarator<'a>) {
-        match &it.init {
-            // An array pattern asks for more after its iterator has ended, and a hand-written one may answer.
-            Some(value) if it.id.is_array_pattern() && !matches!(value, Expression::ArrayExpression(_)) => {
-                self.visit_binding_pattern(&it.id);
-                self.wrap(" $cg$fuse(", value, ")");
-            }
-            _ => walk::walk_variable_declarator(self, it),
         }
     }
 
@@ -86,7 +75,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_by_pattern(&mut self, it: &VariableDeclarator<'a>) {
-        let (Some(name), Some(value)) = (it.id.get_identifier_name(), &it.init) else { return self.declarator(it) };
+        let (Some(name), Some(value)) = (it.id.get_identifier_name(), &it.init) else {
+            return self.visit_variable_declarator(it);
+        };
         self.replace(it.span, |this| {
             this.write(format!("{{[0]:{}}}=[", this.spelling(&name)));
             this.place_named(&format!("\"{name}\""), value);

@@ -6,8 +6,9 @@ import { convertible, failing, primitive, traced } from "./values.js";
 const BINARY = "+ + + - * / % & | ^ < <= > >= == != === !==";
 const ASSIGNING = "= = += += -= *= /= %= &= |= ^= &&= ||= ??=";
 // These take a small right side, or a BigInt could grow without bound.
-const GROWING = "** << >> >>>";
-const small = (r) => r.word("0 1 2 3 2n 33 (-1)");
+// Node's versions round a power past 2 differently.
+const growth = (r, assigns = "") =>
+  r.chance(0.25) ? `**${assigns} ${r.word("0 1 2 2n (-1)")}` : `${r.word("<< >> >>>")}${assigns} ${r.word("0 1 3 2n 33 (-1)")}`;
 
 const key = (r, at, isUpdated = false) =>
   r.oneOf(
@@ -90,13 +91,13 @@ function expression(r, at) {
     () => series(BINARY),
     () => series(BINARY),
     () => series(r.pick(["&& ||", "??"])),
-    () => expr`${side()} ${r.word(GROWING)} ${small(r)}`,
+    () => expr`${side()} ${growth(r)}`,
     () => expr`${r.word("- + ! ~ typeof void")} ${side()}`,
     () => expr`${side()} ? ${inner()} : ${inner()}`,
     () => expr`${place(r, at)} ${r.word(ASSIGNING)} ${inner()}`,
     () => expr`${place(r, at)} ${r.word(ASSIGNING)} ${inner()}`,
     () => expr`${place(r, at, false)} = ${inner()}`,
-    () => expr`${r.chance(0.8) ? place(r, at) : code`(${place(r, at)})`} ${r.word(GROWING)}= ${small(r)}`,
+    () => expr`${r.chance(0.8) ? place(r, at) : code`(${place(r, at)})`} ${growth(r, "=")}`,
     () => (r.chance(0.5) ? expr`${place(r, at)}${r.word("++ --")}` : expr`${r.word("++ --")}${place(r, at)}`),
     () => expr`${side()} ${r.pick(["in o", "in list", "instanceof Object", "instanceof Array"])}`,
   );

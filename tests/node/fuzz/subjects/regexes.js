@@ -29,7 +29,8 @@ function atom(r, at) {
 }
 
 function term(r, at) {
-  if (r.chance(0.1)) return code`${r.word(String.raw`^ $ \b \B`)}`;
+  // With the flag u, Node finds \B inside a surrogate pair, against the standard.
+  if (r.chance(0.1)) return code`${r.word(at.unicode ? String.raw`^ $ \b` : String.raw`^ $ \b \B`)}`;
   if (at.depth > 0 && r.chance(0.1)) return code`(?${r.word("= ! <= <!")}${alternatives(r, { ...at, depth: 0 })})`;
   const repeats = at.depth === 0 && at.deep ? "? {2} {0,2}" : "* * + + ? ? {2} {0,2} {1,}";
   return code`${atom(r, at)}${joined("", r.maybe(r.word(repeats) + r.maybe("?", 0.25), 0.4))}`;

@@ -1,5 +1,6 @@
 //! `RegExp`. Boa's own object hides its source and copies its program for each match, so a script never gets one.
 
+mod case;
 mod last_match;
 mod methods;
 mod pattern;

@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use boa_engine::string::{CodePoint, JsStrVariant};
 use boa_engine::{JsString, js_string};
 
+use super::case;
 use crate::worker::engine::builtins::strings::{Found, occurrences};
 
 /// In the order in which a regex shows them.
@@ -138,7 +139,15 @@ fn compile(source: &JsString, flags: &JsString) -> Result<regress::Regex, regres
     } else {
         source.iter().map(u32::from).collect()
     };
-    regress::Regex::from_unicode(pattern.into_iter(), options)
+    let as_written = regress::Regex::from_unicode(pattern.iter().copied(), options)?;
+    let (mended, icase) = match (options.icase, options.unicode) {
+        (true, true) => (case::without_folded_words(&pattern, options.unicode_sets), true),
+        (true, false) if let Some(spelt) = case::spell_out(&source.to_vec()) => {
+            (spelt.into_iter().map(u32::from).collect(), false)
+        }
+        _ => return Ok(as_written),
+    };
+    regress::Regex::from_unicode(mended.into_iter(), regress::Flags { icase, ..options })
 }
 
 pub fn units_of(text: &JsString) -> Cow<'_, [u16]> {
