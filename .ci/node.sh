@@ -9,5 +9,5 @@ cd "$(dirname "$0")/../tests/node"
 
 npm ci --ignore-scripts --no-audit --no-fund
 
-node --test judge.test.js libraries.test.js codemods.test.js
-node fuzz.js "$CELLGATE" --seed 1 --count 3400 --seconds 60 --shrinks 1
+node --test judge.test.js faults.test.js builtins.test.js libraries.test.js codemods.test.js
+node fuzz.js "$CELLGATE" --seed 1 --count 4600 --seconds 60 --shrinks 1

@@ -22,6 +22,10 @@ declare const TextEncoder: new () => { encode(text?: string): Uint8Array };
 declare const TextDecoder: new (encoding?: string) => { decode(bytes?: Uint8Array): string };
 declare const URL: new (url: string, base?: string) => any;
 declare const URLSearchParams: new (query?: string | Record<string, string>) => any;
+/** These three modules can be imported too. Paths are posix, and the only hash is SHA-256. */
+declare function require(name: `${"node:" | ""}${"path" | "buffer" | "crypto"}`): any;
+declare const Buffer: any;
+declare const crypto: { subtle: { digest(algorithm: "SHA-256", bytes: Uint8Array): Promise<ArrayBuffer> } };
 
 declare namespace Cellgate {
   /** On `tools`, inside a cell. */

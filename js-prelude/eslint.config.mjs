@@ -4,7 +4,7 @@ import globals from "globals";
 
 const CELL_GLOBALS = `tools text input console sleep queueMicrotask performance structuredClone
   setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate
-  TextEncoder TextDecoder atob btoa URL URLSearchParams`.split(/\s+/);
+  TextEncoder TextDecoder atob btoa URL URLSearchParams Buffer crypto require`.split(/\s+/);
 
 const CODEMODS = "tests/node/codemods/*.js";
 
@@ -29,7 +29,6 @@ export default [
   { files: ["tests/node/**/*.js"], ignores: [CODEMODS], languageOptions: { globals: globals.node } },
   { files: ["js-prelude/*.js"], languageOptions: { sourceType: "commonjs", globals: { host: "readonly" } } },
   { files: ["examples/**/*.js", CODEMODS], processor: cellFile },
-  { files: [`${CODEMODS}/*.cell`], languageOptions: { globals: { require: "readonly" } } },
   { files: ["**/*.md"], processor: cellsInMarkdown },
   {
     files: ["**/*.cell"],

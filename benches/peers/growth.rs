@@ -12,7 +12,7 @@ const MEMORY_CAP_KIB: u32 = 1 << 20;
 type Prepare = fn(usize) -> (Bench, String);
 
 pub fn growth() {
-    let cases: [(&str, usize, Prepare); 5] = [
+    let cases: [(&str, usize, Prepare); 8] = [
         ("Text: split, replace and join, 1 to 10 MB", 43_690, |lines| {
             let work = r#".split("\n").join("\r\n").replace(/value/g, "v").replaceAll("\r", "").length"#;
             (Bench::new(), format!(r#"return "let value = compute(1);\n".repeat({lines}){work}"#))
@@ -22,6 +22,13 @@ pub fn growth() {
                 Bench::new(),
                 format!("let text = ''; for (let n = 0; n < {pieces}; n++) text += 'line ' + n; return text.length"),
             )
+        }),
+        ("Deletes from a Map, 10,000 to 100,000", 10_000, |keys| deletes(keys, "new Map(pairs)", "all.delete(key)")),
+        ("Deletes from a Set, 10,000 to 100,000", 10_000, |keys| {
+            deletes(keys, "new Set(pairs.map(([key]) => key))", "all.delete(key)")
+        }),
+        ("Deletes from an object, 2,000 to 20,000", 2_000, |keys| {
+            deletes(keys, "Object.fromEntries(pairs)", "delete all[key]")
         }),
         ("Files in an edit, 100 to 1,000", 100, |files| {
             let change = "({path: `src/m${n / 100 | 0}/f${n}.rs`, edits: [{kind: 'insert_before', anchor_text: 'fn f', new_text: ' '}]})";
@@ -48,6 +55,11 @@ pub fn growth() {
         let time = format!("{} to {}, {:.1}×", duration(small.0), duration(large.0), large.0 / small.0);
         println!("| {name} | {time} | {:.0} to {:.0} MB, {:.1}× |", small.1, large.1, large.1 / small.1);
     }
+}
+
+fn deletes(keys: usize, all: &str, delete: &str) -> (Bench, String) {
+    let pairs = format!("Array.from({{length: {keys}}}, (_, n) => ['key' + n, n])");
+    (Bench::new(), format!("const pairs = {pairs}, all = {all}; for (const [key] of pairs) {delete}"))
 }
 
 pub fn limits() {

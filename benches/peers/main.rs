@@ -8,11 +8,12 @@ mod projects;
 mod text;
 
 fn main() {
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("growth", growth::growth),
         ("limits", growth::limits),
         ("cells", cells::cells),
         ("text", text::text),
+        ("collections", text::collections),
         ("search", projects::search),
         ("snapshot", projects::snapshot),
         ("check", projects::check),

@@ -1,4 +1,4 @@
-//! Work on a megabyte of text, beside Node without its compiler.
+//! Work on text and collections, beside Node without its compiler.
 
 use std::process::Command;
 
@@ -17,26 +17,49 @@ const WORK: [(&str, &str); 5] = [
     ("Regex `split`", r"text.split(/\r?\n/)"),
     ("`JSON.parse`", "JSON.parse(json)"),
 ];
-const REPEATS: u32 = 20;
+const COLLECTIONS: [(&str, &str); 5] = [
+    ("10,000 `unshift`s", "const made = []; for (let i = 0; i < 1e4; i++) made.unshift(i)"),
+    (
+        "5,000 `splice`s of 10,000 items",
+        "const made = Array(1e4).fill('a'); for (let i = 0; i < 5e3; i++) made.splice(i, 1)",
+    ),
+    ("100,000 `+=`", "let made = ''; for (let i = 0; i < 1e5; i++) made += 'line ' + i"),
+    (
+        "100,000 `delete`s from a Map",
+        "const map = new Map(Array.from({length: 1e5}, (_, i) => [i, i])); for (let i = 1; i < 1e5; i++) map.delete(i);
+         const made = [...map]",
+    ),
+    (
+        "A regex literal, 100,000 times",
+        r"const made = []; for (let i = 0; i < 1e5; i++) if (/^(?:import|export)\s+\w+/.test('let value')) made.push(i)",
+    ),
+];
 
 pub fn text() {
-    let bench = Bench::new();
     for (name, work) in WORK {
-        // Reading a character makes Node flatten a string that it has only promised so far.
-        let source = format!(
-            "{SET_UP} const start = Date.now(); let size = 0;
-             for (let n = 0; n < {REPEATS}; n++) {{ const made = {work}; made[9]; size += made.length }}
-             console.log(JSON.stringify([Date.now() - start, size]))"
-        );
-        let (mut ours, mut node) = (bench.cell(&source, &[]), bench.command("node", &["--jitless", "-e", &source]));
-        assert_eq!(printed(&mut ours)[1], printed(&mut node)[1]);
-        let seconds = |command: &mut Command| printed(command)[0].as_f64().unwrap() / 1e3 / f64::from(REPEATS);
-        report(
-            &format!("{name} on 1 MB"),
-            "`node --jitless`",
-            side_by_side(3, || seconds(&mut ours), || seconds(&mut node)),
-        );
+        beside_node(&format!("{name} on 1 MB"), SET_UP, &format!("const made = {work}"), 20);
     }
+}
+
+pub fn collections() {
+    for (name, work) in COLLECTIONS {
+        beside_node(name, "", work, 5);
+    }
+}
+
+/// `work` declares `made`.
+fn beside_node(name: &str, set_up: &str, work: &str, repeats: u32) {
+    let bench = Bench::new();
+    // Reading a character makes Node flatten a string that it has only promised so far.
+    let source = format!(
+        "{set_up} const start = Date.now(); let size = 0;
+         for (let n = 0; n < {repeats}; n++) {{ {work}; made[9]; size += made.length }}
+         console.log(JSON.stringify([Date.now() - start, size]))"
+    );
+    let (mut ours, mut node) = (bench.cell(&source, &[]), bench.command("node", &["--jitless", "-e", &source]));
+    assert_eq!(printed(&mut ours)[1], printed(&mut node)[1]);
+    let seconds = |command: &mut Command| printed(command)[0].as_f64().unwrap() / 1e3 / f64::from(repeats);
+    report(name, "`node --jitless`", side_by_side(3, || seconds(&mut ours), || seconds(&mut node)));
 }
 
 fn printed(command: &mut Command) -> Value {

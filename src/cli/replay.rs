@@ -12,7 +12,7 @@ use super::exit::Exit;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{files, run, view};
 use crate::replay::{self, Divergence, Recording, live};
-use crate::worker::Pool;
+use crate::worker::{Pool, RUNTIME};
 
 #[derive(Args)]
 pub struct Replay {
@@ -148,10 +148,13 @@ async fn run_live(global: &Global, recording: &Recording, source: Option<Arc<str
 }
 
 fn comparison(page: &mut Page, name: &str, divergence: Option<&Divergence>) {
-    match divergence {
-        None => page.put(GREEN.bold(), "matched  ").line(PLAIN, name),
-        Some(it) => {
-            page.put(RED.bold(), "diverged ").line(PLAIN, format_args!("{name}, at {}", it.at)).diff(&it.diff())
-        }
+    let Some(it) = divergence else {
+        page.put(GREEN.bold(), "matched  ").line(PLAIN, name);
+        return;
     };
+    page.put(RED.bold(), "diverged ").line(PLAIN, format_args!("{name}, at {}", it.at)).diff(&it.diff());
+    if let Some(recorder) = &it.recorded_by {
+        let note = format!("{recorder} made the record. This is {RUNTIME}, which may have corrected a value.");
+        page.put(YELLOW, "note: ").line(PLAIN, note);
+    }
 }

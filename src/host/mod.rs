@@ -126,7 +126,7 @@ impl Host {
             namespaces: self.catalogue.namespaces().map(str::to_owned).collect(),
             seed: random_u64() >> 11,
             git_commit: crate::git_head::commit(&self.project.identity.repository_root),
-            runtime: format!("cellgate {}, {}", env!("CARGO_PKG_VERSION"), worker::ENGINE),
+            runtime: worker::RUNTIME.into(),
             base_snapshot: None,
             request,
         }

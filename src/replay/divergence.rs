@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use crate::cell::{CellOutput, Failure, FailureKind, Ordinal};
+use crate::cell::{CellOutput, Failure, FailureKind, Header, Ordinal};
 use crate::host::past::RecordedCall;
+use crate::worker::RUNTIME;
 
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
@@ -20,11 +21,18 @@ pub struct Divergence {
     /// `null` where that side has nothing there.
     pub expected: Value,
     pub actual: Value,
+    /// The version that made the record, if it is not this one. The same script may give another value now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_by: Option<String>,
 }
 
 impl Divergence {
     pub fn between(at: String, ordinal: Option<Ordinal>, expected: Value, actual: Value) -> Option<Self> {
-        (expected != actual).then_some(Self { at, ordinal, expected, actual })
+        (expected != actual).then_some(Self { at, ordinal, expected, actual, recorded_by: None })
+    }
+
+    pub fn naming_the_recorder(self, header: &Header) -> Self {
+        Self { recorded_by: Some(header.runtime.clone()).filter(|runtime| runtime != RUNTIME), ..self }
     }
 
     pub fn of_call(ordinal: Ordinal, expected: Option<&RecordedCall>, actual: Option<&RecordedCall>) -> Self {
@@ -38,6 +46,7 @@ impl Divergence {
             ordinal: Some(ordinal),
             expected: describe(expected),
             actual: describe(actual),
+            recorded_by: None,
         }
     }
 

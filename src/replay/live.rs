@@ -42,7 +42,8 @@ pub async fn replay(runtime: &Runtime, recording: &Recording, source: Option<Arc
     let started_from = usable_snapshot(runtime, recording).await;
     let differing_files = if started_from.is_none() { differing_files(runtime, recording).await } else { Vec::new() };
     let result = runtime.run_from(started_from.clone(), request, caller).await;
-    let divergence = compare(&recording.result.output, &result.output);
+    let divergence =
+        compare(&recording.result.output, &result.output).map(|it| it.naming_the_recorder(&recording.header));
     LiveReplay {
         matched: divergence.is_none(),
         content: result.output.content.clone(),

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use divergence::Divergence;
 pub use recording::{Annex, Recording, RecordingError};
 
-use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, LimitKind, Ordinal, Program};
+use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, Header, LimitKind, Ordinal, Program};
 use crate::host::guest::{Guest, Heard};
 use crate::host::past::{Past, RecordedCall};
 use crate::worker::Pool;
@@ -62,7 +62,7 @@ pub async fn replay(pool: &Pool, recording: &Recording, other_source: Option<Arc
         timeout_ms => timeout_ms.unwrap_or(header.limits.script_seconds.saturating_mul(1000)).max(LEAST_PATIENCE_MS),
     };
     let ending = tokio::time::timeout(Duration::from_millis(patience_ms), player.play()).await;
-    Ok(player.compare(header.cell_id, ending.unwrap_or(Ending::Unfinished)))
+    Ok(player.compare(&header, ending.unwrap_or(Ending::Unfinished)))
 }
 
 /// Whether the host ended the cell from outside. Such a record stops at an arbitrary moment, and
@@ -147,7 +147,7 @@ impl Player<'_> {
         })
     }
 
-    fn compare(self, cell_id: String, ending: Ending) -> Replay {
+    fn compare(self, header: &Header, ending: Ending) -> Replay {
         let mut actual = CellOutput::default();
         self.guest.copy_into(&mut actual);
         let is_complete = matches!(ending, Ending::Ended(_));
@@ -179,6 +179,13 @@ impl Player<'_> {
                 missing_call().or_else(length).or_else(|| Divergence::of_ending(self.recorded, &actual, None))
             }
         });
-        Replay { matched: divergence.is_none(), cell_id, content: actual.content, result: actual.result, divergence }
+        let divergence = divergence.map(|it| it.naming_the_recorder(header));
+        Replay {
+            matched: divergence.is_none(),
+            cell_id: header.cell_id.clone(),
+            content: actual.content,
+            result: actual.result,
+            divergence,
+        }
     }
 }

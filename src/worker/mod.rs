@@ -16,5 +16,5 @@ pub use handle::Worker;
 pub use pool::Pool;
 pub use process::{main, protections};
 
-/// The JavaScript engine and its version.
-pub const ENGINE: &str = "boa 0.22";
+/// The versions on which a script's values depend.
+pub const RUNTIME: &str = concat!("cellgate ", env!("CARGO_PKG_VERSION"), ", boa 0.22");

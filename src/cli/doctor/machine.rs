@@ -31,7 +31,7 @@ impl Diagnosis {
         }
         let named = |wanted| worker::protections().into_iter().filter(move |it| it.1 == wanted).map(|it| it.0);
         self.worker_protections = named(true).collect();
-        let has = format!("a test script ran on {}\nhas: {}", worker::ENGINE, self.worker_protections.join(", "));
+        let has = format!("a test script ran on {}\nhas: {}", worker::RUNTIME, self.worker_protections.join(", "));
         match named(false).collect::<Vec<_>>().join(", ").as_str() {
             "" => self.note("worker", Status::Ok, has),
             lacks => self.note("worker", Status::Warning, format!("{has}\nlacks, on this platform: {lacks}")),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use boa_engine::builtins::error::Error;
 use boa_engine::builtins::promise::PromiseState;
+use boa_engine::property::PropertyDescriptor;
 use boa_engine::{
     Context, JsArgs, JsError, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
 };
@@ -29,13 +30,9 @@ struct RawStack(JsObject);
 pub fn install(context: &mut Context) -> JsResult<()> {
     let prototype = context.intrinsics().constructors().error().prototype();
     let stack = prototype.borrow().properties().get(&js_string!("stack").into());
-    let accessors = stack.and_then(|it| it.get()?.as_object().zip(it.set()?.as_object()));
-    let (get, set) = accessors.ok_or_else(|| JsNativeError::typ().with_message("errors have no stack"))?;
-    context.insert_data(RawStack(get));
-    let set = NativeFunction::from_copy_closure_with_captures(
-        |this, arguments, set: &JsObject, context| set.call(this, arguments, context),
-        set,
-    );
+    let get = stack.and_then(|it| it.get()?.as_object());
+    context.insert_data(RawStack(get.ok_or_else(|| JsNativeError::typ().with_message("errors have no stack"))?));
+    let set = NativeFunction::from_fn_ptr(set_stack);
     patching::define_accessor(&prototype, "stack", NativeFunction::from_fn_ptr(stack_as_in_node), set, context);
 
     // Subclasses of `Error` that were written for Node call this.
@@ -61,6 +58,15 @@ fn catch_as_a_clause_does(this: &JsValue, arguments: &[JsValue], context: &mut C
     );
     let arguments = [JsValue::undefined(), handler.to_js_function(context.realm()).into()];
     patching::method(&promise, js_string!("then"), context)?.call(this, &arguments, context).map(Some)
+}
+
+/// Boa's own makes the property enumerable, so that it would turn up in JSON.
+fn set_stack(this: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let object = this.to_object(context)?;
+    let property =
+        PropertyDescriptor::builder().value(arguments.get_or_undefined(0).clone()).writable(true).configurable(true);
+    object.define_property_or_throw(js_string!("stack"), property.enumerable(!object.is::<Error>()), context)?;
+    Ok(JsValue::undefined())
 }
 
 /// One line of Boa's stack trace.

@@ -1,12 +1,14 @@
 //! What a script can be, what it can use, and what it is told when it goes wrong.
 
+mod faults;
 mod forms;
 mod helpers;
 mod limits;
+mod meaning;
 mod mistakes;
+mod modules;
 #[cfg(target_os = "linux")]
 mod processes;
-mod repairs;
 
 use cellgate::{Mode, Request, Runtime};
 use serde_json::{Value, json};

@@ -21,6 +21,7 @@ function show(value, depth) {
     value.forEach((item, key) => parts.push(show(key, depth - 1) + (kind === "Map" ? " => " + show(item, 1) : "")));
   }
   const keys = kind === "Promise" ? [] : Reflect.ownKeys(value);
+  if (kind === "Arguments" && keys.includes("callee")) keys.splice(keys.indexOf("callee"), 1);
   for (let i = 0; i < keys.length; i++) {
     const own = Object.getOwnPropertyDescriptor(value, keys[i]);
     let part = keys[i] === String(i) ? "" : show(keys[i]) + ": ";

@@ -12,6 +12,7 @@ mod proxies;
 pub mod regex;
 mod sorting;
 pub mod strings;
+mod typed_arrays;
 
 use boa_engine::object::FunctionObjectBuilder;
 use boa_engine::{Context, JsResult, JsString, NativeFunction};
@@ -30,6 +31,7 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     proxies::install(context)?;
     regex::install(context)?;
     strings::install(context)?;
+    typed_arrays::install(context);
     install_from_the_prelude(context);
     Ok(())
 }

@@ -48,7 +48,7 @@ impl<'a> Lowerer<'a> {
         if let Some(first) = statements.first() {
             for hoisted in self.body.hoisted.clone() {
                 let (name, setter) = (hoisted.name, hoisted.setter(self.number));
-                let declarations = format!("var {name};const {setter}=$cg$given=>{name}=$cg$given;");
+                let declarations = format!("var {name}={name};const {setter}=$cg$given=>{name}=$cg$given;");
                 self.insert(oxc_span::GetSpan::span(first).start, declarations);
             }
         }
@@ -95,7 +95,8 @@ fn lexical_names<'t, 'a: 't>(
     let names = |statement: &Statement<'a>| match statement {
         Statement::VariableDeclaration(it) if it.kind.is_lexical() => bound_names(&**it),
         Statement::ClassDeclaration(it) => bound_names(&**it),
-        Statement::FunctionDeclaration(it) if in_a_block => bound_names(&**it),
+        // Against the standard, Node lets one plain function be hoisted past another.
+        Statement::FunctionDeclaration(it) if in_a_block && plain_name(it).is_none() => bound_names(&**it),
         _ => Vec::new(),
     };
     statements.into_iter().flat_map(names).collect()

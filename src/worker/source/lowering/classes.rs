@@ -6,7 +6,9 @@
 //!   has no `super`. So the fields move into a private method, which the constructor calls.
 //! - It keeps no text for a class. A static block hands that over, and removes the extra field.
 
-use oxc_ast::ast::{Class, ClassElement, Expression, MethodDefinition, PropertyDefinition, PropertyKey};
+use oxc_ast::ast::{
+    Class, ClassElement, Expression, MethodDefinition, PrivateInExpression, PropertyDefinition, PropertyKey,
+};
 use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 
@@ -24,6 +26,15 @@ impl<'a> Lowerer<'a> {
         let method = fields.iter().any(runs_code).then(|| format!("#$cg$fields{}", self.fresh_number()));
         let constructor =
             Constructor { is_derived: it.heritage.is_some(), fields: method.as_ref().map(|it| format!("this.{it}()")) };
+        // From this field on, code may reach the instance and read a private field that it should not have yet.
+        let exposing = fields.iter().find(|field| field.value.as_ref().is_some_and(|it| self.may_use_this(it)));
+        let outer_count = self.private_names.len();
+        self.private_names.extend(elements.iter().filter_map(|element| {
+            let name = element.property_key()?.private_name()?.as_str();
+            let is_exposed =
+                instance_field(element).zip(exposing).is_some_and(|(it, from)| it.span.start >= from.span.start);
+            Some(PrivateName { name, is_exposed })
+        }));
 
         self.replace(it.body.span, |this| {
             this.write("{");
@@ -43,7 +54,24 @@ impl<'a> Lowerer<'a> {
             }
             this.write("}");
         });
+        self.private_names.truncate(outer_count);
         self.is_strict = was_strict;
+    }
+
+    fn is_exposed(&self, name: &str) -> bool {
+        self.private_names.iter().rfind(|it| it.name == name).is_some_and(|it| it.is_exposed)
+    }
+
+    pub(super) fn private_in(&mut self, it: &PrivateInExpression<'a>) {
+        let name = &it.left.name;
+        if !self.is_exposed(name) {
+            return self.visit_expression(&it.right);
+        }
+        self.replace(it.span, |this| {
+            this.write(format!("(it=>#{name} in it&&it.#$cg${name}!==$cg$absent)("));
+            this.place_expression(&it.right);
+            this.write(")");
+        });
     }
 
     fn evaluate_keys(&mut self, elements: &[ClassElement<'a>]) {
@@ -103,21 +131,16 @@ impl<'a> Lowerer<'a> {
     }
 
     fn move_fields(&mut self, method: &str, fields: &[&PropertyDefinition<'a>], all: &[ClassElement]) {
-        // From this field on, code may reach the instance and read a private field that it should not have yet.
-        let exposed_from = fields.iter().position(|field| field.value.as_ref().is_some_and(|it| self.may_use_this(it)));
-        let is_exposed = |index| exposed_from.is_some_and(|from| index >= from);
         self.write(format!("{method}(){{"));
         if fields.iter().any(|field| field.computed) {
             self.write(format!("const $cg$keys=$cg$keysOf(this,this.{method});"));
         }
         self.within(Receiver::default(), |this| {
-            fields.iter().enumerate().for_each(|(index, field)| this.initialize(field, all, is_exposed(index)));
+            fields.iter().for_each(|field| this.initialize(field, all));
         });
         self.write("if(0)()=>this}");
-        for (index, field) in fields.iter().enumerate() {
-            if let PropertyKey::PrivateIdentifier(key) = &field.key {
-                self.write(declare_private(&key.name, is_exposed(index)));
-            }
+        for name in fields.iter().filter_map(|field| field.key.private_name()) {
+            self.write(declare_private(&name, self.is_exposed(&name)));
         }
     }
 
@@ -126,7 +149,7 @@ impl<'a> Lowerer<'a> {
             && ["this", "super", "eval"].iter().any(|word| value.span().source_text(self.text).contains(word))
     }
 
-    fn initialize(&mut self, field: &PropertyDefinition<'a>, all: &[ClassElement], is_exposed: bool) {
+    fn initialize(&mut self, field: &PropertyDefinition<'a>, all: &[ClassElement]) {
         self.out.skip_to(field.span.start);
         let key = match &field.key {
             PropertyKey::PrivateIdentifier(key) => format!("\"#{}\"", key.name),
@@ -135,7 +158,7 @@ impl<'a> Lowerer<'a> {
             key => key.span().source_text(self.text).to_owned(),
         };
         self.write(match field.key.private_name() {
-            Some(name) => format!("this.#{}{name}=(", if is_exposed { "$cg$" } else { "" }),
+            Some(name) => format!("this.#{}{name}=(", if self.is_exposed(&name) { "$cg$" } else { "" }),
             None => format!("$cg$field(this,{key},"),
         });
         match &field.value {
@@ -144,6 +167,12 @@ impl<'a> Lowerer<'a> {
         }
         self.write(");");
     }
+}
+
+pub struct PrivateName<'a> {
+    name: &'a str,
+    /// Whether it is a field that code can reach before it has its value.
+    is_exposed: bool,
 }
 
 /// What a class's constructor has to know.

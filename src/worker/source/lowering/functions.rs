@@ -23,6 +23,7 @@ use super::search::{bound_names, own_nodes};
 #[derive(Default)]
 pub struct Body<'a> {
     pub parameters: Vec<&'a str>,
+    pub has_defaults: bool,
     pub is_async_generator: bool,
     pub is_derived_constructor: bool,
     /// The outermost first.
@@ -181,8 +182,9 @@ impl<'a> Lowerer<'a> {
     /// So the parameter is renamed, and the statements that are returned copy it.
     fn parameters(&mut self, list: &FormalParameters<'a>, code: Code<'_, 'a>) -> String {
         self.body.parameters = bound_names(list);
+        self.body.has_defaults = !list.is_simple_parameter_list();
         let repeated = match code {
-            Code::Block(body) if !list.is_simple_parameter_list() => repeated_by_var(&self.body.parameters, body),
+            Code::Block(body) if self.body.has_defaults => repeated_by_var(&self.body.parameters, body),
             _ => Vec::new(),
         };
         let outer_count = self.renamed.len();

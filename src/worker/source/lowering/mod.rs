@@ -25,6 +25,7 @@ use oxc_parser::Parser;
 use oxc_span::{GetSpan, SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 
+use self::classes::PrivateName;
 pub use self::functions::TextRange;
 use self::functions::{Body, Receiver};
 use super::Mistake;
@@ -73,6 +74,7 @@ pub fn lower(text: &str, number: usize, setting: Setting) -> Result<Lowered, Mis
         body: Body::default(),
         receiver: Receiver::default(),
         renamed: Vec::new(),
+        private_names: Vec::new(),
         declared: properties::declared_names(tree, setting),
         discarded: Span::default(),
     };
@@ -95,6 +97,8 @@ struct Lowerer<'a> {
     receiver: Receiver,
     /// The parameters that go by another name while their list is written.
     renamed: Vec<&'a str>,
+    /// Those of the classes around this place, the outermost first.
+    private_names: Vec<PrivateName<'a>>,
     /// Every name that the text declares, if the others are to be read from the global object by hand.
     declared: Option<HashSet<&'a str>>,
     /// The expression whose value nothing uses.
@@ -174,6 +178,8 @@ impl<'a> Visit<'a> for Lowerer<'a> {
         visit_try_statement: TryStatement => try_statement,
         visit_for_of_statement: ForOfStatement => for_of,
         visit_for_in_statement: ForInStatement => for_in,
+        visit_variable_declaration: VariableDeclaration => declarators,
+        visit_private_in_expression: PrivateInExpression => private_in,
         visit_array_pattern: ArrayPattern => array_pattern,
         visit_array_assignment_target: ArrayAssignmentTarget => array_target,
         visit_formal_parameter: FormalParameter => parameter,

@@ -23,6 +23,17 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Beside a default, Boa takes a bare `var x` for the `x` around the function, and gives that a value too early.
+    pub(super) fn declarators(&mut self, it: &VariableDeclaration<'a>) {
+        for variable in &it.declarations {
+            self.visit_variable_declarator(variable);
+            let is_misread = it.kind.is_var() && variable.init.is_none() && self.body.has_defaults;
+            if let Some(name) = variable.id.get_identifier_name().filter(|_| is_misread) {
+                self.insert(variable.span.end, format!("={name}"));
+            }
+        }
+    }
+
     fn check_at_run_time(&mut self, names: &[&str], offset: u32) {
         if !names.is_empty() {
             self.insert(offset, format!("if(0)()=>[{}];", names.join(",")));

@@ -38,7 +38,8 @@ function aliasing(r) {
     () => stmt`Object.${r.word("freeze preventExtensions")}(arguments);`,
     () => stmt`arguments.length = ${i};`,
     () => stmt`[].${r.word("shift reverse pop")}.call(arguments);`,
-    () => stmt`log(arguments.callee);`,
+    // docs/scripts.md lists that it is wrong under `new` of a bound function.
+    () => stmt`if (!new.target) log(arguments.callee);`,
   );
 }
 

@@ -23,7 +23,7 @@ function value(r, at) {
     () => (r.chance(0.4) ? failing(r) : expr`[${value(r, at)}, ${value(r, at)}]`),
     at.async && (() => expr`await ${awaitable(r)}`),
     at.generator && (() => expr`(yield ${at.async ? awaitable(r) : r.pick(at.variables)})`),
-    at.generator && (() => expr`(yield${r.chance(0.5) ? code`* ${source(r, at, at.async)}` : ""})`),
+    at.generator && (() => expr`(yield${r.chance(0.5) ? code`* ${at.async ? delegate(r, at) : source(r, at, false)}` : ""})`),
   );
 }
 
@@ -44,6 +44,13 @@ function source(r, at, async) {
     at.depth > 0 && (() => expr`(${inner.async ? "async " : ""}function* () ${body(r, inner)})()`),
   );
 }
+
+// Node 20 predates the rules by which an async generator closes a plain iterator that it delegates to.
+const delegate = (r, at) =>
+  r.oneOf(
+    () => iterable(r, { async: true }),
+    at.depth > 0 && (() => expr`(async function* () ${body(r, inFunction({ generator: true, async: true }, at.depth - 1))})()`),
+  );
 
 const jump = (r, at) =>
   r.oneOf(

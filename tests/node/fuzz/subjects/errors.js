@@ -52,8 +52,8 @@ const change = (r) =>
   r.oneOf(
     () => stmt`it.${r.word("name message")} = ${r.word('"" "!changed" "Two\\nlines" 5')};`,
     () => stmt`it.${r.word("cause code errors")} = ${primitive(r)};`,
-    () => stmt`log(delete it.${r.word("message cause name stack")});`,
-    () => stmt`{ it.stack = "mine"; log(it.stack); }`,
+    () => stmt`log(delete it.${r.word("message cause name")});`,
+    () => stmt`if (Object.isExtensible(it)) { it.stack = "mine"; log(it.stack); }`,
     () => stmt`Object.${r.word("freeze preventExtensions")}(it);`,
     () => stmt`{ try { throw it; } catch (again) { log(again === it); } }`,
   );
@@ -62,9 +62,11 @@ const look = (r) =>
   r.oneOf(
     () => expr`[String(it), it.name, it.message, it.cause, it.errors, "cause" in it]`,
     () => expr`Object.getOwnPropertyDescriptor(it, "${r.word("message cause errors name")}")`,
-    () => expr`${r.word("Object.keys Object.getOwnPropertyNames JSON.stringify Object.prototype.toString.call")}(it)`,
+    () => expr`${r.word("Object.keys JSON.stringify Object.prototype.toString.call")}(it)`,
+    // The standard has no `stack`. In Node an error owns it, and in a cell it is inherited.
+    () => expr`Object.getOwnPropertyNames(it).filter((name) => name !== "stack")`,
     () => expr`[it instanceof Own, it instanceof ${r.word(KINDS)}, it.constructor, { ...it }]`,
-    () => expr`typeof it.stack`,
+    () => expr`it instanceof Error && typeof it.stack`,
     () => expr`Error.prototype.toString.call({ name: ${message(r)}, message: ${message(r)} })`,
     () => expr`((Kind) => [Kind.length, Object.getPrototypeOf(Kind), Kind.prototype.name])(${r.word(KINDS)})`,
   );

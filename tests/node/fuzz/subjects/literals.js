@@ -29,9 +29,12 @@ function number(r, { strict }) {
 
 const bigint = (r) => expr`(${r.maybe("-", 0.4)}${r.chance(0.7) ? integer(r) : r.word("0 1 64 0x8000000000000000")}n)`;
 
+// docs/scripts.md lists that a comparison reads a malformed numeral.
+const wellFormed = (r) => expr`"${integer(r).replaceAll("_", "")}"`;
+
 const withBigint = (r, mode) =>
   r.oneOf(
-    () => expr`${bigint(r)} ${r.word("< <= == > !=")} ${r.pick([number(r, mode), primitive(r), `"${integer(r)}"`])}`,
+    () => expr`${bigint(r)} ${r.word("< <= == > !=")} ${r.pick([number(r, mode), primitive(r), wellFormed(r)])}`,
     () => expr`((big) => [Number(big), big == Number(big), big < Number(big), big >= String(big)])(${bigint(r)})`,
     () => expr`((big) => [big++, big, --big, ~big, -big, !big, big >>= 65n, big %= 7n])(${bigint(r)})`,
     () => expr`BigInt(${r.pick([number(r, mode), primitive(r), `" ${r.maybe(r.word("- +"), 0.3)}${integer(r)}\\n"`])})`,

@@ -51,11 +51,11 @@ function operation(r) {
     () => expr`Math.${r.word("round floor ceil trunc sign abs fround clz32 sqrt")}(${x()})`,
     () => expr`Math.${r.word("min max imul")}(${commas(r.some(0, 3, x))})`,
     () => expr`${bigint(r)} ${r.word("+ - * / % & | ^ < ==")} ${bigint(r)}`,
-    () => expr`${bigint(r)} ${r.word("< >= ==")} ${r.pick([x(), numeral(r)])}`,
+    () => expr`${bigint(r)} ${r.word("< >= ==")} ${r.pick([x(), `"${digits(r, 24)}"`])}`,
     () => expr`${bigint(r)} ${r.word("<< >> **")} ${r.int(-3, 70)}n`,
     () => expr`[Number(${bigint(r)}), ${bigint(r)}.toString(${r.int(2, 36)}), BigInt(Math.trunc(${x()}))]`,
     () => expr`BigInt.${r.word("asIntN asUintN")}(${r.word("0 1 8 32 64")}, ${bigint(r)})`,
-    () => expr`${r.word("Int8Array Uint8ClampedArray Uint32Array Float32Array")}.of(${x()})[0]`,
+    () => expr`${r.word("Int32Array Uint8ClampedArray Uint32Array Float32Array")}.of(${x()})[0]`,
   );
 }
 

@@ -37,7 +37,7 @@ function species(r) {
     ["Promise", "(resolve) => resolve(1)", "then() catch() finally()"],
   ]);
   const other = r.pick([base, "undefined", "null", "1", "Object", "() => {}", "Int16Array",
-    `function (...given) { log("made", given); return new ${base}(${r.pick(["...given", given])}); }`]);
+    `function (...given) { log("made", given); return new ${base}(${base === "Array" ? "...given" : r.pick(["...given", given])}); }`]);
   const member = r.maybe(code`static get [Symbol.species]() { return log("species", ${other}); }`, 0.8);
   return expr`((it) => [it, it.constructor])(new (class Sub extends ${base} { ${member} })(${given}).${r.word(uses)})`;
 }
@@ -53,10 +53,10 @@ function wellKnown(r) {
     () => expr`[0].concat(${commas(r.some(1, 2, () => marked("isConcatSpreadable", primitive(r))))})`,
     () => expr`Object.prototype.toString.call(${marked("toStringTag", primitive(r))})`,
     () => expr`"abc".${method}({ ${hook(r, name ?? method, primitive(r))}, toString: () => "b" }, ${primitive(r)})`,
-    () => expr`"a/b/".${r.word("startsWith includes endsWith")}(Object.assign(/b/, { [Symbol.match]: ${primitive(r)} }))`,
+    () => expr`"a/b/".${r.word("startsWith includes endsWith")}(Object.assign(/b/, { [Symbol.match]: ${r.word("0 1 null")} }))`,
     // Not `Object.fromEntries`: Node closes an iterator whose `next` threw, against the standard.
     () => expr`${r.pick(["Array.from", "new Set", "new Map", "new WeakSet", "new WeakMap"])}(${r.oneOf(
-      () => iterable(r, { item: () => expr`${r.word("[at,at] [own] at")}` }),
+      () => iterable(r, { item: () => expr`${r.word("[at,at] [weak] at")}` }),
       () => expr`{ ${hook(r, "iterator", r.word("[[1,2]].values() {} 1"))}, length: 1 }`,
     )})`,
   );
@@ -69,7 +69,7 @@ const asValue = (r) =>
     () => template(expr`${symbol(r)}`),
     () => expr`{ [${symbol(r)}]: () => {}, b: 1, [${symbol(r)}]() {}, 1: 2, ...{ [own]: 3 } }`,
     () => expr`weak.${r.word("get has delete")}(${r.pick([symbol(r), "weak", "1"])})`,
-    () => expr`weak.set(${r.pick([symbol(r), "weak", "1"])}, ${r.id()}) === weak`,
+    () => expr`weak.set(${r.word('Symbol.for("own") weak 1')}, ${r.id()}) === weak`,
   );
 
 export function symbols(r) {

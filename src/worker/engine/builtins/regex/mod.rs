@@ -18,7 +18,7 @@ use boa_engine::{
 
 use self::pattern::Pattern;
 use super::strings::Found;
-use crate::worker::engine::patching::{self, Attempt, type_error};
+use crate::worker::engine::patching::{self, Attempt, Original, type_error};
 use crate::worker::source::RegexLiteral;
 
 /// Copying a shorter subject for each match costs less than remembering it.
@@ -88,7 +88,6 @@ pub fn install(context: &mut Context) -> JsResult<()> {
         let is_untagged_regex = Regex::of(this).is_some() && tag == js_string!("[object Object]").into();
         Ok(if is_untagged_regex { js_string!("[object RegExp]").into() } else { tag })
     })?;
-    // These make a regex of an argument that is not one.
     let converting: [(_, fn() -> JsSymbol, _); 3] =
         [("match", JsSymbol::r#match, ""), ("matchAll", JsSymbol::match_all, "g"), ("search", JsSymbol::search, "")];
     for (name, symbol, flags) in converting {
@@ -97,17 +96,34 @@ pub fn install(context: &mut Context) -> JsResult<()> {
             JsString::from(name),
             context,
             move |original, this, arguments, context| {
-                let given = arguments.get_or_undefined(0);
-                if given.as_object().map_or(Ok(false), |given| given.has_property(symbol(), context))? {
-                    return original.call(this, arguments, context);
-                }
-                let regex = Regex::new(given, &js_string!(flags).into(), context)?.into_object(None, context);
-                original.call(this, &[regex], context)
+                match_with(symbol(), flags, original, this, arguments.get_or_undefined(0), context)
             },
         )?;
     }
     last_match::install(&constructor, context);
     methods::install(&prototype, context)
+}
+
+/// A string's method that makes a regex of an argument which cannot match by itself. Boa would make one of its own.
+fn match_with(
+    symbol: JsSymbol,
+    flags: &str,
+    original: Original,
+    subject: &JsValue,
+    given: &JsValue,
+    context: &mut Context,
+) -> JsResult<JsValue> {
+    if Regex::of(given).is_some() || subject.is_null_or_undefined() {
+        return original.call(subject, std::slice::from_ref(given), context);
+    }
+    let own_way = given.as_object().map(|given| given.get(symbol, context)).transpose()?.unwrap_or_default();
+    if !own_way.is_null_or_undefined() {
+        let own_way = own_way.as_callable().ok_or_else(|| type_error("the pattern's method is not a function"))?;
+        return own_way.call(given, std::slice::from_ref(subject), context);
+    }
+    let subject = subject.to_string(context)?.into();
+    let regex = Regex::new(given, &js_string!(flags).into(), context)?.into_object(None, context);
+    original.call(&subject, &[regex], context)
 }
 
 impl Regexes {

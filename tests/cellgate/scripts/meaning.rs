@@ -1,4 +1,4 @@
-//! Valid JavaScript that Boa alone gets wrong. Each expected value is what Node gives.
+//! Lowered code and replaced built-ins keep a script's meaning. Each expected value is what Node gives.
 
 use serde_json::json;
 
@@ -41,7 +41,7 @@ fn a_labelled_break_closes_the_iterators_that_it_passes() {
 }
 
 #[test]
-fn a_function_s_text_shows_no_repair() {
+fn a_function_s_text_is_as_it_was_written() {
     let function = "(a) => { out: for (const x of a) for (const k in x) if (a != (a = a++)) break out }";
     check_results([(&*format!("return String({function})"), json!(function))]);
 }
@@ -54,4 +54,40 @@ fn a_regex_may_hold_a_slash() {
         (r#""a\\n/b".replace(/[\/]/g, "_")"#, json!(r"a\n_b")),
         (r#"[/\//, /[/]/, RegExp("\\\\/")].map(it => structuredClone(it).source)"#, json!([r"\/", "[/]", r"\\\/"])),
     ]);
+}
+
+#[test]
+fn appending_leaves_earlier_strings_as_they_were() {
+    let source = "let text = 'x'.repeat(5000); const kept = [];
+        for (let n = 0; n < 50; n++) { kept.push(text); let other = text; text += n % 7 ? 'a' : '€'; other += 'b'; kept.push(other) }
+        return kept.every((it, n) => it === text.slice(0, 5000 + (n >> 1)) + (n % 2 ? 'b' : ''))";
+    check_results([(source, json!(true))]);
+}
+
+#[test]
+fn a_map_keeps_its_order_through_deletes_and_collections() {
+    let source = "const map = new Map(), set = new Set();
+        for (let n = 0; n < 6000; n++) {
+            map.set(n, {n, garbage: Array(50).fill({})}); set.add(n);
+            if (n >= 500 && n % 1000) { map.delete(n - 500); set.delete(n - 500) }
+        }
+        const keys = [...map.keys()];
+        return [map.size, keys.slice(0, 6), String([...set]) === String(keys), keys.every(n => map.get(n).n === n)]";
+    check_results([(source, json!([505, [500, 1500, 2500, 3500, 4500, 5500], true, true]))]);
+}
+
+#[test]
+fn a_long_array_is_shifted_whole() {
+    let source = "return [n => n, n => n + 0.5, n => ({n})].map(make => {
+            const list = Array.from({length: 1000}, (_, n) => make(n));
+            list.unshift('a', 'b');
+            const taken = list.splice(3, 2, 'c');
+            list.splice(-1, 0, 'd', 'e');
+            return [list.length, taken, list.slice(0, 5), list.slice(-3)];
+        })";
+    let expected = |make: fn(u32) -> serde_json::Value| {
+        json!([1003, [make(1), make(2)], ["a", "b", make(0), "c", make(3)], ["d", "e", make(999)]])
+    };
+    let makers: [fn(u32) -> serde_json::Value; 3] = [|n| json!(n), |n| json!(f64::from(n) + 0.5), |n| json!({"n": n})];
+    check_results([(source, json!(makers.map(expected)))]);
 }
