@@ -6,7 +6,10 @@ const standIns = new WeakMap();
 /** @param {Error | Map<unknown, unknown> | Iterable<unknown>} value */
 function convert(value) {
   if (value instanceof Map) {
-    return [...value.keys()].every((key) => typeof key !== "object") ? Object.fromEntries(value) : [...value];
+    if ([...value.keys()].some((key) => Object(key) === key)) return [...value];
+    // Keys such as 1 and "1" would become one property.
+    const fields = Object.fromEntries(value);
+    return Object.keys(fields).length === value.size ? fields : [...value];
   }
   if (!(value instanceof Error) && Symbol.iterator in value) return [...value];
   return Object.assign({ name: value.name, message: value.message, cause: value.cause }, value);

@@ -12,6 +12,7 @@ mod markers;
 mod patch;
 mod rewrite;
 mod sites;
+mod type_arguments;
 mod typescript;
 
 use std::sync::Arc;
@@ -134,8 +135,10 @@ fn parse<'a>(allocator: &'a Allocator, text: &'a str, prefers_types: bool) -> Re
         Ok((parsed.program, sites))
     };
     match parse_as(SourceType::mjs()) {
-        Ok(script) if prefers_types || script.1.compares_with_a_type() => {
-            Ok(parse_as(SourceType::ts()).unwrap_or(script))
+        Ok(script) if prefers_types => Ok(parse_as(SourceType::ts()).unwrap_or(script)),
+        Ok(script) if script.1.may_pass_types() => {
+            let typed = parse_as(SourceType::ts()).ok();
+            Ok(typed.filter(|(tree, _)| type_arguments::are_meant(tree, &script.1)).unwrap_or(script))
         }
         Ok(script) => Ok(script),
         Err(as_script) => parse_as(SourceType::ts()).map_err(|as_typed| {

@@ -48,22 +48,20 @@ pub struct Sites {
     pub recursive: HashSet<Span>,
     /// The first `using` declaration, which Boa parses but cannot run.
     pub using: Option<Span>,
-    compares_with_a_type: bool,
+    may_pass_types: bool,
 }
 
 impl Sites {
     pub fn of(tree: &Program) -> Self {
         let mut indexer = Indexer::default();
         indexer.visit_program(tree);
-        let is_declared =
-            |name: &str| indexer.sites.bindings.iter().any(|it| it.name.source_text(tree.source_text) == name);
-        let compares_with_a_type = indexer.compared_types.iter().any(|name| !is_declared(name));
-        Self { recursive: indexer.recursive_functions(), compares_with_a_type, ..indexer.sites }
+        let may_pass_types = indexer.closers.iter().any(|start| tree.source_text[*start as usize..].starts_with('('));
+        Self { recursive: indexer.recursive_functions(), may_pass_types, ..indexer.sites }
     }
 
-    /// Whether this JavaScript holds the likes of `new Set<string>(list)`, which parses but cannot run.
-    pub fn compares_with_a_type(&self) -> bool {
-        self.compares_with_a_type
+    /// Whether this JavaScript could also be read as a call with type arguments, as `new Set<Date>(list)` can.
+    pub fn may_pass_types(&self) -> bool {
+        self.may_pass_types
     }
 
     pub fn mentions(&self, name: &str, text: &str) -> impl Iterator<Item = Span> {
@@ -102,7 +100,8 @@ struct Indexer<'a> {
     named: Vec<(&'a str, Span)>,
     /// The names that the functions of each name use.
     uses: HashMap<&'a str, Vec<&'a str>>,
-    compared_types: HashSet<&'a str>,
+    /// Where the operand after each `>` begins.
+    closers: Vec<u32>,
 }
 
 impl<'a> Indexer<'a> {
@@ -180,15 +179,11 @@ impl<'a> Indexer<'a> {
         }
     }
 
-    /// Notes `T` in `a < T > (b)`, if it is the name of a built-in type.
+    /// Notes `> (b)`, which is how `f<T>(b)` ends when it is read as JavaScript.
     fn comparison(&mut self, it: &BinaryExpression<'a>) {
-        const TYPES: &[&str] = &["string", "number", "boolean", "any", "unknown", "object", "bigint", "never"];
-        if it.operator == BinaryOperator::GreaterThan
-            && let Expression::BinaryExpression(left) = &it.left
-            && let (BinaryOperator::LessThan, Expression::Identifier(name)) = (left.operator, &left.right)
-            && TYPES.contains(&name.name.as_str())
-        {
-            self.compared_types.insert(name.name.as_str());
+        use BinaryOperator::{GreaterThan, ShiftRight, ShiftRightZeroFill};
+        if matches!(it.operator, GreaterThan | ShiftRight | ShiftRightZeroFill) {
+            self.closers.push(it.right.span().start);
         }
     }
 

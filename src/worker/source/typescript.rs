@@ -68,15 +68,31 @@ impl Eraser<'_> {
             .replace(Span::new(from, declaration.span.end), format!("{pending} return $cg$enum }})({name} ??= {{}});"));
     }
 
+    /// TypeScript declares them before all other fields, which decides the order of an instance's keys.
+    fn declare_parameter_properties(&mut self, class: &Class) {
+        let methods = class.body.body.iter().filter_map(|it| match it {
+            ClassElement::MethodDefinition(method) => Some(method),
+            _ => None,
+        });
+        let fields: String = methods.flat_map(|it| parameter_properties(it)).map(|name| format!("{name};")).collect();
+        if !fields.is_empty() {
+            self.patch.insert(class.body.span.start + 1, fields);
+        }
+    }
+
     fn assign_parameter_properties(&mut self, constructor: &MethodDefinition) {
-        let properties = constructor.value.params.items.iter().filter(|parameter| parameter.has_modifier());
-        let names = properties.filter_map(|parameter| parameter.pattern.get_identifier_name());
+        let names = parameter_properties(constructor);
         let assignments: String = names.map(|name| format!(";this.{name} = {name};")).collect();
         let Some(body) = constructor.value.body.as_ref().filter(|_| !assignments.is_empty()) else { return };
         let calls_super = |it: &&Statement| matches!(it, Statement::ExpressionStatement(it) if it.expression.is_super_call_expression());
         let offset = body.statements.iter().find(calls_super).map_or(body.span.start + 1, |call| call.span().end);
         self.patch.insert(offset, assignments);
     }
+}
+
+fn parameter_properties<'a>(constructor: &'a MethodDefinition) -> impl Iterator<Item = &'a str> {
+    let properties = constructor.value.params.items.iter().filter(|parameter| parameter.has_modifier());
+    properties.filter_map(|parameter| Some(parameter.pattern.get_identifier_name()?.as_str()))
 }
 
 /// Whether a declaration leaves nothing behind at run time.
@@ -178,6 +194,7 @@ impl<'a> Visit<'a> for Eraser<'_> {
         {
             self.patch.erase(Span::new(keyword as u32, it.body.span.start));
         }
+        self.declare_parameter_properties(it);
         walk::walk_class(self, it);
     }
 

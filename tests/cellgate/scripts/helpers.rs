@@ -19,6 +19,7 @@ fn text_and_console_print_one_item_a_call() {
         ("text(['😀'.slice(0, 1)])", "[\"\u{fffd}\"]"),
         ("console.log('found', 2, {count: 2, 'a-b': ['x', null]})", "found 2 { count: 2, 'a-b': [ 'x', null ] }"),
         ("console.error('%s has %d%%', 'a', '5', -0, 1n)", "a has 5% -0 1n"),
+        ("text([new Map([[1, 'n'], ['1', 's']]), new URLSearchParams('x=1')])", r#"[[[1,"n"],["1","s"]],[["x","1"]]]"#),
         ("console.log(new Map([[1, new Set(['a'])]]))", "Map(1) { 1 => Set(1) { 'a' } }"),
         ("console.log(Object.assign(new TypeError('x'), {code: 1}))", "TypeError: x { code: 1 }"),
         ("const a = {}; a.self = [a]; console.log(a)", "{ self: [ [Circular] ] }"),

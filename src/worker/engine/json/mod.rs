@@ -2,6 +2,7 @@
 
 mod reading;
 
+use boa_engine::JsSymbol;
 use boa_engine::builtins::error::Error;
 use boa_engine::builtins::map::ordered_map::OrderedMap;
 use boa_engine::builtins::promise::Promise;
@@ -67,7 +68,11 @@ fn substitute(value: &JsValue, purpose: Purpose, context: &mut Context) -> JsRes
     let iterators = context.intrinsics().objects().iterator_prototypes().array().prototype();
     let is_iterator = std::iter::successors(object.prototype(), JsObject::prototype).any(|it| Some(it) == iterators);
     let is_collection = is_iterator || object.is::<OrderedMap<JsValue>>() || object.is::<OrderedSet>();
-    if is_collection || object.is::<Error>() || object.is::<Regex>() {
+    // A class such as `URLSearchParams` keeps its entries where JSON does not look.
+    let hides_entries = !object.is_array()
+        && object.has_property(JsSymbol::iterator(), context)?
+        && object.own_property_keys(context)?.is_empty();
+    if is_collection || hides_entries || object.is::<Error>() || object.is::<Regex>() {
         return prelude::call("plain", "toPlain", std::slice::from_ref(value), context);
     }
     Ok(value.clone())
