@@ -22,26 +22,19 @@
 //! }
 //! ```
 
-mod approval;
+mod base;
 mod cell;
 mod cli;
 mod config;
-mod declarations;
-mod fail_point;
+mod confine;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod git_head;
-mod helper;
 mod history;
 mod host;
 mod jobs;
 mod journal;
-mod json_text;
-mod lock_file;
 mod mcp;
-mod owner;
 mod policy;
-mod poll;
 mod project;
 mod replay;
 mod report;
@@ -49,24 +42,42 @@ mod retention;
 mod runtime;
 mod sandbox;
 mod snapshot;
-mod state;
 mod store;
+mod toolchains;
 mod tools;
 mod upstream;
-mod user_file;
-mod util;
-mod validation;
 mod worker;
 mod workspace;
 mod writes;
 
 pub use cell::{
     Approval, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation, Effect,
-    EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Limit, LimitKind, Location, Mode, Ordinal, Receipt,
-    Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats, Truncation, Verdict,
+    EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Limit, LimitKind, Location, Mode,
+    Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats, Truncation, Verdict,
 };
-#[doc(hidden)]
-pub use cli::main as command_line;
-pub use helper::run_helper_if_asked;
+
 pub use runtime::{BuildError, Builder, Runtime};
 pub use tools::{Answer, Call, Reply, Tool};
+
+use self::base::helper::Role;
+
+/// Lets this program serve as cellgate's worker executable.
+///
+/// Call it first in `main`, before any thread or async runtime starts. It returns at once, unless
+/// a [`Runtime`] started this process as a helper, and then it never returns.
+pub fn run_helper_if_asked() {
+    let Some((role, arguments)) = Role::asked_for() else { return };
+    std::process::exit(match role {
+        Ok(Role::Worker) => worker::main(&arguments),
+        Ok(Role::Supervisor) => jobs::main(),
+        Ok(Role::Sandbox) => sandbox::main(&arguments),
+        Err(_) => 2,
+    })
+}
+
+/// The whole of the `cellgate` binary.
+#[doc(hidden)]
+pub fn command_line() -> std::process::ExitCode {
+    run_helper_if_asked();
+    cli::main()
+}

@@ -22,6 +22,7 @@ impl Mode {
             Class::Read => true,
             Class::Validator => self != Self::Read,
             Class::Mutation | Class::OutsideMutation => self == Self::Edit,
+            Class::Control => false,
         }
     }
 
@@ -47,11 +48,14 @@ pub enum Class {
     OutsideMutation,
     /// Checks the project.
     Validator,
+    /// Steers effects that other cells started, as stopping a job does. It is called directly, never in a cell,
+    /// and leaves no receipt, so repeating it must be harmless.
+    Control,
 }
 
 impl Class {
     pub(crate) fn is_effect(self) -> bool {
-        self != Self::Read
+        !matches!(self, Self::Read | Self::Control)
     }
 
     pub(crate) fn is_mutation(self) -> bool {
@@ -61,7 +65,7 @@ impl Class {
     pub(crate) fn scope(self) -> Scope {
         match self {
             Self::Read => Scope::ProjectRead,
-            Self::Mutation | Self::OutsideMutation => Scope::ProjectWrite,
+            Self::Mutation | Self::OutsideMutation | Self::Control => Scope::ProjectWrite,
             Self::Validator => Scope::JobRun,
         }
     }
@@ -87,4 +91,4 @@ impl Scope {
     pub const ALL: &[Self] = &[Self::ProjectRead, Self::ProjectWrite, Self::JobRun];
 }
 
-super::display_as_wire_name!(Mode, Class, Scope);
+crate::base::display_as_wire_name!(Mode, Class, Scope);

@@ -159,4 +159,4 @@ impl Failure {
     }
 }
 
-super::display_as_wire_name!(FailureKind, ChildFailureKind, LimitKind);
+crate::base::display_as_wire_name!(FailureKind, ChildFailureKind, LimitKind);

@@ -1,10 +1,12 @@
 //! What is known to have happened, what is unknown, and what never started.
 
 use schemars::JsonSchema;
+use serde::Deserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Ordinal, SourceState};
+use crate::base::JobId;
 
 /// Every effect that a cell started. Only the host writes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,17 +38,61 @@ impl Receipt {
     }
 }
 
+/// Scripts count from 1, so this is free for the host's own revert.
+pub const REVERT_ORDINAL: Ordinal = 0;
+
 /// One effect that started.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Effect {
     /// Which call.
     pub ordinal: Ordinal,
     /// The tool's name.
     pub tool: String,
+    /// What can show how it ended.
+    pub kind: EffectKind,
     /// What is known of it.
     #[serde(flatten)]
     pub outcome: EffectOutcome,
+}
+
+/// What an effect is, which decides what can show how it ended once its reply is lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EffectKind {
+    /// A change to the workspace's files. The journal has it, so it can be recovered and undone.
+    Write,
+    /// A validator that runs as a job, whose result the journal gets.
+    Job,
+    /// A mutation by an added tool or another server. Only a person can settle it.
+    AddedMutation,
+    /// An added validator. If its reply is lost, so is its result.
+    AddedValidator,
+}
+
+impl<'de> Deserialize<'de> for Effect {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Stored {
+            ordinal: Ordinal,
+            tool: String,
+            kind: Option<EffectKind>,
+            #[serde(flatten)]
+            outcome: EffectOutcome,
+        }
+
+        let Stored { ordinal, tool, kind, outcome } = Stored::deserialize(deserializer)?;
+        // Version 0.1 stored no kind. These are the names that its own effects had.
+        let kind = kind.unwrap_or(match (&*tool, &outcome) {
+            _ if ordinal == REVERT_ORDINAL => EffectKind::Write,
+            ("edit_project_files" | "undo_cell", _) => EffectKind::Write,
+            ("project_validate" | "cargo_check" | "cargo_test", _) => EffectKind::Job,
+            (_, EffectOutcome::KnownResult { source_state: Some(_), .. }) => EffectKind::AddedValidator,
+            _ => EffectKind::AddedMutation,
+        });
+        Ok(Self { ordinal, tool, kind, outcome })
+    }
 }
 
 /// What is known of an effect. Only a known result can claim success.
@@ -81,8 +127,8 @@ pub enum EffectOutcome {
 }
 
 impl EffectOutcome {
-    pub(crate) fn handed_off(job_id: String, source_state: SourceState) -> Self {
-        Self::JobHandoff { continuation: Continuation::observe(&job_id), job_id, source_state }
+    pub(crate) fn handed_off(job_id: &JobId, source_state: SourceState) -> Self {
+        Self::JobHandoff { continuation: Continuation::observe(job_id), job_id: job_id.to_string(), source_state }
     }
 
     /// A mutation that was in doubt, and has turned out to have happened wholly or not at all.
@@ -110,7 +156,7 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    pub(crate) fn observe(job_id: &str) -> Self {
+    pub(crate) fn observe(job_id: &JobId) -> Self {
         let arguments = json!({"items": [{"job_id": job_id}], "wait_secs": 30, "wake_on": "terminal"});
         Self { tool: "observe_jobs".into(), arguments }
     }

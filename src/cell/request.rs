@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Failure, FailureKind, Limit, LimitKind, Mode};
-use crate::json_text::{self, MAX_DEPTH};
-use crate::util::sha256_hex;
+use crate::base::json_text::{self, MAX_DEPTH};
+use crate::base::sha256_hex;
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 const MAX_LABEL_BYTES: usize = 256;
@@ -52,6 +52,7 @@ pub enum Handoff {
 
 /// The choices that change what a cell does, as against how long its caller waits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub revert_on_failure: bool,
     pub isolate: bool,

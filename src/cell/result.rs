@@ -220,4 +220,4 @@ pub struct Approval {
     pub expires_at_ms: i64,
 }
 
-super::display_as_wire_name!(Verdict, RecoveryAction);
+crate::base::display_as_wire_name!(Verdict, RecoveryAction);

@@ -98,7 +98,7 @@ impl SourceState {
     }
 }
 
-super::display_as_wire_name!(Freshness, FenceObservation);
+crate::base::display_as_wire_name!(Freshness, FenceObservation);
 
 #[cfg(test)]
 mod tests {

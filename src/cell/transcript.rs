@@ -5,16 +5,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{ChildFailure, Ordinal, Request};
-use crate::config::Limits;
+use super::{ChildFailure, Limits, Ordinal, Request};
+use crate::base::{CellId, SnapshotId};
 
 /// What is fixed when a cell starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
-    pub cell_id: String,
+    pub cell_id: CellId,
     /// Milliseconds since 1970.
     pub started_at_ms: i64,
     pub request: Request,
+    #[serde(deserialize_with = "super::limits::stored")]
     pub limits: Limits,
     /// What listing `tools` showed.
     pub tools: Vec<String>,
@@ -26,7 +27,7 @@ pub struct Header {
     pub runtime: String,
     /// The tree before the edit, where the cell was isolated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub base_snapshot: Option<String>,
+    pub base_snapshot: Option<SnapshotId>,
 }
 
 /// One thing that passed between the script and the host. `at_ms` counts from the cell's start.

@@ -1,9 +1,8 @@
 //! The command line's grammar.
 
-use std::path::PathBuf;
+use clap::{Parser, Subcommand};
 
-use clap::{Args, Parser, Subcommand};
-
+use super::global::Global;
 use super::{approve, call, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
@@ -20,29 +19,12 @@ pub struct Arguments {
     pub command: Command,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Options of every command")]
-pub struct Global {
-    /// The workspace. Other paths stay relative to the current folder
-    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".")]
-    pub workspace: PathBuf,
-    /// Use this configuration, which is trusted, in place of the workspace's cellgate.toml
-    #[arg(long, global = true, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Print one JSON document and nothing else
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Trace cells and calls on stderr (RUST_LOG does this too)
-    #[arg(short, long, global = true)]
-    pub verbose: bool,
-}
-
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a cell
     Run(run::Run),
     /// Call one tool, as a served client would
-    Call(call::Call),
+    Call(call::CallTool),
     /// Serve agents over MCP, on stdio or HTTP
     Serve(serve::Serve),
     /// Make, list or revoke the bearer tokens of `serve --http`

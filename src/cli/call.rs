@@ -5,13 +5,14 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::arguments::Global;
+use super::attend::attend;
 use super::exit::Exit;
-use super::{files, run, terminal};
-use crate::user_file;
+use super::global::Global;
+use super::{files, terminal};
+use crate::base::user_file;
 
 #[derive(Args)]
-pub struct Call {
+pub struct CallTool {
     /// Any tool; `cellgate call describe_tools` lists them
     tool: String,
     /// Its arguments as JSON, or - for standard input
@@ -19,14 +20,14 @@ pub struct Call {
     arguments: String,
 }
 
-impl Call {
+impl CallTool {
     pub async fn execute(self, global: &Global) -> Result<Exit> {
         let text = if self.arguments == "-" { files::read_text("arguments", Path::new("-"))? } else { self.arguments };
         let arguments =
             user_file::parse_json(&text).map_err(|problem| anyhow!("the arguments are not JSON: {problem}"))?;
         let runtime = global.runtime()?;
         let call = async |caller| runtime.serve(&self.tool, arguments, caller).await;
-        let (answer, cancelled) = run::attend(&runtime, global, call).await?;
+        let (answer, cancelled) = attend(&runtime, global, call).await?;
         terminal::print_json(&answer);
         runtime.drain().await;
         Ok(if cancelled && !answer.success() { Exit::Cancelled } else { Exit::by_success(answer.success()) })

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use crate::replay::Recording;
-use crate::user_file;
+use crate::base::user_file;
+use crate::history::Recording;
 
 /// Far above any limit on a source or an input, so that those get to give their own errors.
 const MAX_TEXT_BYTES: u64 = 64 << 20;

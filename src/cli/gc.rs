@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::arguments::Global;
 use super::exit::{Exit, Refused};
+use super::global::Global;
 use super::terminal::{self, DIM, GREEN, PLAIN, Page};
 use crate::config::Retention;
 use crate::report::{count, size};

@@ -6,15 +6,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::arguments::Global;
 use super::exit::{Exit, Refused};
+use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::view;
 use crate::cell::{Freshness, SourceState};
 use crate::jobs::JobStatus;
+use crate::jobs::Validation;
 use crate::report::Findings;
 use crate::runtime::Runtime;
-use crate::tools::validators::Validation;
 
 #[derive(Args)]
 pub struct Jobs {

@@ -8,8 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::Global;
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, BOLD, CYAN, DIM, PLAIN, Page, one_line};
 use super::view;
 use crate::cell::{FailureKind, Mode, Program, Request, Verdict};
@@ -39,7 +39,7 @@ pub struct Log {
 
 #[derive(Serialize)]
 struct Entry {
-    cell_id: String,
+    cell_id: crate::base::CellId,
     verdict: Verdict,
     stage: Stage,
     mode: Mode,
@@ -90,7 +90,7 @@ fn newest(project: &Project, filter: &Filter, limit: usize) -> Result<Vec<Entry>
     let found = project.journal.read(|it| log::newest(it, &project.identity.workspace, filter, limit))?;
     let entries = found.into_iter().map(|mut logged| {
         // Its job may have been lost since.
-        if logged.row.result.output.effect_receipt.as_ref().is_some_and(|receipt| receipt.job_handoffs > 0) {
+        if logged.row.account.facts.effect_receipt.as_ref().is_some_and(|receipt| receipt.job_handoffs > 0) {
             logged.row = history::load(project, logged.row.id()).unwrap_or(logged.row);
         }
         Entry::of(logged)
@@ -100,7 +100,7 @@ fn newest(project: &Project, filter: &Filter, limit: usize) -> Result<Vec<Entry>
 
 impl Entry {
     fn of(Logged { row, changed_paths }: Logged) -> Self {
-        let (request, output) = (row.header.request, row.result.output);
+        let (request, output) = (row.header.request, row.account.result().output);
         let summary = match &request.program {
             Program::Script { source, .. } => one_line(source, SUMMARY_BYTES),
             Program::Call { tool, arguments } => one_line(&format!("{tool} {arguments}"), SUMMARY_BYTES),

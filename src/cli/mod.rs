@@ -2,11 +2,13 @@
 
 mod approve;
 mod arguments;
+mod attend;
 mod call;
 mod doctor;
 mod exit;
 mod files;
 mod gc;
+mod global;
 mod init;
 mod jobs;
 mod log;
@@ -33,14 +35,12 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
-use self::arguments::{Arguments, Command, Global};
+use self::arguments::{Arguments, Command};
 use self::exit::Exit;
+use self::global::Global;
 use crate::cell::CellResult;
-use crate::runtime::{Builder, Runtime};
 
-/// The whole of the `cellgate` binary.
 pub fn main() -> ExitCode {
-    crate::run_helper_if_asked();
     let Arguments { global, command } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
@@ -84,22 +84,9 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Doctor => doctor::execute(global).await,
         Command::Trust => setup::trust(global),
         Command::Types => types::execute(global).await,
-        Command::Completions(completions) => completions.execute(global),
-    }
-}
-
-impl Global {
-    fn builder(&self) -> Builder {
-        let builder = Runtime::builder(&self.workspace);
-        match &self.config {
-            Some(path) => builder.config_file(path),
-            None => builder,
+        Command::Completions(completions) => {
+            completions.execute(global, <Arguments as clap::CommandFactory>::command())
         }
-    }
-
-    /// A runtime for one command, which keeps no workers ready.
-    fn runtime(&self) -> Result<Runtime> {
-        Ok(self.builder().ready_workers(0).build()?)
     }
 }
 

@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum};
 use serde::Serialize;
 
-use super::approve::person;
-use super::arguments::Global;
+use super::attend::person;
+
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED};
 use crate::history::{self, Reconciliation};
 use crate::writes;

@@ -7,11 +7,13 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use serde::Serialize;
 
-use super::arguments::Global;
+use super::attend::{attend, recording_of};
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
-use super::{files, run, view};
-use crate::replay::{self, Divergence, Recording, live};
+use super::{files, view};
+use crate::history::Recording;
+use crate::replay::{self, Divergence, live};
 use crate::worker::{Pool, RUNTIME};
 
 #[derive(Args)]
@@ -47,10 +49,10 @@ impl Replay {
         let source = self.source.as_deref().map(|path| files::read_text("script", path)).transpose()?.map(Arc::from);
         let pool = Pool::new(std::env::current_exe()?, 0);
         let play = async |target: &Path| {
-            replay::replay(&pool, &load(global, target)?, source.clone()).await.map_err(|problem| anyhow!(problem))
+            replay::replay(&pool, &global.recording(target)?, source.clone()).await.map_err(|problem| anyhow!(problem))
         };
         match self.targets.as_slice() {
-            [target] if !target.is_dir() && self.live => run_live(global, &load(global, target)?, source).await,
+            [target] if !target.is_dir() && self.live => run_live(global, &global.recording(target)?, source).await,
             [target] if !target.is_dir() => Ok(report_one(global, &play(target).await?)),
             _ if self.live => bail!("--live takes one cell or recording"),
             targets => {
@@ -63,14 +65,6 @@ impl Replay {
                 Ok(report_many(global, &entries))
             }
         }
-    }
-}
-
-/// A recording file needs no workspace and no state.
-pub fn load(global: &Global, target: &Path) -> Result<Recording> {
-    match target.to_str().filter(|name| !target.is_file() && name.chars().all(|it| it.is_ascii_alphanumeric())) {
-        Some(name) => Ok(Recording::of_cell(global.runtime()?.project(), name)?),
-        None => files::read_recording(target),
     }
 }
 
@@ -127,14 +121,14 @@ fn report_many(global: &Global, entries: &[Entry]) -> Exit {
 async fn run_live(global: &Global, recording: &Recording, source: Option<Arc<str>>) -> Result<Exit> {
     let runtime = global.runtime()?;
     let play = async |caller| live::replay(&runtime, recording, source, caller).await;
-    let (live, cancelled) = run::attend(&runtime, global, play).await?;
+    let (live, cancelled) = attend(&runtime, global, play).await?;
     if live.result.output.cell_id.is_none() {
         bail!(live.result.error.unwrap_or_default());
     }
     if global.json {
         terminal::print_json(&live);
     } else {
-        let mut page = view::outcome(&live.result, run::recording_of(&runtime, &live.result).as_ref());
+        let mut page = view::outcome(&live.result, recording_of(&runtime, &live.result).as_ref());
         let start = live.started_from.as_ref().map_or("the local checkout".into(), |id| format!("snapshot {id:.12}"));
         page.gap()
             .line(PLAIN, format_args!("ran on a copy of {start}; the recorded verdict is {}", live.recorded_verdict));

@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use super::arguments::Global;
+use super::attend::{attend, present, recording_of};
 use super::exit::Exit;
 use super::files::{self, Destination};
-use super::spinner::Spinner;
-use super::{signals, terminal, view};
-use crate::cell::{CellResult, Handoff, Mode, Request};
-use crate::host::Caller;
+use super::global::Global;
+use super::terminal;
+use crate::cell::{Handoff, Mode, Request};
+use crate::history::Recording;
 use crate::project::Project;
-use crate::replay::Recording;
 use crate::report::{Report, github, junit};
-use crate::runtime::Runtime;
 
 #[derive(Args)]
 pub struct Run {
@@ -146,27 +144,6 @@ impl Run {
         request.options.require_change = self.require.contains(&Requirement::Change);
         request.options.require_validation = self.require.contains(&Requirement::Validation);
         Ok(request)
-    }
-}
-
-/// Runs `work` for the person at the terminal, with a spinner and Ctrl-C. Says whether they cancelled.
-pub async fn attend<T>(runtime: &Runtime, global: &Global, work: impl AsyncFnOnce(Caller) -> T) -> Result<(T, bool)> {
-    let spinner = Spinner::for_person(global);
-    let caller = Caller { progress: spinner.as_ref().map(Spinner::sink), ..runtime.caller() };
-    let cancel = caller.cancel.clone();
-    signals::cancel_on_signal(&cancel)?;
-    Ok((work(caller).await, cancel.is_cancelled()))
-}
-
-pub fn recording_of(runtime: &Runtime, result: &CellResult) -> Option<Recording> {
-    Recording::of_cell(runtime.project(), result.output.cell_id.as_deref()?).ok()
-}
-
-pub fn present(global: &Global, result: &CellResult, recording: Option<&Recording>) {
-    match &result.output.cell_id {
-        _ if global.json => terminal::print_json(result),
-        None => terminal::print_error(result.error.as_deref().unwrap_or_default()),
-        Some(_) => view::outcome(result, recording).print(),
     }
 }
 

@@ -9,8 +9,9 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::arguments::Global;
 use super::exit::Exit;
+use super::global::Global;
+use super::global::scope;
 use super::{signals, terminal};
 use crate::cell::Scope;
 use crate::mcp::http::tokens::Tokens;
@@ -77,11 +78,6 @@ async fn listen(address: &str, runtime: &Runtime, global: &Global) -> Result<Tcp
 /// Standard output is the protocol's.
 fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "cellgate: {}", inert(text));
-}
-
-pub fn scope(text: &str) -> Result<Scope, &'static str> {
-    let found = Scope::ALL.iter().find(|scope| scope.to_string() == text.trim());
-    found.copied().ok_or("the scopes are project:read, project:write and job:run")
 }
 
 /// With its port spelt out, so that it stands for that port alone.

@@ -1,11 +1,11 @@
 //! `cellgate trust` and `cellgate completions`.
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::Args;
 use serde_json::json;
 
-use super::arguments::{Arguments, Global};
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, GREEN, PLAIN, Page};
 use crate::config::{ConfigFile, FILE_NAME};
 
@@ -17,7 +17,7 @@ pub fn trust(global: &Global) -> Result<Exit> {
     let file =
         file.with_context(|| format!("{} has no {FILE_NAME} to trust; `cellgate init` writes one", root.display()))?;
     file.trust(&project.state, &project.identity)
-        .with_context(|| format!("cannot write to {}", project.state.display()))?;
+        .with_context(|| format!("cannot write to {}", project.state.path().display()))?;
     let sections = file.widening_sections();
     if global.json {
         terminal::print_json(&json!({"trusted": file.path.to_string_lossy(), "sections": sections}));
@@ -37,9 +37,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self, global: &Global) -> Result<Exit> {
+    pub fn execute(self, global: &Global, mut grammar: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "cellgate", &mut script);
+        clap_complete::generate(self.shell, &mut grammar, "cellgate", &mut script);
         let script = String::from_utf8_lossy(&script);
         if global.json {
             terminal::print_json(&json!({"shell": self.shell.to_string(), "script": script}));

@@ -6,13 +6,13 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::arguments::Global;
 use super::exit::Exit;
 use super::files::Destination;
+use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED, one_line};
-use super::{replay, view};
+use super::view;
 use crate::cell::{CellResult, Header, Location};
-use crate::replay::{Annex, Recording};
+use crate::history::{Annex, Recording};
 use crate::report::{self, Moment, Report, duration, html, inert};
 
 /// Of a longer script, only this many lines around the failure or from the start are shown.
@@ -46,7 +46,7 @@ struct Shown<'a> {
 
 impl Show {
     pub fn execute(self, global: &Global) -> Result<Exit> {
-        let recording = replay::load(global, &self.target)?;
+        let recording = global.recording(&self.target)?;
         let mut page = Page::default();
         let formats =
             [("--record", &self.record, Recording::to_json as fn(&_) -> _), ("--html", &self.html, html::page)];

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::arguments::Global;
+use super::global::Global;
 use super::terminal;
-use crate::tools::{Progress, ProgressSink};
+use crate::project::{Progress, ProgressSink};
 
 /// Shows nothing until a validator reports, and clears itself when dropped.
 pub struct Spinner(ProgressBar);

@@ -5,15 +5,15 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::Global;
 use super::exit::{Exit, Refused};
+use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED};
 use super::view;
 use crate::history;
 use crate::journal::cells::LookupError;
 use crate::journal::log;
 use crate::report::{count, size, time};
-use crate::snapshot::Reach;
+use crate::snapshot::BlobSet;
 use crate::store::{Access, Moved, Store, StoreError};
 
 #[derive(Args)]
@@ -78,7 +78,7 @@ impl Push {
         } else {
             self.cells.iter().map(|name| journal.resolve_cell(workspace, name)).collect::<Result<_, LookupError>>()?
         };
-        let (mut transfer, mut stored) = (Transfer::default(), Reach::default());
+        let (mut transfer, mut stored) = (Transfer::default(), BlobSet::default());
         for id in ids {
             transfer.note(&id, store.push(project, &id, &mut stored).await)?;
         }

@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use crate::base::lock;
 use crate::report::github::{self, Guard};
 pub use crate::report::one_line;
 use crate::report::{DiffLine, inert};
-use crate::util::lock;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

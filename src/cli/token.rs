@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::Subcommand;
 use serde_json::json;
 
-use super::arguments::Global;
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page};
 use crate::cell::Scope;
 use crate::mcp::http::tokens::Tokens;
@@ -17,7 +17,7 @@ pub enum Token {
         /// Names it in the list and in the record of an approval
         name: String,
         /// Of project:read, project:write and job:run
-        #[arg(long, required = true, value_name = "A,B", value_delimiter = ',', value_parser = super::serve::scope)]
+        #[arg(long, required = true, value_name = "A,B", value_delimiter = ',', value_parser = super::global::scope)]
         scopes: Vec<Scope>,
     },
     /// List this workspace's tokens

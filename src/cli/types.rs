@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::arguments::Global;
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, PLAIN, Page};
-use crate::declarations;
+use crate::tools::declarations;
 
 /// A server that cannot be reached is named, and the rest is still printed.
 pub async fn execute(global: &Global) -> Result<Exit> {

@@ -6,11 +6,12 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::Global;
+use super::attend::attend;
 use super::exit::{Exit, Refused};
+use super::global::Global;
 use super::terminal::{self, GREEN, PLAIN, Page, YELLOW};
-use super::{run, view};
-use crate::replay::Recording;
+use super::view;
+use crate::history::Recording;
 use crate::snapshot;
 
 #[derive(Args)]
@@ -25,7 +26,7 @@ impl Undo {
         let project = runtime.project();
         let cell_id = project.journal.resolve_cell(&project.identity.workspace, &self.cell)?;
         let undo = async |caller| runtime.call_as("undo_cell", json!({"cell_id": cell_id}), caller).await;
-        let (answer, _) = run::attend(&runtime, global, undo).await?;
+        let (answer, _) = attend(&runtime, global, undo).await?;
         // The undo is a cell of its own, which can be shown, approved and undone in turn.
         let recording = answer.cell_id.as_ref().and_then(|id| Recording::of_cell(project, id).ok());
         match &recording {

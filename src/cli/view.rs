@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::cell::{CellResult, Verdict};
-use crate::replay::Recording;
+use crate::history::Recording;
 pub use crate::report::count;
 use crate::report::{self, EffectLine, FindingKind, Findings, Report};
 

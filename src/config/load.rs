@@ -7,9 +7,9 @@ use std::{fs, io};
 use globset::Glob;
 
 use super::{Config, FILE_NAME, SandboxConfig};
-use crate::state::{Identity, create_private_folder};
-use crate::user_file;
-use crate::util::sha256_hex;
+use crate::base::sha256_hex;
+use crate::base::user_file;
+use crate::base::{Area, Identity, StateFolder, create_private_folder};
 
 const MAX_BYTES: u64 = 1 << 20;
 const DAY_SECS: u64 = 24 * 60 * 60;
@@ -57,15 +57,17 @@ impl ConfigFile {
     }
 
     /// Records that this very text may widen authority in this workspace.
-    pub fn trust(&self, state: &Path, identity: &Identity) -> io::Result<()> {
-        create_private_folder(&state.join("trusted"))?;
-        fs::write(trust_record(state, identity), &self.digest)
+    pub fn trust(&self, state: &StateFolder, identity: &Identity) -> io::Result<()> {
+        create_private_folder(&state.area(Area::Trusted))?;
+        fs::write(state.entry(Area::Trusted, &identity.workspace), &self.digest)
     }
 
     /// The settings that count, and a warning if some do not for want of trust.
-    pub fn as_trusted(&self, state: &Path, identity: &Identity) -> (Config, Option<String>) {
+    pub fn as_trusted(&self, state: &StateFolder, identity: &Identity) -> (Config, Option<String>) {
         let sections = self.widening_sections();
-        if sections.is_empty() || fs::read_to_string(trust_record(state, identity)).is_ok_and(|it| it == self.digest) {
+        if sections.is_empty()
+            || fs::read_to_string(state.entry(Area::Trusted, &identity.workspace)).is_ok_and(|it| it == self.digest)
+        {
             return (self.config.clone(), None);
         }
         let warning = format!(
@@ -74,10 +76,6 @@ impl ConfigFile {
         );
         (narrow(self.config.clone()), Some(warning))
     }
-}
-
-fn trust_record(state: &Path, identity: &Identity) -> PathBuf {
-    state.join("trusted").join(&identity.workspace)
 }
 
 fn narrow(config: Config) -> Config {
@@ -92,7 +90,7 @@ fn parse(text: &str) -> Result<Config, String> {
     let config = toml::from_str(&text).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let number = before.matches('\n').count();
-        let line = crate::util::shorten(text.lines().nth(number).unwrap_or_default().trim(), 120);
+        let line = crate::base::shorten(text.lines().nth(number).unwrap_or_default().trim(), 120);
         // A URL may hold a password, and errors end up in logs.
         let shown = if line.contains("://") { String::new() } else { format!(" (`{line}`)") };
         let advice = if line.contains('\u{a0}') { "; the line has a no-break space" } else { "" };
@@ -152,8 +150,10 @@ fn check_tool_rule(rule: &str, config: &Config) -> Result<(), String> {
 }
 
 fn within(key: &str, value: u64, range: RangeInclusive<u64>) -> Result<(), String> {
-    let problem = || format!("{key} is {value}; it takes a whole number from {} to {}", range.start(), range.end());
-    range.contains(&value).then_some(()).ok_or_else(problem)
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(format!("{key} is {value}; it takes a whole number from {} to {}", range.start(), range.end()))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! `cellgate.toml`: its keys, their defaults and their bounds.
 
+mod digest;
 mod load;
 mod watch;
 
@@ -8,6 +9,8 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::cell::Limits;
 
 pub use load::{ConfigError, ConfigFile};
 pub use watch::Watch;
@@ -30,7 +33,7 @@ pub struct Config {
 }
 
 /// A `project_validate` action. The command is never empty.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ValidatorConfig {
     pub command: Vec<String>,
@@ -47,7 +50,7 @@ pub enum SandboxLevel {
     Full,
 }
 
-crate::cell::display_as_wire_name!(SandboxLevel);
+crate::base::display_as_wire_name!(SandboxLevel);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -108,35 +111,6 @@ pub struct ApprovalConfig {
 impl Default for ApprovalConfig {
     fn default() -> Self {
         Self { paths: Vec::new(), tools: Vec::new(), expires_secs: 24 * 60 * 60 }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    pub source_bytes: u64,
-    /// Time spent computing, not waiting.
-    pub script_seconds: u64,
-    pub memory_mib: u64,
-    pub handoff_secs: u64,
-    pub tool_calls: u64,
-    pub output_bytes: u64,
-    pub files_per_call: u64,
-    pub file_bytes: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            source_bytes: 1 << 20,
-            script_seconds: 30,
-            memory_mib: 512,
-            handoff_secs: 5,
-            tool_calls: 1024,
-            output_bytes: 64 << 10,
-            files_per_call: 1000,
-            file_bytes: 32 << 20,
-        }
     }
 }
 

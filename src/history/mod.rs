@@ -1,26 +1,29 @@
 //! Recorded cells, read back as they stand today. All calls block.
 
+pub mod approval;
+mod recording;
 mod refine;
 mod unresolved;
 
+pub use recording::{Annex, Recording, RecordingError};
 pub use unresolved::{Reconciliation, UnresolvedEffect, reconcile, settle_call, unresolved};
 
-use crate::cell::{CellOutput, CellResult, Effect, EffectOutcome, Header, Ordinal, Verdict};
+use self::refine::Since;
+use crate::base::now_ms;
+use crate::cell::{CellResult, Effect, EffectOutcome, Verdict};
 use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
-use crate::journal::{self, Survives};
+use crate::journal::{self};
 use crate::project::Project;
+use crate::snapshot;
 use crate::writes;
-
-/// Scripts count from 1, so this is free for the host's own revert.
-pub const REVERT_ORDINAL: Ordinal = 0;
 
 /// The cell that `name` stands for: an id, a unique prefix, or `last`.
 pub fn load(project: &Project, name: &str) -> Result<CellRow, LookupError> {
     let id = project.journal.resolve_cell(&project.identity.workspace, name)?;
     loop {
         let stored = project.journal.read(|connection| cells::by_id(connection, &id))?;
-        let stored = stored.ok_or_else(|| LookupError::NotFound(id.clone()))?;
+        let stored = stored.ok_or_else(|| LookupError::NotFound(id.to_string()))?;
         // `None` means that its host wrote again while we looked, so what we concluded is void.
         if let Some(row) = bring_up_to_date(project, stored)? {
             return Ok(row);
@@ -37,25 +40,35 @@ pub fn open_cells(project: &Project) -> Result<Vec<CellRow>, LookupError> {
 }
 
 fn bring_up_to_date(project: &Project, stored: CellRow) -> journal::Result<Option<CellRow>> {
-    let row = refine::refine(project, &stored)?;
-    let is_news = (&row.result, row.unresolved) != (&stored.result, stored.unresolved);
+    let row = refine::refine(stored.clone(), &learn_about(project, &stored)?);
+    let is_news = row.account != stored.account || row.unresolved != stored.unresolved;
     if !is_news || row.stage == Stage::Running {
         return Ok(Some(row));
     }
-    let workspace = &project.identity.workspace;
-    let kept =
-        project.journal.write(Survives::Crash, |transaction| cells::replace(transaction, workspace, &stored, &row));
+    let kept = project.journal.revise_cell(&project.identity.workspace, &stored, &row);
     // A journal that cannot be written can still be read: the same is concluded next time.
     let unchanged = kept.or_else(|_| project.journal.read(|connection| cells::is_unchanged(connection, &stored)))?;
     Ok(unchanged.then_some(row))
 }
 
+fn learn_about(project: &Project, row: &CellRow) -> journal::Result<Since> {
+    let mut since = Since { now_ms: now_ms(), ..Since::default() };
+    if refine::is_open(row) {
+        since.host_has_died = project.owner.has_died(&row.owner);
+        since.jobs = jobs::of_cell(project, row.id())?;
+        let writes = project.journal.read(|view| journal::writes::of_cell(view, row.id()))?;
+        since.writes = writes.iter().map(|write| (write.ordinal, write.status)).collect();
+    }
+    Ok(since)
+}
+
 /// The cell's result with today's freshness. One that ran elsewhere says nothing about this folder.
 pub fn present(project: &Project, row: &CellRow) -> CellResult {
     if row.stage == Stage::Imported {
-        return row.result.clone();
+        return row.account.result();
     }
-    let mut output = row.result.output.clone();
+    let mut account = row.account.clone();
+    let output = &mut account.facts;
     if let Some(receipt) = &mut output.effect_receipt {
         rejudge(project, &mut receipt.children);
     }
@@ -71,7 +84,7 @@ pub fn present(project: &Project, row: &CellRow) -> CellResult {
             }
         }
     }
-    CellResult::of(output)
+    account.result()
 }
 
 /// The answer to a request that repeats the cell `first`.
@@ -83,7 +96,7 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
         match writes::changed_since(project, first.id()) {
             Ok(paths) if paths.is_empty() => {}
             Ok(paths) => {
-                let paths = crate::util::shorten(&paths.join(", "), 500);
+                let paths = crate::base::shorten(&paths.join(", "), 500);
                 output
                     .warn(format!("the first run's edit is no longer on disk in {paths}; a new key would edit again"));
                 output.verdict = if output.verdict == Verdict::Ok { Verdict::Stale } else { output.verdict };
@@ -95,19 +108,8 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
 }
 
 pub fn rejudge(project: &Project, effects: &mut [Effect]) {
-    let judge = project.judge();
+    let judge = snapshot::judge(project);
     for state in effects.iter_mut().filter_map(|effect| effect.outcome.source_state()) {
         *state = judge(state);
     }
-}
-
-pub fn just_started(header: &Header) -> CellResult {
-    let mut output = CellOutput { cell_id: Some(header.cell_id.clone()), ..CellOutput::default() };
-    mark_running(&mut output);
-    CellResult::of(output)
-}
-
-pub fn mark_running(output: &mut CellOutput) {
-    output.running = true;
-    output.message = Some("the cell is still running; read it again later".into());
 }

@@ -1,108 +1,210 @@
-//! Adds to a stored cell what has become known since: its host's death, a recovered write, a lost job.
+//! Adds to a stored cell what has become known since: its host's death, a recovered write, a lost job. Pure.
 
-use super::REVERT_ORDINAL;
-use crate::cell::{CellOutput, CellResult, Class, Effect, EffectOutcome, Failure, FailureKind, Receipt, Refusal};
-use crate::jobs::{self, Job, JobStatus};
+use crate::cell::{Effect, EffectKind, EffectOutcome, Failure, FailureKind, Ordinal, REVERT_ORDINAL, Receipt, Refusal};
 use crate::journal::cells::{CellRow, Stage};
-use crate::journal::{self};
-use crate::project::Project;
-use crate::tools::Catalogue;
-use crate::util::now_ms;
-use crate::writes::{self, WriteStatus};
+use crate::journal::jobs::{Job, JobStatus};
+use crate::journal::writes::WriteStatus;
 
-pub fn refine(project: &Project, stored: &CellRow) -> journal::Result<CellRow> {
-    let mut row = stored.clone();
-    let output = &stored.result.output;
-    if row.stage == Stage::Held && output.approval.as_ref().is_some_and(|it| it.expires_at_ms <= now_ms()) {
-        return Ok(crate::approval::closed(row, "approval_expired", "nobody approved it in time; run the cell again"));
+/// What the locks and the other tables say of one cell.
+#[derive(Default)]
+pub struct Since {
+    pub now_ms: i64,
+    /// Asked before the tables are read: only a dead host's silence proves that nothing started.
+    pub host_has_died: bool,
+    pub jobs: Vec<Job>,
+    pub writes: Vec<(Ordinal, WriteStatus)>,
+}
+
+/// Whether anything but the time can still add to what is stored.
+pub fn is_open(row: &CellRow) -> bool {
+    let is_known = |effect: &Effect| matches!(effect.outcome, EffectOutcome::KnownResult { .. });
+    match row.stage {
+        Stage::Imported => false,
+        Stage::Running => true,
+        Stage::Held | Stage::Ended => !row.account.facts.effects().iter().all(is_known),
     }
-    let is_open = |effect: &Effect| !matches!(effect.outcome, EffectOutcome::KnownResult { .. });
-    if row.stage == Stage::Imported || row.stage != Stage::Running && !output.effects().iter().any(is_open) {
-        return Ok(row);
+}
+
+pub fn refine(mut row: CellRow, since: &Since) -> CellRow {
+    let has_expired = row.account.facts.approval.as_ref().is_some_and(|held| held.expires_at_ms <= since.now_ms);
+    if row.stage == Stage::Held && has_expired {
+        return declined(row, "approval_expired", "nobody approved it in time; run the cell again");
     }
-    // Asked before the tables are read: only a dead host's silence proves that nothing started.
-    let host_has_died = project.owner.has_died(&row.owner);
-    let jobs = jobs::of_cell(project, stored.id())?;
-    let mut inquiry = Inquiry { project, row: &mut row, output: output.clone(), jobs, host_has_died };
-    let mut effects = Vec::new();
-    for effect in inquiry.output.take_effects() {
-        effects.extend(inquiry.look_into(effect)?);
+    if !is_open(&row) {
+        return row;
     }
-    let mut output = CellOutput { effect_receipt: Receipt::of(effects), ..inquiry.output };
-    if row.stage == Stage::Running && host_has_died {
+    let effects = row.account.facts.take_effects();
+    let effects = effects.into_iter().filter_map(|effect| look_into(effect, &mut row, since)).collect();
+    row.account.facts.effect_receipt = Receipt::of(effects);
+    if row.stage == Stage::Running && since.host_has_died {
         row.stage = Stage::Ended;
-        output.running = false;
-        output
-            .fail(Failure::new(FailureKind::Interrupted, "the process that ran this cell died before the cell ended"));
+        let message = "the process that ran this cell died before the cell ended";
+        row.account.fail(Failure::new(FailureKind::Interrupted, message));
     }
-    row.result = CellResult::of(output);
-    Ok(row)
+    row
 }
 
-struct Inquiry<'a> {
-    project: &'a Project,
-    row: &'a mut CellRow,
-    output: CellOutput,
-    jobs: Vec<Job>,
-    host_has_died: bool,
+/// The held cell `row`, ended with its mutation refused.
+pub fn declined(mut row: CellRow, reason: &str, why: &str) -> CellRow {
+    row.account.decline(reason, why);
+    CellRow { stage: Stage::Ended, seal: None, ..row }
 }
 
-impl Inquiry<'_> {
-    /// `None` takes the effect off the receipt.
-    fn look_into(&mut self, effect: Effect) -> journal::Result<Option<Effect>> {
-        if matches!(effect.outcome, EffectOutcome::KnownResult { .. }) {
-            return Ok(Some(effect));
+/// `None` takes the effect off the receipt.
+fn look_into(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect> {
+    match effect.kind {
+        _ if matches!(effect.outcome, EffectOutcome::KnownResult { .. }) => Some(effect),
+        EffectKind::Write => look_into_write(effect, row, since),
+        EffectKind::Job => look_into_job(effect, row, since),
+        EffectKind::AddedMutation | EffectKind::AddedValidator => Some(effect),
+    }
+}
+
+fn look_into_job(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect> {
+    let outcome = match since.jobs.iter().find(|job| job.ordinal == effect.ordinal) {
+        Some(job) if job.status == JobStatus::Lost => EffectOutcome::OutcomeUnknown,
+        Some(job) => EffectOutcome::handed_off(&job.id, job.source_state.clone()),
+        None if since.host_has_died && effect.outcome == EffectOutcome::OutcomeUnknown => {
+            return never_started(effect, row);
         }
-        if effect.ordinal == REVERT_ORDINAL {
-            return self.look_into_write(effect);
+        None => return Some(effect),
+    };
+    Some(Effect { outcome, ..effect })
+}
+
+fn look_into_write(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect> {
+    let status = since.writes.iter().find(|(ordinal, _)| *ordinal == effect.ordinal).map(|(_, status)| *status);
+    let may_still_go_on = match status {
+        Some(status) => status == WriteStatus::UnderWay,
+        None => !since.host_has_died,
+    };
+    if may_still_go_on {
+        return Some(effect);
+    }
+    row.unresolved = false;
+    let happened = status == Some(WriteStatus::Committed);
+    match status {
+        Some(WriteStatus::Accepted) => Some(effect),
+        _ if effect.ordinal == REVERT_ORDINAL => {
+            row.account.facts.reverted = Some(happened);
+            None
         }
-        match Catalogue::built_in().find(&effect.tool).map(|tool| tool.spec().class) {
-            Some(Class::Validator) => Ok(self.look_into_job(effect)),
-            Some(_) => self.look_into_write(effect),
-            None => Ok(Some(effect)),
+        None => {
+            row.cut_short = false;
+            never_started(effect, row)
+        }
+        Some(_) => {
+            row.account.forget_doubt(effect.ordinal);
+            Some(Effect { outcome: EffectOutcome::settled_mutation(happened), ..effect })
+        }
+    }
+}
+
+fn never_started(Effect { ordinal, tool, .. }: Effect, row: &mut CellRow) -> Option<Effect> {
+    let (reason, message) = (FailureKind::Interrupted.to_string(), "its host ended before it began".into());
+    row.account.forget_doubt(ordinal);
+    row.account.facts.refused.push(Refusal { ordinal, tool, reason, message });
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::cell::{Account, Ending, Limits, Mode, Request, SourceState};
+
+    /// A running cell whose one effect has been dispatched, and whose reply has not come.
+    fn dispatched(ordinal: Ordinal, kind: EffectKind) -> CellRow {
+        let header = json!({
+            "cell_id": "cell", "started_at_ms": 0, "request": Request::new(Mode::Edit, "1"), "limits": Limits::default(),
+            "tools": [], "namespaces": [], "seed": 0, "runtime": "",
+        });
+        let mut account = Account::of(Default::default(), Ending::Running);
+        let effect = Effect { ordinal, tool: "any".into(), kind, outcome: EffectOutcome::OutcomeUnknown };
+        account.facts.effect_receipt = Receipt::of(vec![effect]);
+        CellRow {
+            header: serde_json::from_value(header).unwrap(),
+            account,
+            stage: Stage::Running,
+            owner: Default::default(),
+            unresolved: matches!(kind, EffectKind::Write | EffectKind::AddedMutation),
+            cut_short: false,
+            seal: None,
+            fingerprint: String::new(),
         }
     }
 
-    fn look_into_job(&mut self, effect: Effect) -> Option<Effect> {
-        let outcome = match self.jobs.iter().find(|job| job.ordinal == effect.ordinal) {
-            Some(job) if job.status == JobStatus::Lost => EffectOutcome::OutcomeUnknown,
-            Some(job) => EffectOutcome::handed_off(job.id.clone(), job.source_state.clone()),
-            None if self.host_has_died && effect.outcome == EffectOutcome::OutcomeUnknown => {
-                return self.never_started(effect);
-            }
-            None => return Some(effect),
+    fn job(status: JobStatus) -> Job {
+        Job {
+            id: "job".into(),
+            session: String::new(),
+            cell_id: "cell".into(),
+            ordinal: 1,
+            status,
+            command_summary: String::new(),
+            source_state: SourceState::starting_at(None),
+            snapshot_id: None,
+            timeout_secs: 1,
+            sync_wait_ms: None,
+            toolchain: None,
+            created_ms: 0,
+            ended_ms: None,
+        }
+    }
+
+    fn describe(row: &CellRow) -> String {
+        let output = row.account.result().output;
+        let effect = match (output.effects().first().map(|effect| &effect.outcome), output.reverted) {
+            (Some(EffectOutcome::KnownResult { success: true, .. }), _) => "happened",
+            (Some(EffectOutcome::KnownResult { .. }), _) => "did not happen",
+            (Some(EffectOutcome::JobHandoff { .. }), _) => "handed off",
+            (Some(EffectOutcome::OutcomeUnknown), _) => "unknown",
+            (None, Some(true)) => "reverted",
+            (None, Some(false)) => "not reverted",
+            (None, None) => &output.refused[0].reason,
         };
-        Some(Effect { outcome, ..effect })
+        format!("{}, {effect}{}", row.stage, if row.unresolved { ", unresolved" } else { "" })
     }
 
-    fn look_into_write(&mut self, effect: Effect) -> journal::Result<Option<Effect>> {
-        let status = writes::status(&self.project.journal, self.row.id(), effect.ordinal)?;
-        if status == Some(WriteStatus::UnderWay) || status.is_none() && !self.host_has_died {
-            return Ok(Some(effect));
+    #[test]
+    fn only_what_the_tables_and_the_locks_prove_is_added() {
+        use EffectKind::{AddedMutation, AddedValidator, Job, Write};
+        use WriteStatus::{Accepted, Committed, RolledBack, UnderWay};
+
+        for (ordinal, kind, host_has_died, write, job_status, expected) in [
+            (1, Write, false, None, None, "running, unknown, unresolved"),
+            (1, Write, true, None, None, "ended, interrupted"),
+            (1, Write, true, Some(UnderWay), None, "ended, unknown, unresolved"),
+            (1, Write, true, Some(Committed), None, "ended, happened"),
+            (1, Write, false, Some(Committed), None, "running, happened"),
+            (1, Write, true, Some(RolledBack), None, "ended, did not happen"),
+            (1, Write, true, Some(Accepted), None, "ended, unknown"),
+            (REVERT_ORDINAL, Write, true, Some(Committed), None, "ended, reverted"),
+            (REVERT_ORDINAL, Write, true, None, None, "ended, not reverted"),
+            (1, Job, false, None, None, "running, unknown"),
+            (1, Job, true, None, None, "ended, interrupted"),
+            (1, Job, true, None, Some(JobStatus::Running), "ended, handed off"),
+            (1, Job, true, None, Some(JobStatus::Lost), "ended, unknown"),
+            (1, AddedMutation, true, Some(Committed), None, "ended, unknown, unresolved"),
+            (1, AddedValidator, true, None, None, "ended, unknown"),
+        ] {
+            let writes = Vec::from_iter(write.map(|status| (ordinal, status)));
+            let since = Since { now_ms: 0, host_has_died, jobs: Vec::from_iter(job_status.map(job)), writes };
+            let refined = refine(dispatched(ordinal, kind), &since);
+            assert_eq!(describe(&refined), expected, "{kind:?}, {host_has_died}, {write:?}, {job_status:?}");
+            assert_eq!(refine(refined.clone(), &since).account, refined.account);
         }
-        self.row.unresolved = false;
-        let happened = status == Some(WriteStatus::Committed);
-        Ok(match status {
-            Some(WriteStatus::Accepted) => Some(effect),
-            _ if effect.ordinal == REVERT_ORDINAL => {
-                self.output.reverted = Some(happened);
-                None
-            }
-            None => {
-                self.row.cut_short = false;
-                self.never_started(effect)
-            }
-            Some(_) => {
-                self.output.forget_doubt(effect.ordinal);
-                Some(Effect { outcome: EffectOutcome::settled_mutation(happened), ..effect })
-            }
-        })
     }
 
-    fn never_started(&mut self, Effect { ordinal, tool, .. }: Effect) -> Option<Effect> {
-        self.output.forget_doubt(ordinal);
-        let message = "its host ended before it began".to_owned();
-        self.output.refused.push(Refusal { ordinal, tool, reason: FailureKind::Interrupted.to_string(), message });
-        None
+    #[test]
+    fn a_held_cell_ends_when_its_approval_expires() {
+        let mut held = CellRow { stage: Stage::Held, unresolved: false, ..dispatched(1, EffectKind::Write) };
+        let approval = json!({"ordinal": 1, "tool": "any", "digest": "", "expires_at_ms": 10});
+        held.account = Account::of(Default::default(), Ending::Held);
+        held.account.facts.approval = serde_json::from_value(approval).unwrap();
+        let at = |now_ms| refine(held.clone(), &Since { now_ms, ..Since::default() });
+        assert_eq!(at(9).stage, Stage::Held);
+        assert_eq!(describe(&at(10)), "ended, approval_expired");
     }
 }

@@ -3,11 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cell::{CellResult, EffectOutcome, Ordinal, Receipt};
-use crate::journal::Survives;
-use crate::journal::cells::{self, CellRow, LookupError, Stage};
+use crate::cell::{Effect, EffectKind};
+use crate::cell::{EffectOutcome, Ordinal, Receipt};
+use crate::journal::cells::{CellRow, LookupError, Stage};
 use crate::project::Project;
-use crate::tools::Catalogue;
 use crate::writes;
 
 /// A mutation that may or may not have happened.
@@ -35,7 +34,7 @@ pub struct Reconciliation {
 #[derive(Debug, thiserror::Error)]
 pub enum SettleError {
     #[error("cell {0} has no outside call with an unknown outcome; `cellgate reconcile` lists what is unresolved")]
-    NothingUnknown(String),
+    NothingUnknown(crate::base::CellId),
     #[error("cannot recover: {0}")]
     Recovery(String),
     #[error(transparent)]
@@ -52,9 +51,9 @@ pub fn unresolved(project: &Project) -> Result<Vec<UnresolvedEffect>, LookupErro
         reason: write.reason,
     });
     let calls = super::open_cells(project)?.into_iter().filter_map(|row| {
-        let effect = &row.result.output.effects()[unknown_call(&row)?];
+        let effect = &row.account.facts.effects()[unknown_call(&row)?];
         Some(UnresolvedEffect {
-            cell_id: row.id().to_owned(),
+            cell_id: row.id().to_string(),
             ordinal: effect.ordinal,
             paths: Vec::new(),
             reason: format!("{} was sent and no certain reply came; look at what it acts on", effect.tool),
@@ -75,25 +74,25 @@ pub fn settle_call(project: &Project, name: &str, happened: bool, person: &str) 
     let stored = super::load(project, name)?;
     let nothing_unknown = || SettleError::NothingUnknown(stored.id().to_owned());
     let position = unknown_call(&stored).ok_or_else(nothing_unknown)?;
-    let mut output = stored.result.output.clone();
-    let mut effects = output.take_effects();
+    let mut account = stored.account.clone();
+    let mut effects = account.facts.take_effects();
     let effect = &mut effects[position];
     effect.outcome = EffectOutcome::settled_mutation(happened);
-    output.forget_doubt(effect.ordinal);
-    output.warn(format!("the outcome of call {} is the word of {person}, who settled it", effect.ordinal));
-    output.effect_receipt = Receipt::of(effects);
-    let row = CellRow { result: CellResult::of(output), unresolved: false, ..stored.clone() };
-    let workspace = &project.identity.workspace;
-    let replaced = project.journal.write(Survives::PowerLoss, |it| cells::replace(it, workspace, &stored, &row));
-    replaced.map_err(LookupError::from)?.then_some(()).ok_or_else(nothing_unknown)
+    account.forget_doubt(effect.ordinal);
+    account.facts.warn(format!("the outcome of call {} is the word of {person}, who settled it", effect.ordinal));
+    account.facts.effect_receipt = Receipt::of(effects);
+    let row = CellRow { account, unresolved: false, ..stored.clone() };
+    if project.journal.decide_cell(&project.identity.workspace, &stored, &row).map_err(LookupError::from)? {
+        return Ok(());
+    }
+    Err(nothing_unknown())
 }
 
 /// Where on the receipt an ended cell has an added tool's mutation that is still in doubt.
 fn unknown_call(row: &CellRow) -> Option<usize> {
-    let built_in = Catalogue::built_in();
-    let position = row.result.output.effects().iter().position(|effect| {
-        let is_added = effect.ordinal != super::REVERT_ORDINAL && built_in.find(&effect.tool).is_none();
-        is_added && effect.outcome == EffectOutcome::OutcomeUnknown
-    });
-    position.filter(|_| row.unresolved && row.stage == Stage::Ended)
+    if !row.unresolved || row.stage != Stage::Ended {
+        return None;
+    }
+    let is_in_doubt = |it: &Effect| it.kind == EffectKind::AddedMutation && it.outcome == EffectOutcome::OutcomeUnknown;
+    row.account.facts.effects().iter().position(is_in_doubt)
 }

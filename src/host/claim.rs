@@ -7,11 +7,11 @@ use tokio::time::Instant;
 
 use super::Caller;
 use super::recorder::Recorder;
+use crate::base::{blocking, now_ms};
 use crate::cell::{CellResult, Failure, FailureKind, Request};
 use crate::history;
 use crate::journal::cells::{self, CellRow, Stage};
 use crate::project::Project;
-use crate::util::{blocking, now_ms};
 
 const TWIN_WINDOW_MS: i64 = 5 * 60 * 1000;
 /// How long a cell can outlast its wall clock, for the drain and the record.
@@ -30,9 +30,9 @@ pub async fn claim(
     }
     loop {
         let workspace = project.identity.workspace.clone();
-        let claimed = recorder.claim(move |transaction, row| match &row.header.request.key {
-            Some(key) => cells::by_key(transaction, &workspace, key),
-            None => Ok(cells::twin(transaction, &workspace, row, now_ms() - TWIN_WINDOW_MS)?.filter(is_recent)),
+        let claimed = recorder.claim(move |view, row| match &row.header.request.key {
+            Some(key) => cells::by_key(view, &workspace, key),
+            None => Ok(cells::twin(view, &workspace, row, now_ms() - TWIN_WINDOW_MS)?.filter(is_recent)),
         });
         let first = match (claimed.await, &request.key) {
             (Ok(None), _) => return Ok(()),
@@ -51,7 +51,7 @@ pub async fn claim(
             }
         };
         // A twin that was cut short before any mutation has left nothing to protect.
-        let failure = first.result.output.failure_kind;
+        let failure = first.account.facts.failure_kind;
         let came_to_nothing = matches!(failure, Some(FailureKind::Cancelled | FailureKind::Interrupted));
         if request.key.is_some() || first.cut_short || !came_to_nothing {
             let project = project.clone();
@@ -64,7 +64,7 @@ pub async fn claim(
 fn is_recent(twin: &CellRow) -> bool {
     let age_ms = now_ms().saturating_sub(twin.header.started_at_ms + TWIN_WINDOW_MS);
     let timeout_ms = twin.header.request.timeout_ms.unwrap_or(u64::MAX);
-    twin.result.output.approved_by.is_some() || i128::from(age_ms) <= i128::from(timeout_ms) + i128::from(OVERRUN_MS)
+    twin.account.facts.approved_by.is_some() || i128::from(age_ms) <= i128::from(timeout_ms) + i128::from(OVERRUN_MS)
 }
 
 /// Gives `first` once it has ended, or as it stands when the caller's own time is up.
@@ -84,10 +84,10 @@ async fn wait_for(
         }
         if caller.cancel.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
             let message = format!("cancelled while waiting for the first run, cell {}, which goes on", first.id());
-            let mut output = first.result.output;
-            output.replayed = true;
-            output.fail(Failure::new(FailureKind::Cancelled, message));
-            return Err(CellResult::of(output));
+
+            first.account.facts.replayed = true;
+            first.account.fail(Failure::new(FailureKind::Cancelled, message));
+            return Err(first.account.result());
         }
         pause = LONGEST_POLL.min(pause * 2);
     }

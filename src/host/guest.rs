@@ -5,12 +5,12 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::output::{HARD_LIMIT_BYTES, Output};
+use crate::base::json_text;
+use crate::base::shorten;
+use crate::cell::Limits;
 use crate::cell::{
     CellOutput, ChildFailure, Event, Failure, FailureKind, Header, Limit, LimitKind, Location, Ordinal, Program,
 };
-use crate::config::Limits;
-use crate::json_text;
-use crate::util::shorten;
 use crate::worker::protocol::{Death, FromWorker, Start, ToWorker};
 use crate::worker::{Pool, Worker};
 

@@ -1,8 +1,9 @@
 //! The receipt in the making: what each settled call means for it. No I/O.
 
+use crate::cell::{Account, EffectKind};
 use crate::cell::{
-    Approval, CellOutput, ChildFailure, ChildFailureKind, Class, Effect, EffectOutcome, Event, Ordinal, Receipt,
-    Refusal, SourceState,
+    Approval, ChildFailure, ChildFailureKind, Class, Effect, EffectOutcome, Event, Ordinal, Receipt, Refusal,
+    SourceState,
 };
 use crate::policy::Standing;
 use crate::tools::{Fact, Place, Settled};
@@ -22,12 +23,23 @@ pub struct Ticket {
     pub source_state: Option<SourceState>,
 }
 
+impl Ticket {
+    fn kind(&self) -> EffectKind {
+        match (self.place, self.class) {
+            (Place::Added, Class::Validator) => EffectKind::AddedValidator,
+            (Place::Added, _) => EffectKind::AddedMutation,
+            (_, Class::Validator) => EffectKind::Job,
+            _ => EffectKind::Write,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Ledger {
     /// The result's fields, other than the receipt and the script's own output.
-    pub facts: CellOutput,
+    pub account: Account,
     effects: Vec<Effect>,
-    mutation: Option<(Ordinal, Place)>,
+    mutation: Option<Ordinal>,
     saw_truncated_read: bool,
 }
 
@@ -35,22 +47,22 @@ impl Ledger {
     /// An effect is unknown from the moment of dispatch until something proves otherwise.
     pub fn dispatch(&mut self, ticket: &Ticket) {
         if ticket.class.is_mutation() {
-            self.mutation = Some((ticket.ordinal, ticket.place));
+            self.mutation = Some(ticket.ordinal);
             if self.saw_truncated_read {
-                self.facts.warn(AFTER_TRUNCATED_READ);
+                self.account.facts.warn(AFTER_TRUNCATED_READ);
             }
         } else if let Some(EffectOutcome::KnownResult { state_changed: Some(false), .. }) = self.mutation_outcome() {
-            self.facts.warn(UNCHANGED_SOURCE);
+            self.account.facts.warn(UNCHANGED_SOURCE);
         }
         let (ordinal, tool) = (ticket.ordinal, ticket.tool.clone());
-        self.effects.push(Effect { ordinal, tool, outcome: EffectOutcome::OutcomeUnknown });
+        self.effects.push(Effect { ordinal, tool, kind: ticket.kind(), outcome: EffectOutcome::OutcomeUnknown });
     }
 
     /// Enters how a call ended, whether or not it was dispatched, and gives the script's answer.
     pub fn settle(&mut self, ticket: &Ticket, settled: Settled) -> (Standing, Event) {
         let settled = believable(ticket, settled);
         let Settled { reply, error, fact, warnings } = settled;
-        warnings.into_iter().for_each(|warning| self.facts.warn(warning));
+        warnings.into_iter().for_each(|warning| self.account.facts.warn(warning));
         let (ordinal, success, message) = (ticket.ordinal, error.is_none(), error.unwrap_or_default());
         let known = |state_changed, source_state| EffectOutcome::KnownResult { success, state_changed, source_state };
         let resolve = Event::Resolve { ordinal, reply };
@@ -70,9 +82,9 @@ impl Ledger {
             }
             Fact::Mutated { state_changed } => known(state_changed, None),
             Fact::Validated(source_state) => known(None, Some(*source_state)),
-            Fact::HandedOff { job_id, source_state } => EffectOutcome::handed_off(job_id, *source_state),
+            Fact::HandedOff { job_id, source_state } => EffectOutcome::handed_off(&job_id, *source_state),
             Fact::Held(_) | Fact::Unknown => {
-                self.facts.doubt(ordinal, &message);
+                self.account.doubt(ordinal, message);
                 EffectOutcome::OutcomeUnknown
             }
         };
@@ -90,32 +102,33 @@ impl Ledger {
     /// A held mutation is neither started nor refused.
     pub fn hold(&mut self, approval: Approval) {
         self.withdraw(approval.ordinal);
-        self.facts.approval = Some(approval);
+        self.account.facts.approval = Some(approval);
     }
 
     pub fn effects_mut(&mut self) -> &mut Vec<Effect> {
         &mut self.effects
     }
 
-    /// Where the mutation that started comes from, and what is known of it.
-    pub fn mutation(&self) -> Option<(Place, &Effect)> {
-        let (ordinal, place) = self.mutation?;
-        Some((place, self.effects.iter().find(|effect| effect.ordinal == ordinal)?))
+    /// The mutation that started, if one did.
+    pub fn mutation(&self) -> Option<&Effect> {
+        self.effects.iter().find(|effect| Some(effect.ordinal) == self.mutation)
     }
 
-    pub fn output(&self) -> CellOutput {
-        CellOutput { effect_receipt: Receipt::of(self.effects.clone()), ..self.facts.clone() }
+    pub fn so_far(&self) -> Account {
+        let mut account = self.account.clone();
+        account.facts.effect_receipt = Receipt::of(self.effects.clone());
+        account
     }
 
     fn mutation_outcome(&self) -> Option<&EffectOutcome> {
-        self.mutation().map(|(_, effect)| &effect.outcome)
+        self.mutation().map(|effect| &effect.outcome)
     }
 
     fn refuse(&mut self, ticket: &Ticket, reason: String, message: String) {
         if ticket.class.is_effect() {
             self.withdraw(ticket.ordinal);
             let (ordinal, tool) = (ticket.ordinal, ticket.tool.clone());
-            self.facts.refused.push(Refusal { ordinal, tool, reason, message });
+            self.account.facts.refused.push(Refusal { ordinal, tool, reason, message });
         }
     }
 
@@ -146,7 +159,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::cell::{CellResult, Mode, Verdict};
+    use crate::cell::{Mode, Verdict};
     use crate::policy::{Policy, Schedule};
     use crate::tools::Answer;
 
@@ -222,7 +235,7 @@ mod tests {
         ) {
             let calls: Vec<Planned> = calls.into_iter().filter(|call| mode.admits(call.0)).collect();
             let (started, ledger) = play(mode, &calls, close_after, &picks);
-            let output = CellResult::of(ledger.output()).output;
+            let output = ledger.so_far().result().output;
 
             let effects: Vec<_> = started.iter().filter(|(ticket, _)| ticket.class.is_effect()).collect();
             prop_assert!(effects.is_sorted_by_key(|(ticket, _)| ticket.ordinal));

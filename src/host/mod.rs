@@ -2,10 +2,10 @@
 //!
 //! Every check that matters is made here, on typed facts. Nothing here knows Boa or MCP.
 
-mod calls;
+mod caller;
 mod claim;
 mod driver;
-mod finish;
+
 pub mod guest;
 mod ledger;
 mod output;
@@ -14,21 +14,23 @@ mod recorder;
 mod timers;
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+pub use self::caller::Caller;
 use self::driver::Driver;
 use self::guest::Guest;
 use self::past::Past;
 use self::recorder::Recorder;
-use crate::approval::{self, ApprovalError};
+use crate::base::SnapshotId;
+use crate::base::{blocking, now_ms, random_id, random_u64};
 use crate::cell::{CellResult, Header, Program, Request, Scope};
 use crate::config::Watch;
+use crate::history::approval::{self, ApprovalError};
 use crate::project::Project;
 use crate::snapshot::Scratch;
-use crate::tools::{Catalogue, ProgressSink};
-use crate::util::{blocking, now_ms, random_id, random_u64};
+use crate::tools::Catalogue;
 use crate::worker::{self, Pool};
 
 pub struct Host {
@@ -40,42 +42,14 @@ pub struct Host {
     pub config_watch: Watch,
 }
 
-/// Who is asking, for as long as they wait. None of this is recorded.
-#[derive(Clone)]
-pub struct Caller {
-    pub scopes: Arc<[Scope]>,
-    pub cancel: CancellationToken,
-    /// Cancelled before `cancel` by a caller that only went away. Its validator goes on as a job.
-    pub gone: CancellationToken,
-    pub progress: Option<ProgressSink>,
-    /// The request came over a connection that resends, so one with no key may be a repeat.
-    pub may_resend: bool,
-}
-
-impl Caller {
-    pub fn with_scopes(scopes: impl Into<Arc<[Scope]>>) -> Self {
-        let (cancel, gone) = Default::default();
-        Self { scopes: scopes.into(), cancel, gone, progress: None, may_resend: false }
-    }
-
-    /// Names the scopes among `needed` that the caller lacks.
-    pub fn require(&self, needed: &[Scope]) -> Result<(), String> {
-        let missing: Vec<_> = needed.iter().filter(|it| !self.scopes.contains(it)).map(Scope::to_string).collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        Err(format!("missing scope {}; whoever runs cellgate grants scopes", missing.join(" and ")))
-    }
-}
-
 impl Host {
     /// Runs a request that has passed its checks. `base` is the snapshot that a dry run starts from.
-    pub async fn run(&self, request: Request, caller: Caller, base: Option<String>) -> CellResult {
+    pub async fn run(&self, request: Request, caller: Caller, base: Option<SnapshotId>) -> CellResult {
         let header = self.header(request);
-        let span = tracing::info_span!("cell", id = header.cell_id, mode = %header.request.mode);
+        let span = tracing::info_span!("cell", id = %header.cell_id, mode = %header.request.mode);
         let run = async {
             let mut guest = Guest::summon(&self.pool, &header).await.map_err(CellResult::invalid_request)?;
-            let scratch = self.scratch(&header.request, base).await.map_err(CellResult::invalid_request)?;
+            let scratch = self.scratch(&header.request, &caller, base).await.map_err(CellResult::invalid_request)?;
             let recorder = Recorder::new(&self.project, header.clone());
             claim::claim(&self.project, &recorder, &header.request, &caller).await?;
             guest.start(&header, false);
@@ -90,7 +64,7 @@ impl Host {
         let (held, steps) = blocking(move || approval::inspect(&project, &cell_id)).await?;
         let header = held.header.clone();
         if let Some(approval) =
-            held.result.output.approval.as_ref().filter(|it| self.catalogue.find(&it.tool).is_none())
+            held.account.facts.approval.as_ref().filter(|it| self.catalogue.find(&it.tool).is_none())
         {
             return Err(ApprovalError::CannotResume(format!(
                 "only the program that added {} can call it",
@@ -102,8 +76,8 @@ impl Host {
         let project = self.project.clone();
         let (row, granted) = blocking(move || approval::take_over(&project, &held, approver)).await?;
         guest.start(&header, false);
-        let span = tracing::info_span!("cell", id = header.cell_id, resumed = true);
-        let earlier = row.result.output.clone();
+        let span = tracing::info_span!("cell", id = %header.cell_id, resumed = true);
+        let earlier = row.account.facts.clone();
         let mut driver = Driver::new(self, header, caller, guest, Recorder::over(&self.project, row), None);
         driver.resume(earlier, Past::of(&steps), granted);
         Ok(driver.drive().instrument(span).await)
@@ -119,25 +93,31 @@ impl Host {
 
     fn header(&self, request: Request) -> Header {
         Header {
-            cell_id: random_id(),
+            cell_id: random_id().into(),
             started_at_ms: now_ms(),
             limits: self.project.config.limits,
             tools: self.catalogue.admitted(request.mode).map(str::to_owned).collect(),
             namespaces: self.catalogue.namespaces().map(str::to_owned).collect(),
             seed: random_u64() >> 11,
-            git_commit: crate::git_head::commit(&self.project.identity.repository_root),
+            git_commit: crate::workspace::git::head_commit(&self.project.identity.repository_root),
             runtime: worker::RUNTIME.into(),
             base_snapshot: None,
             request,
         }
     }
 
-    async fn scratch(&self, request: &Request, base: Option<String>) -> Result<Option<Scratch>, String> {
+    async fn scratch(
+        &self,
+        request: &Request,
+        caller: &Caller,
+        base: Option<SnapshotId>,
+    ) -> Result<Option<Scratch>, String> {
         if !request.options.dry_run {
             return Ok(None);
         }
         let project = self.project.clone();
-        let made = blocking(move || Scratch::of(&project, base.as_deref())).await;
+        let is_overdue = caller.overdue_after(Instant::now(), request.timeout_ms);
+        let made = blocking(move || Scratch::of(&project, base, &is_overdue)).await;
         made.map(Some).map_err(|error| format!("cannot make the dry run's private copy: {error}"))
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::base::json_text::{self, MAX_DEPTH};
 use crate::cell::{CellOutput, Failure, FailureKind, Limit, LimitKind, Truncation};
-use crate::json_text::{self, MAX_DEPTH};
 
 /// Past this the cell fails. Up to it, output is only cut.
 pub const HARD_LIMIT_BYTES: u64 = 16 << 20;

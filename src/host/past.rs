@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use crate::base::json_text;
 use crate::cell::{Event, Ordinal, Step};
-use crate::json_text;
 
 #[derive(Clone)]
 pub struct RecordedCall {

@@ -3,15 +3,14 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rusqlite::Transaction;
-
-use crate::approval;
-use crate::cell::{CellResult, Event, Failure, Header, Limit, LimitKind, Step};
-use crate::history;
+use crate::base::SnapshotId;
+use crate::base::{blocking, lock};
+use crate::cell::{Account, CellOutput, Ending};
+use crate::cell::{Event, Failure, Header, Limit, LimitKind, Step};
+use crate::journal::View;
 use crate::journal::cells::{self, CellRow, Stage};
-use crate::journal::{self, JournalError, Survives};
+use crate::journal::{self, JournalError};
 use crate::project::Project;
-use crate::util::{blocking, lock};
 
 /// Above this, steps are written out, so that a cell's transcript does not live in memory.
 const UNSAVED_BYTES: usize = 4 << 20;
@@ -20,25 +19,24 @@ const RETRIES: u32 = 600;
 
 /// The state of a cell at one moment.
 pub struct Checkpoint {
-    pub result: CellResult,
+    pub account: Account,
     pub stage: Stage,
     pub unresolved: bool,
     pub cut_short: bool,
-    pub base_snapshot: Option<String>,
+    pub base_snapshot: Option<SnapshotId>,
 }
 
 #[derive(Clone)]
-pub struct Recorder(Arc<Mutex<Draft>>);
+pub struct Recorder(Arc<Mutex<Unsaved>>);
 
-struct Draft {
+struct Unsaved {
     project: Arc<Project>,
     row: CellRow,
     steps: Vec<Step>,
     step_bytes: usize,
     saved_bytes: u64,
     next_part: u32,
-    /// A resumed cell says everything again, so its old transcript goes with the first new part.
-    has_old_steps: bool,
+
     /// Why nothing more may be recorded, and so no effect may start.
     barred: Option<String>,
 }
@@ -46,8 +44,9 @@ struct Draft {
 impl Recorder {
     /// Stores nothing yet: a short cell with no effect costs one transaction, at its end.
     pub fn new(project: &Arc<Project>, header: Header) -> Self {
+        let facts = CellOutput { cell_id: Some(header.cell_id.to_string()), ..CellOutput::default() };
         let row = CellRow {
-            result: history::just_started(&header),
+            account: Account::of(facts, Ending::Running),
             stage: Stage::Running,
             owner: project.owner.id().to_owned(),
             unresolved: false,
@@ -56,43 +55,38 @@ impl Recorder {
             fingerprint: header.request.fingerprint(),
             header,
         };
-        Self::with(project, row, false)
+        Self::over(project, row)
     }
 
-    /// Goes on with a row that is already stored.
+    /// Goes on with a row. A resumed cell says everything again, so its transcript starts afresh.
     pub fn over(project: &Arc<Project>, row: CellRow) -> Self {
-        Self::with(project, row, true)
-    }
-
-    fn with(project: &Arc<Project>, row: CellRow, has_old_steps: bool) -> Self {
         let (project, steps) = (project.clone(), Vec::new());
-        let draft =
-            Draft { project, row, steps, step_bytes: 0, saved_bytes: 0, next_part: 0, has_old_steps, barred: None };
-        Self(Arc::new(Mutex::new(draft)))
+        let unsaved = Unsaved { project, row, steps, step_bytes: 0, saved_bytes: 0, next_part: 0, barred: None };
+        Self(Arc::new(Mutex::new(unsaved)))
     }
 
     pub fn note(&self, step: Step) {
-        let mut draft = lock(&self.0);
+        let mut unsaved = lock(&self.0);
         if let (Step::Clock { unix_ms, .. }, Some(Step::Clock { unix_ms: last, times })) =
-            (&step, draft.steps.last_mut())
+            (&step, unsaved.steps.last_mut())
             && unix_ms == last
         {
             *times += 1;
             return;
         }
-        draft.step_bytes += size_of::<Step>()
+        unsaved.step_bytes += size_of::<Step>()
             + match &step {
                 Step::Call { arguments: json, .. } | Step::Event { event: Event::Resolve { reply: json, .. }, .. } => {
                     json.get().len()
                 }
                 _ => 0,
             };
-        draft.steps.push(step);
+        unsaved.steps.push(step);
     }
 
     /// Whether it is time to write the steps out. An error if the record is as large as one may be.
     pub fn is_full(&self) -> Result<bool, Box<Failure>> {
-        let Draft { step_bytes, saved_bytes, .. } = *lock(&self.0);
+        let Unsaved { step_bytes, saved_bytes, .. } = *lock(&self.0);
         let (current, attempted) = (saved_bytes, saved_bytes + step_bytes as u64);
         if attempted > MAX_RECORD_BYTES {
             let limit = Limit { kind: LimitKind::RecordBytes, allowed: MAX_RECORD_BYTES, current, attempted };
@@ -103,37 +97,34 @@ impl Recorder {
 
     /// Gives up on the record: a transcript with a hole could not be replayed.
     pub fn bar(&self, reason: String) {
-        let mut draft = lock(&self.0);
-        draft.barred.get_or_insert(reason);
-        (draft.steps, draft.step_bytes) = (Vec::new(), 0);
+        let mut unsaved = lock(&self.0);
+        unsaved.barred.get_or_insert(reason);
+        (unsaved.steps, unsaved.step_bytes) = (Vec::new(), 0);
     }
 
     /// Stores the new row, unless `earlier` finds a cell that stands for it, in one transaction.
     pub async fn claim(
         &self,
-        earlier: impl FnOnce(&Transaction, &CellRow) -> journal::Result<Option<CellRow>> + Send + 'static,
+        earlier: impl FnOnce(View, &CellRow) -> journal::Result<Option<CellRow>> + Send + 'static,
     ) -> journal::Result<Option<CellRow>> {
-        let draft = self.0.clone();
+        let unsaved = self.0.clone();
         blocking(move || {
-            let Draft { project, row, .. } = &*lock(&draft);
+            let Unsaved { project, row, .. } = &*lock(&unsaved);
             project.owner.announce()?;
-            project.journal.write(Survives::Crash, |transaction| match earlier(transaction, row)? {
-                None => cells::save(transaction, &project.identity.workspace, row).map(|_| None),
-                found => Ok(found),
-            })
+            project.journal.claim_cell(&project.identity.workspace, row, |view| earlier(view, row))
         })
         .await
     }
 
-    pub async fn save(&self, checkpoint: Checkpoint, survives: Survives) -> journal::Result<()> {
-        let draft = self.0.clone();
+    pub async fn save(&self, checkpoint: Checkpoint) -> journal::Result<()> {
+        let unsaved = self.0.clone();
         blocking(move || {
-            let mut draft = lock(&draft);
-            let Checkpoint { result, stage, unresolved, cut_short, base_snapshot } = checkpoint;
-            let row = &mut draft.row;
-            (row.result, row.stage, row.unresolved, row.cut_short) = (result, stage, unresolved, cut_short);
+            let mut unsaved = lock(&unsaved);
+            let Checkpoint { account, stage, unresolved, cut_short, base_snapshot } = checkpoint;
+            let row = &mut unsaved.row;
+            (row.account, row.stage, row.unresolved, row.cut_short) = (account, stage, unresolved, cut_short);
             row.header.base_snapshot = base_snapshot;
-            draft.write(survives)
+            unsaved.write()
         })
         .await
     }
@@ -146,8 +137,8 @@ impl Recorder {
         tokio::spawn(async move {
             for _ in 0..RETRIES {
                 tokio::time::sleep(Duration::from_secs(1)).await;
-                let draft = self.0.clone();
-                if blocking(move || lock(&draft).write(Survives::Crash)).await.is_ok() {
+                let unsaved = self.0.clone();
+                if blocking(move || lock(&unsaved).write()).await.is_ok() {
                     break;
                 }
             }
@@ -155,8 +146,8 @@ impl Recorder {
     }
 }
 
-impl Draft {
-    fn write(&mut self, survives: Survives) -> journal::Result<()> {
+impl Unsaved {
+    fn write(&mut self) -> journal::Result<()> {
         if let Some(reason) = &self.barred {
             return Err(JournalError::Incomplete(reason.clone()));
         }
@@ -164,23 +155,12 @@ impl Draft {
         if row.stage == Stage::Running || row.unresolved {
             project.owner.announce()?;
         }
-        project.journal.write(survives, |transaction| {
-            let number = cells::save(transaction, &project.identity.workspace, row)?;
-            if self.has_old_steps {
-                cells::clear_steps(transaction, number)?;
-            }
-            if !steps.is_empty() {
-                cells::save_steps(transaction, number, self.next_part, steps)?;
-            }
-            if row.stage == Stage::Held {
-                row.seal = Some(approval::seal(project, row, &cells::steps(transaction, row.id())?));
-                cells::save(transaction, &project.identity.workspace, row)?;
-            }
-            Ok(())
-        })?;
+        let part = cells::Part { number: self.next_part, steps };
+        project.journal.checkpoint_cell(&project.identity.workspace, row, part, || project.config.digest())?;
         steps.clear();
         self.saved_bytes += self.step_bytes as u64;
-        (self.step_bytes, self.next_part, self.has_old_steps) = (0, self.next_part + 1, false);
+        self.step_bytes = 0;
+        self.next_part += 1;
         Ok(())
     }
 }

@@ -3,59 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::Metadata;
+use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::config::Config;
-use crate::fail_point::fail_point;
-use crate::snapshot::BUILD_FOLDER_MARKS;
-use crate::workspace::Workspace;
+use crate::base::fail_point;
+use crate::journal::jobs::{Audit, AuditStatus};
+use crate::workspace::{Listing, Source};
 
 const LISTED_PATHS: usize = 100;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Audit {
-    pub status: AuditStatus,
-    /// Ignored files are left out.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub changed_paths: Vec<String>,
-    /// How many more paths changed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub omitted: Option<usize>,
-    /// Why the audit could not finish.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AuditStatus {
-    Clean,
-    Changed,
-    Gap,
-}
-
-impl Audit {
-    pub fn warning(&self) -> Option<String> {
-        match self.status {
-            AuditStatus::Clean => None,
-            AuditStatus::Changed => {
-                let named = &self.changed_paths[..self.changed_paths.len().min(5)];
-                let others = self.changed_paths.len() - named.len() + self.omitted.unwrap_or(0);
-                let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-                Some(format!("the workspace changed while the validator ran: {}{others}", named.join(", ")))
-            }
-            AuditStatus::Gap => Some(format!(
-                "the workspace audit has a gap ({}), so files may have changed unseen; \
-                 the validator's result stands, and there is no need to retry it",
-                self.reason.as_deref().unwrap_or_default()
-            )),
-        }
-    }
-}
 
 /// The change time moves with every write, and no program can set it back.
 #[derive(PartialEq, Eq)]
@@ -72,20 +27,17 @@ impl Stamp {
 }
 
 /// The workspace's files at one moment.
-pub(super) struct Census {
-    root: PathBuf,
-    files: Result<BTreeMap<OsString, Stamp>, String>,
-}
+pub(super) struct Census(Result<BTreeMap<OsString, Stamp>, String>);
 
 impl Census {
-    pub fn take(root: &Path) -> Self {
-        Self { root: root.to_owned(), files: stamps(root) }
+    pub fn of(source: Result<&Source, &io::Error>) -> Self {
+        Self(stamps(source))
     }
 
-    pub fn audit(self) -> Audit {
+    pub fn audit(self, later: Self) -> Audit {
         let gap =
             |reason| Audit { status: AuditStatus::Gap, changed_paths: Vec::new(), omitted: None, reason: Some(reason) };
-        let (before, after) = match (self.files, stamps(&self.root)) {
+        let (before, after) = match (self.0, later.0) {
             (Ok(before), Ok(after)) => (before, after),
             (Err(reason), _) | (_, Err(reason)) => return gap(reason),
         };
@@ -100,15 +52,11 @@ impl Census {
     }
 }
 
-fn stamps(root: &Path) -> Result<BTreeMap<OsString, Stamp>, String> {
-    let workspace = fail_point!("job.audit").and_then(|()| Workspace::open(root, &Config::default(), None));
-    let listing = workspace.map_err(|error| error.to_string())?.files();
-    if let Some(gap) = listing.gaps.into_iter().next() {
-        return Err(gap);
+fn stamps(source: Result<&Source, &io::Error>) -> Result<BTreeMap<OsString, Stamp>, String> {
+    fail_point!("job.audit").map_err(|error| error.to_string())?;
+    let Listing { entries, gaps } = &source.map_err(ToString::to_string)?.files;
+    if let Some(gap) = gaps.first() {
+        return Err(gap.clone());
     }
-    // A build folder that nothing ignores still says what it is.
-    let tags = listing.entries.iter().filter(|entry| BUILD_FOLDER_MARKS.iter().any(|mark| entry.path.ends_with(mark)));
-    let caches: Vec<_> = tags.filter_map(|tag| tag.path.parent()).filter(|cache| *cache != Path::new("")).collect();
-    let source = listing.entries.iter().filter(|entry| !caches.iter().any(|cache| entry.path.starts_with(cache)));
-    Ok(source.map(|entry| (entry.path.clone().into_os_string(), Stamp::of(&entry.metadata))).collect())
+    Ok(entries.iter().map(|entry| (entry.path.clone().into_os_string(), Stamp::of(&entry.metadata))).collect())
 }

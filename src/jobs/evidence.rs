@@ -6,7 +6,6 @@ use serde::Serialize;
 use crate::cell::{Freshness, SourceState};
 use crate::journal::{self, jobs};
 use crate::project::Project;
-use crate::validation::Selection;
 
 /// Older runs of a validator on parts of the project are counted, but not listed past this many.
 const LISTED: usize = 20;
@@ -30,7 +29,7 @@ pub enum EvidenceStatus {
     Failed,
 }
 
-crate::cell::display_as_wire_name!(EvidenceStatus);
+crate::base::display_as_wire_name!(EvidenceStatus);
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ValidatorEvidence {
@@ -44,29 +43,29 @@ pub struct ValidatorEvidence {
 /// The evidence of `session`, or of every session. Dry runs leave none.
 pub fn evidence(project: &Project, session: Option<&str>) -> journal::Result<Evidence> {
     let workspace = &project.identity.workspace;
-    let latest = project.journal.read(|connection| jobs::latest_verdicts(connection, workspace, session))?;
+    let latest = project.journal.read(|connection| jobs::latest_results(connection, workspace, session))?;
     let (mut validators, mut covered) = (Vec::new(), Vec::new());
-    let judge = project.judge();
-    for (job, verdict) in latest {
+    let judge = crate::snapshot::judge(project);
+    for (job, result) in latest {
         let source_state = judge(&job.source_state);
         let status = match source_state.freshness {
             Freshness::Stale => EvidenceStatus::Stale,
-            _ if !verdict.passed => EvidenceStatus::Failed,
+            _ if !result.passed => EvidenceStatus::Failed,
             Freshness::Proven => EvidenceStatus::Proven,
             Freshness::Unproven => EvidenceStatus::Unproven,
         };
         // A plain run replaces earlier runs over its parts, but not the reverse: one passing test must
         // not hide a failing suite. Nor does it hide a failure in code that it may never have built.
-        let may_be_beyond = status == EvidenceStatus::Failed && Selection::may_widen(&verdict.selection);
-        if covered.contains(&verdict.validator) && !may_be_beyond {
+        let may_be_beyond = status == EvidenceStatus::Failed && result.may_widen;
+        if covered.contains(&result.validator) && !may_be_beyond {
             continue;
         }
-        if verdict.selection.is_empty() {
-            covered.push(verdict.validator.clone());
+        if result.selection.is_empty() {
+            covered.push(result.validator.clone());
         }
-        let (job_id, command_summary) = (job.id, job.command_summary);
+        let (job_id, command_summary) = (job.id.to_string(), job.command_summary);
         validators.push(ValidatorEvidence {
-            validator: verdict.validator,
+            validator: result.validator,
             job_id,
             status,
             command_summary,

@@ -5,24 +5,21 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::lock_file;
+use crate::base::lock_file;
+use crate::base::{Area, JobId, StateFolder};
 
 const LOCK: &str = "alive";
 /// A named pipe. Unlike a process id, it cannot come to mean another process.
 const STOP_LINE: &str = "stop";
 
-pub fn folder(state: &Path, job_id: &str) -> PathBuf {
-    state.join("jobs").join(job_id)
-}
-
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
 
 impl Folder {
-    pub fn of(state: &Path, job_id: &str) -> Self {
-        Self(folder(state, job_id))
+    pub fn of(state: &StateFolder, job_id: &JobId) -> Self {
+        Self(state.entry(Area::Jobs, job_id))
     }
 
     pub(super) fn join(&self, name: &str) -> PathBuf {

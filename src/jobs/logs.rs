@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Folder;
-use crate::validation::Stream;
+use crate::toolchains::Stream;
 
 const LOG: &str = "log";
 /// The log keeps this much of the start. What was written never moves, so offsets stay good.
@@ -79,7 +79,7 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
 }
 
 /// The supervisor's side. A disk that fails costs the logs, and never the result.
-pub(super) struct Writer {
+pub(super) struct LogWriter {
     folder: Folder,
     unsaved: String,
     head_bytes: usize,
@@ -88,7 +88,7 @@ pub(super) struct Writer {
     failure: Option<io::Error>,
 }
 
-impl Writer {
+impl LogWriter {
     pub fn new(folder: Folder) -> Self {
         Self {
             folder,
@@ -211,9 +211,9 @@ mod tests {
     #[test]
     fn a_flood_keeps_its_start_and_its_end_and_pages_without_cutting_a_character() {
         let state = tempfile::tempdir().unwrap();
-        let folder = Folder::of(state.path(), "job");
+        let folder = Folder::of(&crate::base::StateFolder::at(state.path()), &"job".into());
         folder.create().unwrap();
-        let mut writer = Writer::new(folder.clone());
+        let mut writer = LogWriter::new(folder.clone());
         for number in 0..1000 {
             writer.push(Stream::Stdout, &format!("{number} {}", "€".repeat(4000)));
             writer.flush();

@@ -1,4 +1,4 @@
-//! Starting, watching and stopping validators. What their output means is for `crate::validation`.
+//! Starting, watching and stopping validators. What their output means is for `toolchains`.
 //!
 //! Each job has a supervisor process, which outlives its host. The host locks the job's folder
 //! before the job's row exists and hands that lock over, so an unfinished row whose lock is free
@@ -7,20 +7,21 @@
 mod audit;
 mod evidence;
 mod folder;
-mod job;
+
 mod logs;
 mod queries;
 mod start;
 mod supervisor;
+mod validation;
 
-pub use audit::Audit;
+pub use crate::journal::jobs::{ActionResult, Audit, Job, JobEnding, JobStatus, Outcome, ToolchainVersion};
 pub use evidence::{Evidence, EvidenceStatus, evidence};
-pub use folder::{Folder, folder};
-pub use job::{Ending, Job, JobStatus, Outcome, Toolchain, Verdict};
+pub use folder::Folder;
 pub use logs::{LogPage, last_lines};
 pub use queries::{active, find, list, of_cell, outcome};
 pub use start::{StartError, Started, start};
 pub use supervisor::main;
+pub use validation::{LOST, Validation, ended};
 
 /// How many jobs of one state folder run at once. The rest wait in order.
 const RUNNING_AT_ONCE: usize = 4;

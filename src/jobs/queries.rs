@@ -1,15 +1,16 @@
 //! A workspace's jobs as they are now: the journal's rows, checked against the locks.
 
 use super::{Folder, Job, JobStatus, Outcome};
-use crate::journal::{Result, Survives, jobs};
+use crate::base::{CellId, JobId};
+use crate::journal::{Result, jobs};
 use crate::project::Project;
 
-pub fn find(project: &Project, id: &str) -> Result<Option<Job>> {
+pub fn find(project: &Project, id: &JobId) -> Result<Option<Job>> {
     recorded(project, id)?.map(|job| current(project, job)).transpose()
 }
 
 /// In ordinal order.
-pub fn of_cell(project: &Project, cell_id: &str) -> Result<Vec<Job>> {
+pub fn of_cell(project: &Project, cell_id: &CellId) -> Result<Vec<Job>> {
     let rows = project.journal.read(|connection| jobs::of_cell(connection, &project.identity.workspace, cell_id))?;
     rows.into_iter().map(|job| current(project, job)).collect()
 }
@@ -34,11 +35,11 @@ pub fn list(project: &Project, session: Option<&str>, status: Option<JobStatus>,
 }
 
 /// `None` until the job has ended, and for one whose supervisor vanished.
-pub fn outcome(project: &Project, id: &str) -> Result<Option<Outcome>> {
+pub fn outcome(project: &Project, id: &JobId) -> Result<Option<Outcome>> {
     project.journal.read(|connection| jobs::outcome(connection, id))
 }
 
-fn recorded(project: &Project, id: &str) -> Result<Option<Job>> {
+fn recorded(project: &Project, id: &JobId) -> Result<Option<Job>> {
     project.journal.read(|connection| jobs::find(connection, &project.identity.workspace, id))
 }
 
@@ -51,6 +52,6 @@ fn current(project: &Project, job: Job) -> Result<Job> {
         return Ok(ended);
     }
     // It is lost whether or not that can be written down.
-    let _ = project.journal.write(Survives::Crash, |transaction| jobs::mark_lost(transaction, &job.id));
+    let _ = project.journal.mark_job_lost(&job.id);
     Ok(Job { status: JobStatus::Lost, ..job })
 }

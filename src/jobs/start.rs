@@ -13,15 +13,18 @@ use tokio::sync::oneshot;
 
 use super::supervisor::Order;
 use super::{Folder, Job, JobStatus, Outcome, RUNNING_AT_ONCE};
+use crate::base::JobId;
+use crate::base::fail_point;
+use crate::base::helper::Role;
 use crate::cell::SourceState;
-use crate::fail_point::fail_point;
-use crate::helper::Role;
-use crate::journal::{self, JournalError, Survives, jobs};
+use crate::confine::SandboxError;
+use crate::confine::Terms;
+use crate::journal::{self, JournalError};
 use crate::project::Project;
-use crate::sandbox::{Policy, SandboxError};
-use crate::tools::Call;
-use crate::util::{now_ms, random_id};
-use crate::validation::Plan;
+
+use crate::base::{now_ms, random_id};
+use crate::project::Context;
+use crate::toolchains::Plan;
 
 /// Each means that no validator started.
 #[derive(Debug, thiserror::Error)]
@@ -66,21 +69,21 @@ impl Drop for Line {
     }
 }
 
-pub fn start(call: &Call, plan: Plan) -> Result<Started, StartError> {
-    let id = random_id();
+pub fn start(call: &Context, plan: Plan) -> Result<Started, StartError> {
+    let id = JobId::from(random_id());
     let folder = Folder::of(&call.project.state, &id);
     start_in(&folder, id, call, plan).inspect_err(|_| folder.remove())
 }
 
-fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Started, StartError> {
+fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<Started, StartError> {
     let project = &*call.project;
     let lock = folder.create().map_err(JournalError::from)?;
     // The supervisor loads while the row goes to disk. It does nothing until it has its order.
     let (line, outcome) = spawn_supervisor(call, lock).map_err(StartError::Supervisor)?;
     let mut source_state = SourceState::starting_at(project.fence());
-    let policy = Policy::for_call(call)?;
-    source_state.source_digest = policy.source_digest().map(str::to_owned);
-    source_state.dry_run = call.scratch.is_some();
+    let terms = Terms::for_call(call)?;
+    source_state.source_digest = terms.source_digest().map(str::to_owned);
+    source_state.dry_run = call.tree.is_private();
     if call.is_closed() {
         return Err(StartError::Closed);
     }
@@ -92,7 +95,7 @@ fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Star
         status: JobStatus::Queued,
         command_summary: plan.summary(),
         source_state,
-        snapshot_id: policy.snapshot_id().map(str::to_owned),
+        snapshot_id: terms.snapshot_id().cloned(),
         timeout_secs: plan.timeout_secs,
         sync_wait_ms: call.handoff_after.map(|wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX)),
         toolchain: None,
@@ -100,15 +103,15 @@ fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Star
         ended_ms: None,
     };
     let ahead = enqueue(project, &mut job)?;
-    let warnings = policy.warnings().to_vec();
+    let warnings = terms.warnings().to_vec();
     let order = Order {
         id: job.id.clone(),
-        state: project.state.clone().into(),
+        state: project.state.clone(),
         root: project.workspace.root().into(),
         dry_run: job.source_state.dry_run,
         ahead,
         plan,
-        policy,
+        terms,
     };
     // A supervisor that gets no whole order exits, and the job then shows as lost.
     if send(&order, &line.0).is_err() {
@@ -118,18 +121,10 @@ fn start_in(folder: &Folder, id: String, call: &Call, plan: Plan) -> Result<Star
 }
 
 /// Records the job, and gives the live jobs that came before it.
-fn enqueue(project: &Project, job: &mut Job) -> journal::Result<Vec<String>> {
+fn enqueue(project: &Project, job: &mut Job) -> journal::Result<Vec<JobId>> {
     fail_point!("job.intent")?;
-    project.journal.write(Survives::PowerLoss, |transaction| {
-        let is_alive = |id: &String| Folder::of(&project.state, id).is_alive();
-        let (ahead, lost): (Vec<_>, Vec<_>) = jobs::unfinished(transaction)?.into_iter().partition(is_alive);
-        lost.iter().try_for_each(|id| jobs::mark_lost(transaction, id))?;
-        if ahead.len() < RUNNING_AT_ONCE {
-            job.status = JobStatus::Running;
-        }
-        jobs::insert(transaction, &project.identity.workspace, job)?;
-        Ok(ahead)
-    })
+    let is_alive = |id: &JobId| Folder::of(&project.state, id).is_alive();
+    project.journal.enqueue_job(&project.identity.workspace, job, RUNNING_AT_ONCE, is_alive)
 }
 
 fn send(order: &Order, mut line: &UnixStream) -> io::Result<()> {
@@ -138,11 +133,9 @@ fn send(order: &Order, mut line: &UnixStream) -> io::Result<()> {
 }
 
 /// Its stdin is the job's lock and its stdout a socket to us, so it has none of the caller's stdio.
-fn spawn_supervisor(call: &Call, lock: File) -> io::Result<(Line, oneshot::Receiver<Outcome>)> {
+fn spawn_supervisor(call: &Context, lock: File) -> io::Result<(Line, oneshot::Receiver<Outcome>)> {
     let (ours, theirs) = UnixStream::pair()?;
     let mut command = Role::Supervisor.command(&call.project.executable);
-    // A dry run's copy is private, so there is nothing to audit.
-    command.args(call.scratch.is_none().then(|| call.root()));
     command.stdin(lock).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
     // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };

@@ -2,15 +2,20 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, named_params};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::{Journal, JournalError, Json, Result};
+use super::{Survives, View};
+use crate::base::{CellId, OwnerId, WorkspaceId, json_text, sha256_hex};
+use crate::base::{now_ms, shorten};
+use crate::cell::{Account, EffectKind};
 use crate::cell::{CellResult, Header, Step};
-use crate::util::{now_ms, shorten};
 
-const COLUMNS: &str = "header, result, stage, owner, unresolved, cut_short, seal, fingerprint";
+const COLUMNS: &str = "header, result, stage, owner, unresolved, cut_short, seal, fingerprint, format";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Stage {
     /// Its host is at work, or has died.
     Running,
@@ -21,7 +26,7 @@ pub enum Stage {
     Imported,
 }
 
-crate::cell::display_as_wire_name!(Stage);
+crate::base::display_as_wire_name!(Stage);
 
 /// What an approval is bound to, besides the change itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,9 +38,9 @@ pub struct Seal {
 #[derive(Clone, Debug)]
 pub struct CellRow {
     pub header: Header,
-    pub result: CellResult,
+    pub account: Account,
     pub stage: Stage,
-    pub owner: String,
+    pub owner: OwnerId,
     pub unresolved: bool,
     pub cut_short: bool,
     pub seal: Option<Seal>,
@@ -43,20 +48,26 @@ pub struct CellRow {
 }
 
 impl CellRow {
-    pub fn id(&self) -> &str {
+    pub fn id(&self) -> &CellId {
         &self.header.cell_id
+    }
+
+    /// An added tool keeps no record of its own, and a person may be asked about a held cell much later. A write and
+    /// a job each sync their intent and outcome, and with those all that was stored before.
+    fn survives(&self) -> Survives {
+        let is_added = |kind| matches!(kind, EffectKind::AddedMutation | EffectKind::AddedValidator);
+        let has_added_effect = self.account.facts.effects().iter().any(|effect| is_added(effect.kind));
+        if self.stage == Stage::Held || has_added_effect { Survives::PowerLoss } else { Survives::Crash }
     }
 
     fn read(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
             header: row.get::<_, Json<_>>(0)?.0,
-            result: row.get::<_, Json<_>>(1)?.0,
-            stage: match row.get_ref(2)?.as_str()? {
-                "running" => Stage::Running,
-                "held" => Stage::Held,
-                "ended" => Stage::Ended,
-                _ => Stage::Imported,
+            account: match row.get(8)? {
+                1 => Account::behind(row.get::<_, Json<CellResult>>(1)?.0),
+                _ => row.get::<_, Json<_>>(1)?.0,
             },
+            stage: row.get(2)?,
             owner: row.get(3)?,
             unresolved: row.get(4)?,
             cut_short: row.get(5)?,
@@ -67,76 +78,139 @@ impl CellRow {
 }
 
 /// Inserts or updates `cell`, and gives its number.
-pub fn save(transaction: &Transaction, workspace: &str, cell: &CellRow) -> Result<i64> {
+pub(super) fn save(transaction: &Transaction, workspace: &WorkspaceId, cell: &CellRow) -> Result<i64> {
     let sql = "INSERT INTO cells (id, workspace, session, key, fingerprint, stage, owner, verdict, unresolved,
-                                  cut_short, started_ms, updated_ms, seal, result, header)
-               VALUES (:id, :workspace, :session, :key, :fingerprint, :stage, :owner, :verdict, :unresolved,
-                       :cut_short, :started_ms, :updated_ms, :seal, :result, :header)
-               ON CONFLICT (id) DO UPDATE
-               SET (stage, owner, verdict, unresolved, cut_short, updated_ms, seal, result, header) =
-                   (:stage, :owner, :verdict, :unresolved, :cut_short, :updated_ms, :seal, :result, :header)
-               RETURNING number";
+                                  cut_short, started_ms, updated_ms, seal, result, header, format)
+        VALUES (:id, :workspace, :session, :key, :fingerprint, :stage, :owner, :verdict, :unresolved,
+                       :cut_short, :started_ms, :updated_ms, :seal, :result, :header, 2)
+        ON CONFLICT (id) DO UPDATE
+               SET (stage, owner, verdict, unresolved, cut_short, updated_ms, seal, result, header, format) =
+                   (:stage, :owner, :verdict, :unresolved, :cut_short, :updated_ms, :seal, :result, :header, 2)
+        RETURNING number";
     let values = named_params! {
         ":id": cell.id(),
         ":workspace": workspace,
         ":session": cell.header.request.session,
         ":key": cell.header.request.key.as_ref().filter(|_| cell.stage != Stage::Imported),
         ":fingerprint": cell.fingerprint,
-        ":stage": cell.stage.to_string(),
+        ":stage": cell.stage,
         ":owner": cell.owner,
-        ":verdict": cell.result.output.verdict.to_string(),
+        ":verdict": cell.account.result().output.verdict.to_string(),
         ":unresolved": cell.unresolved,
         ":cut_short": cell.cut_short,
         ":started_ms": cell.header.started_at_ms,
         ":updated_ms": now_ms(),
         ":seal": cell.seal.as_ref().map(Json),
-        ":result": Json(&cell.result),
+        ":result": Json(&cell.account),
         ":header": Json(&cell.header),
     };
     Ok(transaction.prepare_cached(sql)?.query_one(values, |row| row.get(0))?)
 }
 
-/// Saves `cell` only if its row is still as `seen`, and says whether it was.
-pub fn replace(transaction: &Transaction, workspace: &str, seen: &CellRow, cell: &CellRow) -> Result<bool> {
-    let unchanged = is_unchanged(transaction, seen)?;
+/// The steps of a cell that are not stored yet.
+pub struct Part<'a> {
+    /// From 0. The first takes the place of whatever an earlier run of the cell stored.
+    pub number: u32,
+    pub steps: &'a [Step],
+}
+
+impl Journal {
+    /// Stores the new `cell`, unless `earlier` finds one that stands for it.
+    pub fn claim_cell(
+        &self,
+        workspace: &WorkspaceId,
+        cell: &CellRow,
+        earlier: impl FnOnce(View) -> Result<Option<CellRow>>,
+    ) -> Result<Option<CellRow>> {
+        self.write(Survives::Crash, |transaction| match earlier(View(transaction))? {
+            None => save(transaction, workspace, cell).map(|_| None),
+            found => Ok(found),
+        })
+    }
+
+    /// Stores what a cell's own host knows now. A held cell is sealed to its record and to `config_digest`.
+    pub fn checkpoint_cell(
+        &self,
+        workspace: &WorkspaceId,
+        cell: &CellRow,
+        part: Part,
+        config_digest: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.write(cell.survives(), |transaction| {
+            let number = save(transaction, workspace, cell)?;
+            if part.number == 0 {
+                transaction.prepare_cached("DELETE FROM steps WHERE cell = ?")?.execute([number])?;
+            }
+            if !part.steps.is_empty() {
+                save_steps(transaction, number, part.number, part.steps)?;
+            }
+            if cell.stage == Stage::Held {
+                let seal = Seal { record: record_digest(View(transaction), cell)?, config: config_digest() };
+                transaction.execute("UPDATE cells SET seal = ? WHERE number = ?", (Json(seal), number))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Stores a conclusion that can be drawn again, if the row is still as `seen`. Says whether it was.
+    pub fn revise_cell(&self, workspace: &WorkspaceId, seen: &CellRow, cell: &CellRow) -> Result<bool> {
+        self.write(Survives::Crash, |transaction| replace(transaction, workspace, seen, cell))
+    }
+
+    /// Stores a person's decision, if the row is still as `seen`. Says whether it was.
+    pub fn decide_cell(&self, workspace: &WorkspaceId, seen: &CellRow, cell: &CellRow) -> Result<bool> {
+        self.write(Survives::PowerLoss, |transaction| replace(transaction, workspace, seen, cell))
+    }
+}
+
+fn replace(transaction: &Transaction, workspace: &WorkspaceId, seen: &CellRow, cell: &CellRow) -> Result<bool> {
+    let unchanged = is_unchanged(View(transaction), seen)?;
     if unchanged {
         save(transaction, workspace, cell)?;
     }
     Ok(unchanged)
 }
 
-pub fn is_unchanged(connection: &Connection, seen: &CellRow) -> Result<bool> {
-    let same = |now: CellRow| (now.stage, &now.owner, &now.result) == (seen.stage, &seen.owner, &seen.result);
-    Ok(by_id(connection, seen.id())?.is_some_and(same))
+pub fn is_unchanged(view: View, seen: &CellRow) -> Result<bool> {
+    let Some(now) = by_id(view, seen.id())? else { return Ok(false) };
+    Ok(now.stage == seen.stage && now.owner == seen.owner && now.account == seen.account)
 }
 
-pub fn save_steps(transaction: &Transaction, cell: i64, part: u32, steps: &[Step]) -> Result<()> {
+/// The digest of a held cell's record. It is taken of the stored text, which a later version's fields do not change.
+pub fn record_digest(View(connection): View, cell: &CellRow) -> Result<String> {
+    let sql = "SELECT header, coalesce(result -> '$.output.approval', 'null') FROM cells WHERE id = ?";
+    let (Json(header), Json(approval)): (Json<Box<RawValue>>, Json<Box<RawValue>>) =
+        connection.query_one(sql, [cell.id()], |row| row.try_into())?;
+    let steps: Vec<Box<RawValue>> = stored_steps(connection, cell.id())?;
+    Ok(sha256_hex(json_text::of(&(header, steps, approval)).get().as_bytes()))
+}
+
+pub(super) fn save_steps(transaction: &Transaction, cell: i64, part: u32, steps: &[Step]) -> Result<()> {
     transaction.prepare_cached("INSERT INTO steps VALUES (?, ?, ?)")?.execute((cell, part, Json(steps)))?;
     Ok(())
 }
 
-pub fn clear_steps(transaction: &Transaction, cell: i64) -> Result<()> {
-    transaction.execute("DELETE FROM steps WHERE cell = ?", [cell])?;
-    Ok(())
+pub fn steps(View(connection): View, id: &CellId) -> Result<Vec<Step>> {
+    stored_steps(connection, id)
 }
 
-pub fn steps(connection: &Connection, id: &str) -> Result<Vec<Step>> {
+fn stored_steps<T: serde::de::DeserializeOwned>(connection: &Connection, id: &CellId) -> Result<Vec<T>> {
     let sql = "SELECT steps FROM steps WHERE cell = (SELECT number FROM cells WHERE id = ?) ORDER BY part";
     let mut select = connection.prepare_cached(sql)?;
-    let parts = select.query_map([id], |row| row.get::<_, Json<Vec<Step>>>(0))?;
+    let parts = select.query_map([id], |row| row.get::<_, Json<Vec<T>>>(0))?;
     Ok(parts.collect::<rusqlite::Result<Vec<_>>>()?.into_iter().flat_map(|part| part.0).collect())
 }
 
-pub fn by_id(connection: &Connection, id: &str) -> Result<Option<CellRow>> {
+pub fn by_id(View(connection): View, id: &CellId) -> Result<Option<CellRow>> {
     Ok(select(connection, "WHERE id = ?", [id])?.pop())
 }
 
-pub fn by_key(connection: &Connection, workspace: &str, key: &str) -> Result<Option<CellRow>> {
-    Ok(select(connection, "WHERE workspace = ? AND key = ?", [workspace, key])?.pop())
+pub fn by_key(View(connection): View, workspace: &WorkspaceId, key: &str) -> Result<Option<CellRow>> {
+    Ok(select(connection, "WHERE workspace = ? AND key = ?", (workspace, key))?.pop())
 }
 
 /// The latest cell of the same session and request that is running, or was cut short since `since_ms`.
-pub fn twin(connection: &Connection, workspace: &str, cell: &CellRow, since_ms: i64) -> Result<Option<CellRow>> {
+pub fn twin(View(connection): View, workspace: &WorkspaceId, cell: &CellRow, since_ms: i64) -> Result<Option<CellRow>> {
     let clauses = "INDEXED BY cells_with_twins
                    WHERE workspace = ? AND fingerprint = ? AND (stage = 'running' OR cut_short)
                    AND session = ? AND (stage = 'running' OR updated_ms >= ?) ORDER BY number DESC LIMIT 1";
@@ -144,13 +218,18 @@ pub fn twin(connection: &Connection, workspace: &str, cell: &CellRow, since_ms: 
 }
 
 /// The cells about which more may yet be learnt: running, held or unresolved.
-pub fn open(connection: &Connection, workspace: &str) -> Result<Vec<CellRow>> {
+pub fn open(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellRow>> {
     let clauses = "INDEXED BY open_cells WHERE workspace = ? AND (stage IN ('running', 'held') OR unresolved)";
     select(connection, clauses, [workspace])
 }
 
+/// Newest first.
+pub fn of_session(View(connection): View, workspace: &WorkspaceId, session: &str, limit: u32) -> Result<Vec<CellRow>> {
+    select(connection, "WHERE workspace = ? AND session = ? ORDER BY number DESC LIMIT ?", (workspace, session, limit))
+}
+
 /// `clauses` follow `FROM cells`.
-pub fn select(connection: &Connection, clauses: &str, values: impl rusqlite::Params) -> Result<Vec<CellRow>> {
+pub(super) fn select(connection: &Connection, clauses: &str, values: impl rusqlite::Params) -> Result<Vec<CellRow>> {
     let mut select = connection.prepare_cached(&format!("SELECT {COLUMNS} FROM cells {clauses}"))?;
     Ok(select.query_map(values, CellRow::read)?.collect::<rusqlite::Result<_>>()?)
 }
@@ -169,8 +248,8 @@ pub enum LookupError {
 
 impl Journal {
     /// The id of the workspace's cell that `name` stands for: an id, a unique prefix, or `last`.
-    pub fn resolve_cell(&self, workspace: &str, name: &str) -> std::result::Result<String, LookupError> {
-        let mut ids: Vec<String> = self.read(|connection| {
+    pub fn resolve_cell(&self, workspace: &WorkspaceId, name: &str) -> std::result::Result<CellId, LookupError> {
+        let mut ids: Vec<CellId> = self.read(|View(connection)| {
             if name == "last" {
                 let sql = "SELECT id FROM cells WHERE workspace = ? ORDER BY number DESC LIMIT 1";
                 return Ok(Vec::from_iter(connection.query_one(sql, [workspace], |row| row.get(0)).optional()?));
@@ -178,7 +257,7 @@ impl Journal {
             // The `+` keeps the planner on the index of ids.
             let sql = "SELECT id FROM cells WHERE id >= ?2 AND id < ?2 || '~' AND +workspace = ?1 AND ?2 != '' LIMIT 2";
             let mut select = connection.prepare_cached(sql)?;
-            Ok(select.query_map([workspace, name], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+            Ok(select.query_map((workspace, name), |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
         })?;
         match (ids.pop(), ids.is_empty()) {
             (Some(id), true) => Ok(id),

@@ -1,9 +1,11 @@
 //! Finding a workspace's newest cells, at a cost that does not grow with their number.
 
-use rusqlite::{Connection, Transaction};
+use rusqlite::Connection;
 
 use super::Result;
+use super::View;
 use super::cells::{self, CellRow};
+use crate::base::{CellId, WorkspaceId};
 use crate::cell::Verdict;
 
 const ANY: &str = "SELECT max(number) FROM cells INDEXED BY cells_by_workspace WHERE workspace = ?1 AND number <= ?2";
@@ -31,7 +33,7 @@ pub struct Logged {
 }
 
 /// The newest `limit` cells that match, newest first.
-pub fn newest(connection: &Connection, workspace: &str, filter: &Filter, limit: usize) -> Result<Vec<Logged>> {
+pub fn newest(View(connection): View, workspace: &WorkspaceId, filter: &Filter, limit: usize) -> Result<Vec<Logged>> {
     let (mut found, mut at_most) = (Vec::new(), i64::MAX);
     while found.len() < limit
         && let Some(number) = next_match(connection, workspace, filter, at_most)?
@@ -46,7 +48,12 @@ pub fn newest(connection: &Connection, workspace: &str, filter: &Filter, limit: 
 
 /// Each condition's index in turn skips to its own next match, until they agree. So the rarest
 /// condition sets the pace, where one query would walk whichever index the planner had guessed.
-fn next_match(connection: &Connection, workspace: &str, filter: &Filter, mut at_most: i64) -> Result<Option<i64>> {
+fn next_match(
+    connection: &Connection,
+    workspace: &WorkspaceId,
+    filter: &Filter,
+    mut at_most: i64,
+) -> Result<Option<i64>> {
     let verdict = filter.verdict.map(|it| it.to_string());
     let path = filter.path.as_ref().filter(|path| !path.is_empty());
     let conditions = [(BY_VERDICT, verdict.as_ref()), (BY_SESSION, filter.session.as_ref()), (BY_PATH, path)];
@@ -74,16 +81,9 @@ fn changed_files(connection: &Connection, cell: i64) -> Result<Vec<String>> {
 }
 
 /// The ids of the workspace's cells that are not running, oldest first.
-pub fn finished_ids(connection: &Connection, workspace: &str) -> Result<Vec<String>> {
+pub fn finished_ids(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellId>> {
     let sql = "SELECT id FROM cells WHERE workspace = ? AND stage != 'running' ORDER BY number";
     Ok(connection.prepare(sql)?.query_map([workspace], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
-}
-
-/// For a cell that ran elsewhere. The schema notes the files of a local write when it commits.
-pub fn note_changed_file(transaction: &Transaction, workspace: &str, cell: i64, path: &str) -> Result<()> {
-    let sql = "INSERT OR IGNORE INTO changed_paths VALUES (?, ?, ?)";
-    transaction.prepare_cached(sql)?.execute((cell, workspace, path))?;
-    Ok(())
 }
 
 #[cfg(test)]
@@ -100,7 +100,7 @@ mod tests {
             (BY_SESSION, "cells_by_session (workspace=? AND session=? AND rowid<?)"),
             (BY_PATH, "cells_by_path (workspace=? AND path=? AND cell<?)"),
         ] {
-            let plan = Journal::new(state.path()).read(|connection| {
+            let plan = Journal::new(&crate::base::StateFolder::at(state.path())).read(|View(connection)| {
                 let mut explain = connection.prepare(&format!("EXPLAIN QUERY PLAN {sql}"))?;
                 Ok(explain.raw_query().mapped(|row| row.get(3)).collect::<rusqlite::Result<Vec<String>>>()?)
             });

@@ -1,30 +1,31 @@
 //! The one store: cells, effects, writes, jobs, snapshots and the blobs that they refer to.
 //!
-//! It is a SQLite database in WAL mode that any number of processes share. All calls block.
+//! It is a SQLite database in WAL mode that any number of processes share. All calls block. Readers get a [`View`].
+//! Every change is a named method of [`Journal`], which decides what that change must survive.
 
 pub mod blobs;
 pub mod cells;
-pub mod fence;
+mod columns;
+mod fence;
+pub mod imports;
 pub mod jobs;
 pub mod log;
+pub mod originals;
 pub mod retention;
 mod schema;
 pub mod snapshots;
 pub mod writes;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::util::lock;
+use self::columns::Json;
+use crate::base::{StateFolder, lock};
 
-const FILE_NAME: &str = "journal.db";
 /// Transactions are short, so a wait this long means that something else holds the file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_READERS: usize = 4;
@@ -53,12 +54,16 @@ pub enum JournalError {
 
 /// What a committed transaction must survive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Survives {
+enum Survives {
     /// The death of this process. No wait for the disk.
     Crash,
     /// The loss of power, as do all transactions before it. For intents and outcomes of effects.
     PowerLoss,
 }
+
+/// One consistent state of the journal, for the queries in this module's parts.
+#[derive(Clone, Copy)]
+pub struct View<'a>(&'a Connection);
 
 /// Connections open on first use, so a cell that only reads still runs where nothing can be stored.
 pub struct Journal {
@@ -68,17 +73,17 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn new(state: &Path) -> Self {
-        Self { path: state.join(FILE_NAME), writer: Mutex::default(), readers: Mutex::default() }
+    pub fn new(state: &StateFolder) -> Self {
+        Self { path: state.journal(), writer: Mutex::default(), readers: Mutex::default() }
     }
 
     /// Runs `query` on one consistent view. It never waits for a writer.
-    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
         // A command that does one thing at a time gets by with one connection.
         let idle = lock(&self.readers).pop();
         let idle = idle.or_else(|| self.writer.try_lock().ok()?.take());
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let answer = query(&*connection.transaction()?);
+        let answer = query(View(&*connection.transaction()?));
         let mut readers = lock(&self.readers);
         if readers.len() < IDLE_READERS {
             readers.push(connection);
@@ -87,7 +92,7 @@ impl Journal {
     }
 
     /// Runs `change` in one transaction, which commits only if it returns `Ok`.
-    pub fn write<T>(&self, survives: Survives, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+    fn write<T>(&self, survives: Survives, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let mut writer = lock(&self.writer);
         let connection = match &mut *writer {
             Some(connection) => connection,
@@ -101,6 +106,22 @@ impl Journal {
         // Staying at FULL would be slower and no less safe, so it must not mask the commit.
         let _ = connection.pragma_update(None, "synchronous", "NORMAL");
         committed
+    }
+
+    /// Fails unless the journal is whole and can be written.
+    pub fn check(&self) -> Result<()> {
+        let found: String =
+            self.read(|View(connection)| Ok(connection.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
+        if found != "ok" {
+            return Err(JournalError::Damaged(format!("{found}; move the folder aside to start a new history")));
+        }
+        self.write(Survives::Crash, |_| Ok(()))
+    }
+
+    /// Lets a test damage the journal.
+    #[cfg(test)]
+    pub fn tamper(&self, statement: &str) -> usize {
+        self.write(Survives::Crash, |transaction| Ok(transaction.execute(statement, [])?)).unwrap()
     }
 
     fn connect(&self) -> Result<Connection> {
@@ -130,20 +151,4 @@ fn commit<T>(connection: &mut Connection, change: impl FnOnce(&Transaction) -> R
     let value = change(&transaction)?;
     transaction.commit()?;
     Ok(value)
-}
-
-/// A typed value in a column of JSON text.
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
-        let text = serde_json::to_string(&self.0);
-        column.assign_transient_text(text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?)
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
-    }
 }

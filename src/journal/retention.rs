@@ -2,18 +2,21 @@
 
 use std::fs::{File, TryLockError};
 
-use rusqlite::{Connection, Params, Row, Transaction};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, Params, Row};
 
+use super::View;
 use super::{Journal, Result, Survives};
-use crate::lock_file;
+use crate::base::lock_file;
+use crate::base::{CellId, JobId, OwnerId, SnapshotId, WorkspaceId};
 
 /// All that decides whether a cell is kept.
 pub struct StoredCell {
     pub number: i64,
-    pub id: String,
+    pub id: CellId,
     pub updated_ms: i64,
     /// The owner of a cell that has not ended.
-    pub host: Option<String>,
+    pub host: Option<OwnerId>,
     pub held_until_ms: Option<i64>,
     /// An outside call or a write of its is in doubt.
     pub is_unresolved: bool,
@@ -22,19 +25,19 @@ pub struct StoredCell {
     pub started_ms: i64,
     /// Its row and its steps.
     pub bytes: u64,
-    pub snapshots: Vec<String>,
+    pub snapshots: Vec<SnapshotId>,
 }
 
 pub struct StoredJob {
-    pub id: String,
-    pub cell_id: String,
+    pub id: JobId,
+    pub cell_id: CellId,
     pub ended_ms: Option<i64>,
-    pub snapshot: Option<String>,
+    pub snapshot: Option<SnapshotId>,
     pub bytes: u64,
 }
 
 pub struct StoredSnapshot {
-    pub id: String,
+    pub id: SnapshotId,
     pub taken_ms: i64,
 }
 
@@ -57,8 +60,13 @@ impl Journal {
         }
     }
 
+    /// One transaction of a retention pass. What a crash brings back, the next pass deletes again.
+    pub fn prune(&self, work: impl FnOnce(Pruner) -> Result<()>) -> Result<()> {
+        self.write(Survives::Crash, |transaction| work(Pruner(transaction)))
+    }
+
     pub fn bytes(&self) -> Result<u64> {
-        self.read(|connection| Ok(pragma(connection, "page_count")? * pragma(connection, "page_size")?))
+        self.read(|View(connection)| Ok(pragma(connection, "page_count")? * pragma(connection, "page_size")?))
     }
 
     /// A cheap [`Self::bytes`], which lags by what has not been checkpointed.
@@ -74,17 +82,17 @@ impl Journal {
             Ok((1..before).contains(&pragma(transaction, "freelist_count")?))
         })?;
         // The file itself shrinks at a checkpoint. A passive one never makes a writer wait.
-        self.read(|connection| all(connection, "PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())))?;
+        self.read(|View(connection)| all(connection, "PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())))?;
         Ok(has_more)
     }
 }
 
-pub fn workspaces(connection: &Connection) -> Result<Vec<String>> {
-    texts(connection, "SELECT DISTINCT workspace FROM cells UNION SELECT workspace FROM snapshots", [])
+pub fn workspaces(View(connection): View) -> Result<Vec<WorkspaceId>> {
+    column(connection, "SELECT DISTINCT workspace FROM cells UNION SELECT workspace FROM snapshots", [])
 }
 
 /// Newest first.
-pub fn cells(connection: &Connection, workspace: &str) -> Result<Vec<StoredCell>> {
+pub fn cells(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<StoredCell>> {
     let sql = "SELECT number, id, updated_ms, iif(stage = 'running', owner),
                       iif(stage = 'held', result ->> '$.output.approval.expires_at_ms'),
                       unresolved OR id IN (SELECT cell_id FROM writes WHERE NOT settled),
@@ -104,12 +112,12 @@ pub fn cells(connection: &Connection, workspace: &str) -> Result<Vec<StoredCell>
             answers_repeats: row.get(6)?,
             started_ms: row.get(7)?,
             bytes: unsigned(row, 8)?,
-            snapshots: [row.get::<_, Option<String>>(9)?, row.get(10)?].into_iter().flatten().collect(),
+            snapshots: [row.get::<_, Option<SnapshotId>>(9)?, row.get(10)?].into_iter().flatten().collect(),
         })
     })
 }
 
-pub fn jobs(connection: &Connection, workspace: &str) -> Result<Vec<StoredJob>> {
+pub fn jobs(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<StoredJob>> {
     let sql = "SELECT id, cell_id, ended_ms, snapshot_id, coalesce(octet_length(outcome), 0)
                FROM jobs WHERE workspace = ?";
     all(connection, sql, [workspace], |row| {
@@ -119,36 +127,36 @@ pub fn jobs(connection: &Connection, workspace: &str) -> Result<Vec<StoredJob>> 
 }
 
 /// The cells that hold the latest run of a validator in their session, where that run failed.
-pub fn failing_cells(connection: &Connection, workspace: &str) -> Result<Vec<String>> {
+pub fn failing_cells(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellId>> {
     // Beside max(), SQLite takes the other columns from the row that has the maximum.
     let sql = "SELECT cell_id FROM (SELECT cell_id, passed, max(position) FROM jobs JOIN job_verdicts ON job = position
                                     WHERE workspace = ? GROUP BY session, validator, selection) WHERE NOT passed";
-    texts(connection, sql, [workspace])
+    column(connection, sql, [workspace])
 }
 
-pub fn snapshots(connection: &Connection, workspace: &str) -> Result<Vec<StoredSnapshot>> {
+pub fn snapshots(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<StoredSnapshot>> {
     let sql = "SELECT id, created_ms FROM snapshots WHERE workspace = ?";
     all(connection, sql, [workspace], |row| Ok(StoredSnapshot { id: row.get(0)?, taken_ms: row.get(1)? }))
 }
 
-pub fn job_ids(connection: &Connection) -> Result<Vec<String>> {
-    texts(connection, "SELECT id FROM jobs", [])
+pub fn job_ids(View(connection): View) -> Result<Vec<JobId>> {
+    column(connection, "SELECT id FROM jobs", [])
 }
 
-pub fn snapshot_ids(connection: &Connection) -> Result<Vec<String>> {
-    texts(connection, "SELECT DISTINCT id FROM snapshots", [])
+pub fn snapshot_ids(View(connection): View) -> Result<Vec<SnapshotId>> {
+    column(connection, "SELECT DISTINCT id FROM snapshots", [])
 }
 
-pub fn blobs_written_by(connection: &Connection, cell_id: &str) -> Result<Vec<String>> {
+pub fn blobs_written_by(View(connection): View, cell_id: &CellId) -> Result<Vec<String>> {
     blobs_of_writes(connection, "cell_id = ?1", [cell_id])
 }
 
 /// The blobs of every write after the one numbered `after`, and the number of the last.
-pub fn blobs_written_since(connection: &Connection, after: i64) -> Result<(Vec<String>, i64)> {
+pub fn blobs_written_since(View(connection): View, after: i64) -> Result<(Vec<String>, i64)> {
     let last = connection.query_one("SELECT coalesce(max(rowid), 0) FROM writes", [], |row| row.get(0))?;
     let mut hashes = blobs_of_writes(connection, "writes.rowid > ?1", [after])?;
     // These join a write long after it began.
-    hashes.extend(texts(connection, "SELECT hash FROM write_displaced", [])?);
+    hashes.extend(column(connection, "SELECT hash FROM write_displaced", [])?);
     Ok((hashes, last))
 }
 
@@ -159,41 +167,50 @@ fn blobs_of_writes(connection: &Connection, condition: &str, values: impl Params
     Ok(sides.into_iter().flatten().flatten().collect())
 }
 
-pub fn blob_hashes(connection: &Connection) -> Result<Vec<String>> {
-    texts(connection, "SELECT hash FROM blobs", [])
+pub fn blob_hashes(View(connection): View) -> Result<Vec<String>> {
+    column(connection, "SELECT hash FROM blobs", [])
 }
 
-pub fn blob_bytes(connection: &Connection, hash: &str) -> Result<u64> {
+pub fn blob_bytes(View(connection): View, hash: &str) -> Result<u64> {
     let sql = "SELECT octet_length(bytes) FROM blobs WHERE hash = ?";
     Ok(all(connection, sql, [hash], |row| unsigned(row, 0))?.into_iter().sum())
 }
 
-/// Deletes the cell with its writes and jobs, unless it has changed since it was read.
-pub fn delete_cell(transaction: &Transaction, cell: &StoredCell) -> Result<bool> {
-    let sql = "DELETE FROM cells WHERE number = ?1 AND id = ?2 AND updated_ms = ?3
+#[derive(Clone, Copy)]
+pub struct Pruner<'a>(&'a Connection);
+
+impl<'a> Pruner<'a> {
+    pub fn view(self) -> View<'a> {
+        View(self.0)
+    }
+
+    /// Deletes the cell with its writes and jobs, unless it has changed since it was read.
+    pub fn delete_cell(self, cell: &StoredCell) -> Result<bool> {
+        let sql = "DELETE FROM cells WHERE number = ?1 AND id = ?2 AND updated_ms = ?3
                AND NOT EXISTS (SELECT 1 FROM writes WHERE cell_id = ?2 AND NOT settled)";
-    if transaction.prepare_cached(sql)?.execute((cell.number, &cell.id, cell.updated_ms))? == 0 {
-        return Ok(false);
+        if self.0.prepare_cached(sql)?.execute((cell.number, &cell.id, cell.updated_ms))? == 0 {
+            return Ok(false);
+        }
+        for sql in ["DELETE FROM writes WHERE cell_id = ?", "DELETE FROM jobs WHERE cell_id = ?"] {
+            self.0.prepare_cached(sql)?.execute([&cell.id])?;
+        }
+        Ok(true)
     }
-    for sql in ["DELETE FROM writes WHERE cell_id = ?", "DELETE FROM jobs WHERE cell_id = ?"] {
-        transaction.prepare_cached(sql)?.execute([&cell.id])?;
+
+    /// Deletes the snapshot's row, unless the same tree has been taken again since it was read.
+    pub fn delete_snapshot(self, workspace: &WorkspaceId, snapshot: &StoredSnapshot) -> Result<bool> {
+        let sql = "DELETE FROM snapshots WHERE workspace = ? AND id = ? AND created_ms = ?";
+        Ok(self.0.prepare_cached(sql)?.execute((workspace, &snapshot.id, snapshot.taken_ms))? > 0)
     }
-    Ok(true)
+
+    pub fn delete_blob(self, hash: &str) -> Result<()> {
+        self.0.prepare_cached("DELETE FROM blobs WHERE hash = ?")?.execute([hash])?;
+        Ok(())
+    }
 }
 
-/// Deletes the snapshot's row, unless the same tree has been taken again since it was read.
-pub fn delete_snapshot(transaction: &Transaction, workspace: &str, snapshot: &StoredSnapshot) -> Result<bool> {
-    let sql = "DELETE FROM snapshots WHERE workspace = ? AND id = ? AND created_ms = ?";
-    Ok(transaction.prepare_cached(sql)?.execute((workspace, &snapshot.id, snapshot.taken_ms))? > 0)
-}
-
-pub fn delete_blob(transaction: &Transaction, hash: &str) -> Result<()> {
-    transaction.prepare_cached("DELETE FROM blobs WHERE hash = ?")?.execute([hash])?;
-    Ok(())
-}
-
-pub fn owners(connection: &Connection) -> Result<Vec<String>> {
-    texts(connection, "SELECT DISTINCT owner FROM cells", [])
+pub fn owners(View(connection): View) -> Result<Vec<OwnerId>> {
+    column(connection, "SELECT DISTINCT owner FROM cells", [])
 }
 
 fn pragma(connection: &Connection, name: &str) -> Result<u64> {
@@ -204,7 +221,7 @@ fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
     row.get(column).map(i64::unsigned_abs)
 }
 
-fn texts(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<String>> {
+fn column<T: FromSql>(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<T>> {
     all(connection, sql, values, |row| row.get(0))
 }
 

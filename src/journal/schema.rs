@@ -8,16 +8,19 @@ use std::path::Path;
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::{BUSY_TIMEOUT, JournalError, Result};
-use crate::lock_file;
+use crate::base::lock_file;
 
 /// Entry `n` takes a journal from version `n` to `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("schema/cells.sql"),
-    include_str!("schema/writes.sql"),
-    include_str!("schema/jobs.sql"),
-    include_str!("schema/snapshots.sql"),
-    include_str!("schema/log.sql"),
-)];
+const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("schema/cells.sql"),
+        include_str!("schema/writes.sql"),
+        include_str!("schema/jobs.sql"),
+        include_str!("schema/snapshots.sql"),
+        include_str!("schema/log.sql"),
+    ),
+    include_str!("schema/version-2.sql"),
+];
 
 pub fn open(path: &Path) -> Result<Connection> {
     open_with(path, MIGRATIONS)

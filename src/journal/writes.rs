@@ -7,16 +7,20 @@ use std::path::PathBuf;
 use rusqlite::{Connection, Row, Transaction};
 use serde::{Deserialize, Serialize};
 
+use super::{Journal, Survives, View};
 use super::{JournalError, Json, Result, blobs, fence};
+use crate::base::now_ms;
+use crate::base::{CellId, RepositoryId, WorkspaceId, WriteId, fail_point};
 use crate::cell::Ordinal;
-use crate::util::now_ms;
 use crate::workspace::{Batch, FileChange, Form, Stamp};
 
 const LINK_MODE: u32 = 0o120_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum WriteStatus {
     /// Its owner is at work, or died, or could not roll it back.
+    #[strum(serialize = "intended")]
     UnderWay,
     Committed,
     RolledBack,
@@ -26,18 +30,12 @@ pub enum WriteStatus {
 
 impl WriteStatus {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::UnderWay => "intended",
-            Self::Committed => "committed",
-            Self::RolledBack => "rolled_back",
-            Self::Accepted => "accepted",
-        }
+        self.into()
     }
 
     /// A name that cannot be read proves no outcome.
     pub fn named(name: &str) -> Self {
-        let outcomes = [Self::Committed, Self::RolledBack, Self::Accepted];
-        outcomes.into_iter().find(|status| status.name() == name).unwrap_or(Self::UnderWay)
+        name.parse().unwrap_or(Self::UnderWay)
     }
 }
 
@@ -50,22 +48,73 @@ pub struct Obstacle {
 
 #[derive(Clone, Debug)]
 pub struct Write {
-    pub id: String,
-    pub repository: String,
-    pub workspace: String,
+    pub id: WriteId,
+    pub repository: RepositoryId,
+    pub workspace: WorkspaceId,
     /// The workspace's path, relative to the repository's root.
     pub location: PathBuf,
-    pub cell_id: String,
+    pub cell_id: CellId,
     pub ordinal: Ordinal,
     pub digest: String,
     pub status: WriteStatus,
     pub obstacle: Option<Obstacle>,
     /// The cell whose write this takes back.
-    pub undoes: Option<String>,
+    pub undoes: Option<CellId>,
 }
 
-/// Records all that is needed to finish or take back `batch`, and moves the counter.
-pub fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
+impl Journal {
+    /// Records all that is needed to finish or take back `batch`, and moves the fence.
+    pub fn intend_write(&self, write: &Write, batch: &Batch) -> Result<()> {
+        self.write(Survives::PowerLoss, |transaction| intend(transaction, write, batch))
+    }
+
+    /// From here on, recovery completes the write instead of taking it back.
+    pub fn commit_write(&self, write: &Write) -> Result<()> {
+        self.write(Survives::PowerLoss, |transaction| {
+            fail_point!("write.commit")?;
+            transaction.prepare_cached("UPDATE writes SET state = 'committed' WHERE id = ?")?.execute([&write.id])?;
+            Ok(())
+        })
+    }
+
+    /// For the write's own process, once no temporary file is left.
+    pub fn end_write(&self, write: &Write, status: WriteStatus) -> Result<()> {
+        // A commit is on the disk already, and recovery can redo the rest.
+        let survives = if status == WriteStatus::Committed { Survives::Crash } else { Survives::PowerLoss };
+        self.write(survives, |transaction| {
+            fail_point!("write.settle")?;
+            settle(transaction, write, status)
+        })
+    }
+
+    /// For recovery, and for a person's decision.
+    pub fn settle_write(&self, write: &Write, status: WriteStatus) -> Result<()> {
+        self.write(Survives::PowerLoss, |transaction| settle(transaction, write, status))
+    }
+
+    /// If this is lost, recovery finds the obstacle again.
+    pub fn note_obstacle(&self, write: &Write, obstacle: &Obstacle) -> Result<()> {
+        self.write(Survives::Crash, |transaction| {
+            transaction.execute("UPDATE writes SET obstacle = ? WHERE id = ?", (Json(obstacle), &write.id))?;
+            Ok(())
+        })
+    }
+
+    /// Keeps what other programs put at the write's paths, before a person's decision overwrites it.
+    pub fn keep_displaced(&self, write: &Write, files: &[(String, Vec<u8>)]) -> Result<()> {
+        self.write(Survives::PowerLoss, |transaction| {
+            let mut insert = transaction.prepare("INSERT OR IGNORE INTO write_displaced VALUES (?, ?, ?)")?;
+            for (path, bytes) in files {
+                let hash = crate::base::sha256_hex(bytes);
+                insert.execute((&write.id, path, &hash))?;
+                blobs::put(transaction, &hash, bytes)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
     let sql = "INSERT INTO writes
                    (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, undoes, settled)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
@@ -84,43 +133,28 @@ pub fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result
         folders.iter().try_for_each(|path| insert.execute((id, path, made)).map(drop))?;
     }
     batch.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))?;
+    super::originals::note(transaction, workspace, batch)?;
     fence::cross(transaction, repository)
 }
 
-pub fn set_status(transaction: &Transaction, write: &Write, status: WriteStatus) -> Result<()> {
-    transaction.prepare_cached("UPDATE writes SET state = ? WHERE id = ?")?.execute((status.name(), &write.id))?;
-    Ok(())
-}
-
-pub fn set_obstacle(transaction: &Transaction, write: &Write, obstacle: &Obstacle) -> Result<()> {
-    transaction.prepare_cached("UPDATE writes SET obstacle = ? WHERE id = ?")?.execute((Json(obstacle), &write.id))?;
-    Ok(())
-}
-
-/// Ends the write, and moves the counter.
-pub fn settle(transaction: &Transaction, write: &Write, status: WriteStatus) -> Result<()> {
+/// Ends the write, and moves the fence.
+fn settle(transaction: &Transaction, write: &Write, status: WriteStatus) -> Result<()> {
     let sql = "UPDATE writes SET state = ?, settled = TRUE, obstacle = NULL WHERE id = ?";
     transaction.prepare_cached(sql)?.execute((status.name(), &write.id))?;
     fence::cross(transaction, &write.repository)
 }
 
-pub fn keep_displaced(transaction: &Transaction, write: &Write, path: &str, hash: &str, bytes: &[u8]) -> Result<()> {
-    let sql = "INSERT OR IGNORE INTO write_displaced VALUES (?, ?, ?)";
-    transaction.prepare_cached(sql)?.execute((&write.id, path, hash))?;
-    blobs::put(transaction, hash, bytes)
-}
-
-pub fn unsettled(connection: &Connection, repository: &str) -> Result<Vec<Write>> {
+pub fn unsettled(View(connection): View, repository: &RepositoryId) -> Result<Vec<Write>> {
     select(connection, "repository = ? AND NOT settled", repository)
 }
 
 /// The cell's own write comes before the host's revert of it.
-pub fn of_cell(connection: &Connection, cell_id: &str) -> Result<Vec<Write>> {
+pub fn of_cell(View(connection): View, cell_id: &CellId) -> Result<Vec<Write>> {
     select(connection, "cell_id = ? ORDER BY ordinal DESC, rowid DESC", cell_id)
 }
 
 /// The latest write that took back the cell's own.
-pub fn undoing(connection: &Connection, cell_id: &str) -> Result<Option<Write>> {
+pub fn undoing(View(connection): View, cell_id: &CellId) -> Result<Option<Write>> {
     Ok(select(connection, "undoes = ? AND state = 'committed' ORDER BY rowid", cell_id)?.pop())
 }
 
@@ -145,7 +179,7 @@ fn select(connection: &Connection, condition: &str, value: &str) -> Result<Vec<W
 }
 
 /// The write's files and folders as they are recorded, unverified and without their contents.
-pub fn outline(connection: &Connection, write: &Write) -> Result<Batch> {
+pub fn outline(View(connection): View, write: &Write) -> Result<Batch> {
     let sql = "SELECT path, old_hash, old_mode, new_hash, new_mode, counterpart FROM write_files
                WHERE write_id = ? ORDER BY position";
     let file = |row: &Row| {
@@ -160,14 +194,14 @@ pub fn outline(connection: &Connection, write: &Write) -> Result<Batch> {
 }
 
 /// The whole batch, with its rows and every content verified.
-pub fn batch(connection: &Connection, write: &Write) -> Result<Batch> {
-    let mut batch = outline(connection, write)?;
+pub fn batch(view: View, write: &Write) -> Result<Batch> {
+    let mut batch = outline(view, write)?;
     if batch.digest() != write.digest {
         return Err(JournalError::Damaged(format!("the files of write {} do not match its digest", write.id)));
     }
     for Stamp { hash, .. } in batch.files.iter().flat_map(|file| [&file.old, &file.new]).flatten() {
         if !batch.contents.contains_key(hash) {
-            batch.contents.insert(hash.clone(), blobs::get(connection, hash)?);
+            batch.contents.insert(hash.clone(), blobs::get(view, hash)?);
         }
     }
     Ok(batch)

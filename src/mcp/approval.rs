@@ -12,15 +12,15 @@ use rmcp::service::PeerRequestOptions;
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
-use super::server::{Client, Context};
-use crate::approval::{self, ApprovalError};
+use super::client::{Client, Exchange};
+use crate::base::{blocking, random_id, sha256_hex};
 use crate::cell::{Approval, CellResult, Scope};
 use crate::history;
+use crate::history::approval::{self, ApprovalError};
 use crate::host::Caller;
 use crate::report::inert;
 use crate::runtime::Runtime;
 use crate::runtime::entry::{self, Served};
-use crate::util::{blocking, random_id, sha256_hex};
 
 const QUESTION_KEY: &str = "approval";
 const FIELD: &str = "approve";
@@ -46,7 +46,7 @@ impl Approvals {
     }
 
     /// What to ask, if `served` is held and the client can show a form.
-    pub async fn question(&self, tool: &str, served: &Served, context: &Context) -> Option<Question> {
+    pub async fn question(&self, tool: &str, served: &Served, context: &Exchange) -> Option<Question> {
         let cell_id = match served {
             Served::Cell(cell) => cell.output.approval.as_ref().and(cell.output.cell_id.clone()),
             Served::Call(call) => call.output.get("approval").and(call.cell_id.clone()),
@@ -66,7 +66,7 @@ impl Approvals {
         question: Question,
         client: &Client,
         caller: Caller,
-        context: &Context,
+        context: &Exchange,
     ) -> Option<Served> {
         let request = ServerRequest::ElicitRequest(ElicitRequest::new(question.form));
         let mut asked = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;

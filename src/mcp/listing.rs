@@ -8,7 +8,7 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::cell::{CallResult, CellResult, Mode, Scope};
+use crate::cell::{CallResult, CellResult, Mode};
 use crate::runtime::entry::{ENTRY_TOOLS, EntryArguments};
 use crate::tools::{Callable, Catalogue, Place};
 
@@ -18,7 +18,7 @@ const BY_SESSION: [&str; 2] = ["list_jobs", "read_session_handoff"];
 pub fn tools(catalogue: &Catalogue) -> Vec<Tool> {
     let reaches_outside = catalogue.namespaces().next().is_some();
     let entries = ENTRY_TOOLS.into_iter().map(|(name, mode)| entry_tool(name, mode, reaches_outside));
-    let controls = catalogue.iter().filter(|tool| tool.spec().place == Place::Control);
+    let controls = catalogue.iter().filter(|tool| tool.spec().place == Place::Direct);
     entries.chain(controls.map(|tool| control_tool(&**tool))).collect()
 }
 
@@ -62,8 +62,7 @@ fn control_tool(tool: &dyn Callable) -> Tool {
     let cell_failed = json!({"type": "object", "required": ["verdict"]});
     let mut result = for_results().root_schema_for::<CallResult>();
     set_property(&mut result, "output", |output| *output = json!({"anyOf": [own, never_ran, cell_failed]}));
-    // Only those that need no more than reading leave everything as it is.
-    let only_looks = spec.scope == Scope::ProjectRead;
+    let only_looks = spec.class == crate::cell::Class::Read;
     let hints = ToolAnnotations::new()
         .read_only(only_looks)
         .destructive(!only_looks)

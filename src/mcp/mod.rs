@@ -1,6 +1,7 @@
 //! The MCP server. It translates between the protocol and the runtime, and holds no rule.
 
 mod approval;
+mod client;
 mod fit;
 pub mod http;
 mod listing;

@@ -8,36 +8,22 @@ use rmcp::model::{
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
     ServerConfig, Tool,
 };
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 
 use super::approval::Approvals;
+use super::client::{Client, Exchange};
 use super::{fit, listing};
-use crate::cell::Scope;
+use crate::base::{nearest, shorten};
 use crate::host::Caller;
+use crate::project::{Progress, ProgressSink};
 use crate::runtime::Runtime;
 use crate::runtime::entry::{self, Served};
-use crate::tools::{Progress, ProgressSink};
-use crate::util::{nearest, shorten};
-
-pub type Context = RequestContext<RoleServer>;
 
 const INSTRUCTIONS: &str = "Runs a short JavaScript cell against this project. Use it to read and search many files \
     in one call, and to edit and then check in one call. Trust a result's `verdict` and `effect_receipt`, not what \
     the script printed. describe_tools gives the types of everything that a cell can call.";
-
-/// What the transport knows of whoever sent a request.
-#[derive(Clone)]
-pub struct Client {
-    /// For the record of an approval.
-    pub name: Arc<str>,
-    pub scopes: Arc<[Scope]>,
-    /// The client has left, or the server is stopping.
-    pub gone: CancellationToken,
-}
 
 #[derive(Clone)]
 pub struct Server {
@@ -70,7 +56,7 @@ impl Server {
         request: CallToolRequestParams,
         client: &Client,
         caller: Caller,
-        context: &Context,
+        context: &Exchange,
     ) -> Result<CallToolResponse, ErrorData> {
         if request.request_state.is_some() {
             return self.approvals.take_answer(&request, client, caller).await.map(present);
@@ -98,11 +84,15 @@ impl ServerHandler for Server {
         Cow::Borrowed(ProtocolVersion::known_up_to(&ProtocolVersion::V_2026_07_28))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Exchange) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.tools().to_vec()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Exchange,
+    ) -> Result<CallToolResponse, ErrorData> {
         self.check_name(&request.name)?;
         let client = client_of(&context).ok_or_else(|| ErrorData::internal_error("the request has no sender", None))?;
         let (latest, lines) = watch::channel(String::new());
@@ -124,7 +114,7 @@ impl ServerHandler for Server {
     }
 
     /// The library sends here whatever it could not read as a request that it knows.
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult, ErrorData> {
+    async fn on_custom_request(&self, request: CustomRequest, _: Exchange) -> Result<CustomResult, ErrorData> {
         Err(match request.method.as_str() {
             method @ ("initialize" | "ping" | "server/discover" | "tools/list") => {
                 ErrorData::invalid_params(format!("invalid parameters for {method}"), None)
@@ -134,12 +124,12 @@ impl ServerHandler for Server {
     }
 }
 
-fn client_of(context: &Context) -> Option<&Client> {
+fn client_of(context: &Exchange) -> Option<&Client> {
     context.extensions.get().or_else(|| context.extensions.get::<http::request::Parts>()?.extensions.get())
 }
 
 /// A client that cancels wants its validator stopped. One that only leaves may come back for it.
-async fn pass_on_cancellation<T>(context: &Context, client: &Client, caller: &Caller) -> T {
+async fn pass_on_cancellation<T>(context: &Exchange, client: &Client, caller: &Caller) -> T {
     tokio::select! {
         biased;
         () = context.ct.cancelled() => {}
@@ -150,7 +140,7 @@ async fn pass_on_cancellation<T>(context: &Context, client: &Client, caller: &Ca
 }
 
 /// Only the latest line is kept, so a slow client never holds a validator up.
-async fn report_progress<T>(context: &Context, mut lines: watch::Receiver<String>) -> T {
+async fn report_progress<T>(context: &Exchange, mut lines: watch::Receiver<String>) -> T {
     let mut count = 0.0;
     while let (Some(token), Ok(())) = (context.meta.get_progress_token(), lines.changed().await) {
         count += 1.0;

@@ -11,10 +11,11 @@ use rmcp::{RoleServer, ServiceExt};
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use super::server::{Client, Server};
+use super::client::Client;
+use super::server::Server;
 use super::wire::{self, MAX_MESSAGE_BYTES, Unreadable};
+use crate::base::blocking;
 use crate::runtime::Runtime;
-use crate::util::blocking;
 
 /// How long calls go on after the input has ended, so that a quick request from a pipe is answered.
 const GRACE: Duration = Duration::from_millis(500);
@@ -38,7 +39,7 @@ struct Lines {
     client: Client,
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
     /// One write at a time, so a client that does not read ties up one thread and no more.
-    turn: Arc<Mutex<()>>,
+    writing: Arc<Mutex<()>>,
     has_asked: bool,
 }
 
@@ -53,7 +54,7 @@ impl Lines {
             std::thread::sleep(GRACE);
             gone.cancel();
         })?;
-        Ok(Self { client, incoming, turn: Arc::default(), has_asked: false })
+        Ok(Self { client, incoming, writing: Arc::default(), has_asked: false })
     }
 }
 
@@ -62,9 +63,9 @@ impl Transport<RoleServer> for Lines {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
-        let (turn, gone) = (self.turn.clone(), self.client.gone.clone());
+        let (writing, gone) = (self.writing.clone(), self.client.gone.clone());
         async move {
-            let _turn = turn.lock().await;
+            let _writing = writing.lock().await;
             blocking(move || write_line(&message)).await.inspect_err(|_| gone.cancel())
         }
     }

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
-use crate::util::shorten;
+use crate::base::shorten;
 
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 

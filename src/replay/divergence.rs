@@ -37,9 +37,9 @@ impl Divergence {
 
     pub fn of_call(ordinal: Ordinal, expected: Option<&RecordedCall>, actual: Option<&RecordedCall>) -> Self {
         let describe = |call: Option<&RecordedCall>| {
-            json!(
-                call.map(|call| json!({"tool": call.tool, "arguments": crate::json_text::parse(call.arguments.get())}))
-            )
+            json!(call.map(
+                |call| json!({"tool": call.tool, "arguments": crate::base::json_text::parse(call.arguments.get())})
+            ))
         };
         Self {
             at: format!("call {ordinal}"),

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Divergence, Recording};
+use super::Divergence;
+use crate::base::SnapshotId;
+use crate::base::blocking;
 use crate::cell::{CellOutput, CellResult, EffectOutcome, Handoff, Program, Verdict};
+use crate::history::Recording;
 use crate::host::Caller;
 use crate::runtime::Runtime;
 use crate::snapshot;
 use crate::tools::Reply;
-use crate::util::blocking;
 
 #[derive(Debug, Serialize)]
 pub struct LiveReplay {
@@ -24,7 +26,7 @@ pub struct LiveReplay {
     pub recorded_verdict: Verdict,
     /// The snapshot that it started from. Absent when it started from the local checkout.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub started_from: Option<String>,
+    pub started_from: Option<SnapshotId>,
     /// Files of the checkout that are not as the cell read them.
     pub differing_files: Vec<String>,
     pub result: CellResult,
@@ -35,7 +37,7 @@ pub async fn replay(runtime: &Runtime, recording: &Recording, source: Option<Arc
     (request.key, request.handoff) = (None, Handoff::Never);
     // The recorded clock did not have to cover a cold build; it only matters where it ran out.
     request.timeout_ms =
-        request.timeout_ms.filter(|_| recording.result.output.failure_kind == Some(crate::FailureKind::Timeout));
+        request.timeout_ms.filter(|_| recording.result.output.failure_kind == Some(crate::cell::FailureKind::Timeout));
     if let (Program::Script { source: recorded, .. }, Some(source)) = (&mut request.program, source) {
         *recorded = source;
     }
@@ -56,8 +58,14 @@ pub async fn replay(runtime: &Runtime, recording: &Recording, source: Option<Arc
 }
 
 /// The tree before the cell's edit, if this journal holds all of it.
-async fn usable_snapshot(runtime: &Runtime, recording: &Recording) -> Option<String> {
-    let unedited = recording.result.output.snapshot_id.clone().filter(|_| recording.annex.changes.is_empty());
+async fn usable_snapshot(runtime: &Runtime, recording: &Recording) -> Option<SnapshotId> {
+    let unedited = recording
+        .result
+        .output
+        .snapshot_id
+        .as_ref()
+        .map(SnapshotId::from)
+        .filter(|_| recording.annex.changes.is_empty());
     let (id, project) = (recording.header.base_snapshot.clone().or(unedited)?, runtime.project().clone());
     blocking(move || project.journal.read(|it| snapshot::missing_blobs(it, &id)).ok()?.is_empty().then_some(id)).await
 }
@@ -113,7 +121,7 @@ fn compare(recorded: &CellOutput, live: &CellOutput) -> Option<Divergence> {
     in_effects.or_else(|| Divergence::between("the ending".into(), None, ending(recorded), ending(live)))
 }
 
-fn outcomes(output: &CellOutput) -> Vec<(crate::Ordinal, Value)> {
+fn outcomes(output: &CellOutput) -> Vec<(crate::cell::Ordinal, Value)> {
     let started = output.effects().iter().map(|effect| {
         let outcome = match effect.outcome {
             EffectOutcome::KnownResult { success, state_changed: None, .. } => json!({"success": success}),

@@ -2,7 +2,6 @@
 
 mod divergence;
 pub mod live;
-mod recording;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,8 +10,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::history::Recording;
 pub use divergence::Divergence;
-pub use recording::{Annex, Recording, RecordingError};
 
 use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, Header, LimitKind, Ordinal, Program};
 use crate::host::guest::{Guest, Heard};
@@ -26,7 +25,7 @@ const LEAST_PATIENCE_MS: u64 = 1000;
 #[derive(Debug, Serialize)]
 pub struct Replay {
     pub matched: bool,
-    pub cell_id: String,
+    pub cell_id: crate::base::CellId,
     pub content: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,

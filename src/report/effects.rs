@@ -2,9 +2,9 @@
 
 use super::{Report, count, duration};
 use crate::cell::{Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
-use crate::replay::Recording;
+use crate::history::Recording;
+use crate::jobs::Validation;
 use crate::tools::Reply;
-use crate::tools::validators::Validation;
 
 pub struct EffectLine {
     pub ordinal: Ordinal,

@@ -1,7 +1,7 @@
 //! What a validator found.
 
-use crate::tools::validators::Validation;
-use crate::validation::Severity;
+use crate::jobs::Validation;
+use crate::toolchains::Severity;
 
 const TAIL_LINES: usize = 30;
 

@@ -18,8 +18,8 @@ pub use self::findings::{Finding, FindingKind, Findings};
 pub use self::timeline::{Moment, timeline};
 pub use self::words::{DiffLine, count, duration, inert, one_line, size, time};
 use crate::cell::{CellOutput, CellResult, Ordinal, Program};
-use crate::replay::Recording;
-use crate::tools::validators::Validation;
+use crate::history::Recording;
+use crate::jobs::Validation;
 
 pub struct Report<'a> {
     pub output: &'a CellOutput,

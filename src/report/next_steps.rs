@@ -1,7 +1,7 @@
 //! What a person can do about a cell, as commands.
 
-use crate::cell::{CellOutput, Class, EffectOutcome, FailureKind, Verdict};
-use crate::tools::Catalogue;
+use crate::cell::EffectKind;
+use crate::cell::{CellOutput, EffectOutcome, FailureKind, Verdict};
 
 pub fn next_steps(output: &CellOutput) -> Vec<String> {
     let cell = output.cell_id.as_deref().unwrap_or_default();
@@ -16,9 +16,9 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
                 steps.push(format!("`cellgate jobs follow {job_id}` waits for the validator"));
             }
             EffectOutcome::KnownResult { state_changed: Some(true), .. } => {
-                left_an_edit = effect.tool == "edit_project_files" && !output.dry_run && output.reverted != Some(true);
+                left_an_edit = effect.kind == EffectKind::Write && !output.dry_run && output.reverted != Some(true);
             }
-            EffectOutcome::OutcomeUnknown => steps.push(way_out_of_doubt(&effect.tool).into()),
+            EffectOutcome::OutcomeUnknown => steps.push(way_out_of_doubt(effect.kind).into()),
             EffectOutcome::KnownResult { .. } => {}
         }
     }
@@ -39,8 +39,8 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
     steps
 }
 
-fn way_out_of_doubt(tool: &str) -> &'static str {
-    if Catalogue::built_in().find(tool).is_some_and(|tool| tool.spec().class == Class::Validator) {
+fn way_out_of_doubt(kind: EffectKind) -> &'static str {
+    if matches!(kind, EffectKind::Job | EffectKind::AddedValidator) {
         return "the validator's result is lost; run it again in a cell of its own, with `--mode check`";
     }
     "`cellgate reconcile` finds out what happened, unless a person has settled it; do not run the cell again before that"

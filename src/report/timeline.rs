@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::{Report, one_line};
 use crate::cell::{ChildFailure, Ordinal, Verdict};
-use crate::replay::Recording;
+use crate::history::Recording;
 
 /// One call. Times count from the start of the cell.
 #[derive(Serialize)]

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::util::shorten;
+use crate::base::shorten;
 
 pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();

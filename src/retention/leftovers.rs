@@ -5,6 +5,7 @@ use std::fs::{self, DirEntry};
 use std::path::Path;
 use std::time::Duration;
 
+use crate::base::Area;
 use crate::jobs::Folder;
 use crate::journal::{self, retention as rows};
 use crate::project::Project;
@@ -17,7 +18,7 @@ const CACHE_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub fn remove(project: &Project) -> journal::Result<()> {
     let state = &project.state;
-    let mut free_locks = entries(&state.join("owners"));
+    let mut free_locks = entries(&state.area(Area::Owners));
     free_locks.retain(|(id, _)| project.owner.has_died(id));
     if !free_locks.is_empty() {
         let have_recorded: HashSet<_> = project.journal.read(rows::owners)?.into_iter().collect();
@@ -28,19 +29,20 @@ pub fn remove(project: &Project) -> journal::Result<()> {
         }
     }
     let jobs: HashSet<_> = project.journal.read(rows::job_ids)?.into_iter().collect();
-    for (id, entry) in entries(&state.join("jobs")) {
+    for (id, entry) in entries(&state.area(Area::Jobs)) {
         if !jobs.contains(&id) && is_old(&entry) && !Folder::of(state, &id).is_alive() {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
     snapshot::sweep(state, CACHE_LIFETIME);
+    crate::confine::sweep(state, CACHE_LIFETIME);
     Ok(())
 }
 
 /// The entries of `folder` by name, if it can be read.
-pub fn entries(folder: &Path) -> Vec<(String, DirEntry)> {
+pub fn entries<Id: From<String>>(folder: &Path) -> Vec<(Id, DirEntry)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))).collect()
+    entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?.into(), entry))).collect()
 }
 
 pub fn is_old(entry: &DirEntry) -> bool {

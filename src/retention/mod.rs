@@ -14,20 +14,20 @@ mod settings;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use rusqlite::Transaction;
 use serde::Serialize;
 
 pub use self::plan::Spared;
-use self::plan::{Plan, Scales};
+use self::plan::{Cull, Scales};
 pub use self::schedule::Upkeep;
+use crate::base::{Area, WorkspaceId};
 use crate::config::Retention;
-use crate::journal::{self, Journal, Survives, retention as rows};
+use crate::history;
+use crate::journal::{self, Journal, retention as rows};
 use crate::project::Project;
-use crate::{history, jobs};
 
 /// How long one transaction may keep other writers waiting, and then how long they get.
-const TURN: Duration = Duration::from_millis(10);
-const PAGES_A_TURN: u32 = 1024;
+const SLICE: Duration = Duration::from_millis(10);
+const PAGES_A_SLICE: u32 = 1024;
 
 /// What a pass dropped, or would drop.
 #[derive(Default, Serialize)]
@@ -56,10 +56,10 @@ pub fn collect(project: &Project, limits: Retention, pass: Pass) -> journal::Res
     if pass == Pass::DryRun {
         return run(project, limits, pass);
     }
-    let turn = schedule::Turn::wait(project)?;
+    let pass_lock = schedule::PassLock::wait(project)?;
     settings::note(project)?;
     let collected = run(project, limits, pass)?;
-    turn.finish(collected.journal_bytes)?;
+    pass_lock.finish(collected.journal_bytes)?;
     Ok(collected)
 }
 
@@ -80,7 +80,7 @@ fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<
             Pass::Automatic => Scales::IfNeeded { journal_bytes: collected.journal_bytes_before },
             Pass::DryRun | Pass::Full => Scales::Always,
         };
-        let mut plan = journal.read(|connection| Plan::make(project, connection, workspace, limits, scales))?;
+        let mut plan = journal.read(|view| Cull::make(project, view, workspace, limits, scales))?;
         if pass != Pass::DryRun {
             carry_out(project, workspace, &mut plan)?;
         }
@@ -90,47 +90,47 @@ fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<
         if blobs::sweep(journal)? {
             schedule::note_garbage(project, false)?;
         }
-        while journal.shrink(PAGES_A_TURN)? {
-            std::thread::sleep(TURN);
+        while journal.shrink(PAGES_A_SLICE)? {
+            std::thread::sleep(SLICE);
         }
     }
     Ok(Collected { journal_bytes: journal.bytes()?, ..collected })
 }
 
 /// Leaves in `plan` only what was really dropped.
-fn carry_out(project: &Project, workspace: &str, plan: &mut Plan) -> journal::Result<()> {
+fn carry_out(project: &Project, workspace: &WorkspaceId, plan: &mut Cull) -> journal::Result<()> {
     if plan.cells.is_empty() && plan.snapshots.is_empty() {
         return Ok(());
     }
     schedule::note_garbage(project, true)?;
     let mut still_named = HashSet::new();
-    plan.cells = in_turns(&project.journal, std::mem::take(&mut plan.cells), |transaction, cell| {
-        let is_gone = rows::delete_cell(transaction, &cell.stored)?;
+    plan.cells = in_slices(&project.journal, std::mem::take(&mut plan.cells), |pruner, cell| {
+        let is_gone = pruner.delete_cell(&cell.stored)?;
         if !is_gone {
             still_named.extend(cell.snapshots().cloned());
         }
         Ok(is_gone)
     })?;
-    plan.snapshots = in_turns(&project.journal, std::mem::take(&mut plan.snapshots), |transaction, snapshot| {
-        Ok(!still_named.contains(&snapshot.id) && rows::delete_snapshot(transaction, workspace, snapshot)?)
+    plan.snapshots = in_slices(&project.journal, std::mem::take(&mut plan.snapshots), |pruner, snapshot| {
+        Ok(!still_named.contains(&snapshot.id) && pruner.delete_snapshot(workspace, snapshot)?)
     })?;
     for job in plan.cells.iter().flat_map(|cell| &cell.jobs) {
-        let _ = std::fs::remove_dir_all(jobs::folder(&project.state, &job.id));
+        let _ = std::fs::remove_dir_all(&project.state.entry(Area::Jobs, &job.id));
     }
     Ok(())
 }
 
 /// Tries to delete each of `items`, in short transactions, and gives those that went.
-fn in_turns<T>(
+fn in_slices<T>(
     journal: &Journal,
     mut items: Vec<T>,
-    mut delete: impl FnMut(&Transaction, &T) -> journal::Result<bool>,
+    mut delete: impl FnMut(rows::Pruner, &T) -> journal::Result<bool>,
 ) -> journal::Result<Vec<T>> {
     let mut deleted = Vec::new();
     while !items.is_empty() {
-        journal.write(Survives::Crash, |transaction| {
-            for_one_turn(&mut items, |item| {
-                if delete(transaction, &item)? {
+        journal.prune(|pruner| {
+            for_one_slice(&mut items, |item| {
+                if delete(pruner, &item)? {
                     deleted.push(item);
                 }
                 Ok(())
@@ -141,12 +141,12 @@ fn in_turns<T>(
     Ok(deleted)
 }
 
-/// Takes items off the end for as long as a turn lasts.
-fn for_one_turn<T>(items: &mut Vec<T>, mut work: impl FnMut(T) -> journal::Result<()>) -> journal::Result<()> {
+/// Takes items off the end for as long as a slice lasts.
+fn for_one_slice<T>(items: &mut Vec<T>, mut work: impl FnMut(T) -> journal::Result<()>) -> journal::Result<()> {
     let started = Instant::now();
     while let Some(item) = items.pop() {
         work(item)?;
-        if started.elapsed() > TURN {
+        if started.elapsed() > SLICE {
             break;
         }
     }
@@ -156,12 +156,12 @@ fn for_one_turn<T>(items: &mut Vec<T>, mut work: impl FnMut(T) -> journal::Resul
 /// SQLite's waiting writers poll, so they get in only if the lock stays free for a while.
 fn give_way<T>(remaining: &[T]) {
     if !remaining.is_empty() {
-        std::thread::sleep(TURN);
+        std::thread::sleep(SLICE);
     }
 }
 
 impl Collected {
-    fn add(&mut self, plan: &Plan) {
+    fn add(&mut self, plan: &Cull) {
         self.cells += plan.cells.len();
         self.jobs += plan.cells.iter().map(|cell| cell.jobs.len()).sum::<usize>();
         self.snapshots += plan.snapshots.len();

@@ -3,16 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use rusqlite::Connection;
 use serde::Serialize;
 
+use crate::base::now_ms;
+use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId};
 use crate::config::Retention;
-use crate::jobs::{self, Folder};
+use crate::jobs::Folder;
 use crate::journal;
+use crate::journal::View;
 use crate::journal::retention::{self as rows, StoredCell, StoredJob, StoredSnapshot};
 use crate::project::Project;
-use crate::snapshot::Reach;
-use crate::util::now_ms;
+use crate::snapshot::BlobSet;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// For this long after its cell ended, a key is honoured and a failure counts, whatever the limits are.
@@ -21,7 +22,7 @@ const GRACE_MS: i64 = 7 * DAY_MS;
 const UNNAMED_SNAPSHOT_MS: i64 = DAY_MS / 24;
 
 #[derive(Default)]
-pub struct Plan {
+pub struct Cull {
     /// Newest first.
     pub cells: Vec<Cell>,
     pub snapshots: Vec<StoredSnapshot>,
@@ -56,24 +57,24 @@ pub enum Scales {
     },
 }
 
-impl Plan {
+impl Cull {
     /// Keeps the newest history that fits the limits, and whatever else must stay.
     pub fn make(
         project: &Project,
-        connection: &Connection,
-        workspace: &str,
+        view: View,
+        workspace: &WorkspaceId,
         limits: Retention,
         scales: Scales,
     ) -> journal::Result<Self> {
         let (now, max_bytes) = (now_ms(), limits.max_size_mib.saturating_mul(1 << 20));
         let max_age_ms = i64::try_from(limits.max_age_days).unwrap_or(i64::MAX).saturating_mul(DAY_MS);
-        let mut cells = Cell::all(&project.state, connection, workspace)?;
+        let mut cells = Cell::all(&project.state, view, workspace)?;
         let without_blobs: u64 = cells.iter().map(|cell| cell.bytes).sum();
         if !matches!(scales, Scales::IfNeeded { journal_bytes } if journal_bytes + without_blobs <= max_bytes) {
-            weigh_blobs(connection, &mut cells)?;
+            weigh_blobs(view, &mut cells)?;
         }
 
-        let failing: HashSet<_> = rows::failing_cells(connection, workspace)?.into_iter().collect();
+        let failing: HashSet<_> = rows::failing_cells(view, workspace)?.into_iter().collect();
         let (mut plan, mut kept, mut total) = (Self::default(), Vec::new(), 0);
         for (position, cell) in cells.into_iter().enumerate() {
             total += cell.bytes;
@@ -96,26 +97,26 @@ impl Plan {
             }
             kept.push(cell);
         }
-        plan.snapshots = unneeded_snapshots(rows::snapshots(connection, workspace)?, &kept, &plan.cells, now);
+        plan.snapshots = unneeded_snapshots(rows::snapshots(view, workspace)?, &kept, &plan.cells, now);
         Ok(plan)
     }
 }
 
 impl Cell {
-    fn all(state: &Path, connection: &Connection, workspace: &str) -> journal::Result<Vec<Self>> {
+    fn all(state: &StateFolder, view: View, workspace: &WorkspaceId) -> journal::Result<Vec<Self>> {
         let mut jobs_by_cell = HashMap::<_, Vec<_>>::new();
-        for job in rows::jobs(connection, workspace)? {
+        for job in rows::jobs(view, workspace)? {
             jobs_by_cell.entry(job.cell_id.clone()).or_default().push(job);
         }
-        let cells = rows::cells(connection, workspace)?.into_iter().map(|stored| {
+        let cells = rows::cells(view, workspace)?.into_iter().map(|stored| {
             let jobs = jobs_by_cell.remove(&stored.id).unwrap_or_default();
-            let job_bytes: u64 = jobs.iter().map(|job| job.bytes + file_bytes(&jobs::folder(state, &job.id))).sum();
+            let job_bytes: u64 = jobs.iter().map(|job| job.bytes + file_bytes(&state.entry(Area::Jobs, &job.id))).sum();
             Self { bytes: stored.bytes + job_bytes, stored, jobs }
         });
         Ok(cells.collect())
     }
 
-    pub fn snapshots(&self) -> impl Iterator<Item = &String> {
+    pub fn snapshots(&self) -> impl Iterator<Item = &SnapshotId> {
         self.stored.snapshots.iter().chain(self.jobs.iter().filter_map(|job| job.snapshot.as_ref()))
     }
 
@@ -133,16 +134,16 @@ impl Cell {
 }
 
 /// Charges each blob to the newest cell that uses it: it goes when that cell does.
-fn weigh_blobs(connection: &Connection, cells: &mut [Cell]) -> journal::Result<()> {
-    let (mut reach, mut seen) = (Reach::default(), HashSet::new());
+fn weigh_blobs(view: View, cells: &mut [Cell]) -> journal::Result<()> {
+    let (mut reach, mut seen) = (BlobSet::default(), HashSet::new());
     for cell in cells {
-        let mut hashes = rows::blobs_written_by(connection, &cell.stored.id)?;
+        let mut hashes = rows::blobs_written_by(view, &cell.stored.id)?;
         for id in cell.snapshots() {
             // A damaged snapshot must not stop the pass that would drop it.
-            hashes.extend(reach.add(connection, id).unwrap_or_default());
+            hashes.extend(reach.add(view, id).unwrap_or_default());
         }
         for hash in hashes.into_iter().filter(|hash| seen.insert(hash.clone())) {
-            cell.bytes += rows::blob_bytes(connection, &hash)?;
+            cell.bytes += rows::blob_bytes(view, &hash)?;
         }
     }
     Ok(())

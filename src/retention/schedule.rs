@@ -1,4 +1,4 @@
-//! When a pass runs by itself, and the lock by which passes take turns.
+//! When a pass runs by itself, and the lock that lets one run at a time.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,9 +9,11 @@ use std::time::{Duration, Instant};
 use tokio_util::task::TaskTracker;
 
 use super::{Pass, settings};
+use crate::base::Area;
+use crate::base::lock;
+use crate::base::lock_file;
+use crate::journal;
 use crate::project::Project;
-use crate::util::lock;
-use crate::{journal, lock_file};
 
 const BETWEEN_PASSES: Duration = Duration::from_secs(60 * 60);
 const BETWEEN_CHECKS: Duration = Duration::from_secs(10);
@@ -44,10 +46,10 @@ impl Upkeep {
 
 fn collect(project: &Project) -> journal::Result<()> {
     settings::note(project)?;
-    let Some(turn) = Turn::if_free(project)? else { return Ok(()) };
+    let Some(pass_lock) = PassLock::if_free(project)? else { return Ok(()) };
     let collected = super::run(project, project.config.retention, Pass::Automatic);
     // A pass that fails counts too, or every cell would try it again.
-    turn.finish(project.journal.file_bytes())?;
+    pass_lock.finish(project.journal.file_bytes())?;
     collected.map(drop)
 }
 
@@ -64,12 +66,12 @@ fn is_due(project: &Project) -> bool {
     now > limit && now.saturating_sub(then()) > limit / 8
 }
 
-pub struct Turn {
+pub struct PassLock {
     _lock: File,
     stamp: PathBuf,
 }
 
-impl Turn {
+impl PassLock {
     pub fn wait(project: &Project) -> io::Result<Self> {
         let lock = lock_file::open(&file(project, "turn"))?;
         lock.lock()?;
@@ -100,5 +102,5 @@ pub fn note_garbage(project: &Project, exists: bool) -> io::Result<()> {
 }
 
 fn file(project: &Project, name: &str) -> PathBuf {
-    project.state.join("retention").join(name)
+    project.state.area(Area::Retention).join(name)
 }

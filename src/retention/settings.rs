@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::leftovers;
+use crate::base::{Area, StateFolder, WorkspaceId};
+use crate::base::{Identity, create_private_folder};
 use crate::config::Retention;
 use crate::project::Project;
-use crate::state::{Identity, create_private_folder};
 
 /// There is none for a workspace that has the defaults.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ impl Note {
 }
 
 pub fn are_noted(project: &Project) -> bool {
-    read(&folder(&project.state).join(&project.identity.workspace)) == Note::of(project)
+    read(&folder(&project.state).join(&*project.identity.workspace)) == Note::of(project)
 }
 
 /// Records this workspace's limits.
@@ -36,7 +37,7 @@ pub fn note(project: &Project) -> io::Result<()> {
         return Ok(());
     }
     let folder = folder(&project.state);
-    let path = folder.join(&project.identity.workspace);
+    let path = folder.join(&*project.identity.workspace);
     let Some(note) = Note::of(project) else { return fs::remove_file(path) };
     create_private_folder(&folder)?;
     let mut file = tempfile::NamedTempFile::new_in(&folder)?;
@@ -47,11 +48,11 @@ pub fn note(project: &Project) -> io::Result<()> {
 }
 
 /// The limits that `workspace` last ran under. A folder that is gone gets no more than the defaults.
-pub fn of(state: &Path, workspace: &str) -> Retention {
+pub fn of(state: &StateFolder, workspace: &WorkspaceId) -> Retention {
     let defaults = Retention::default();
-    let Some(Note { root, limits }) = read(&folder(state).join(workspace)) else { return defaults };
+    let Some(Note { root, limits }) = read(&folder(state).join(&**workspace)) else { return defaults };
     let is_gone = root.is_some_and(|root| match Identity::of(Path::new(&root)) {
-        Ok(found) => found.workspace != workspace,
+        Ok(found) => found.workspace != *workspace,
         Err(error) => error.kind() == io::ErrorKind::NotFound,
     });
     if !is_gone {
@@ -64,16 +65,16 @@ pub fn of(state: &Path, workspace: &str) -> Retention {
 }
 
 /// Removes the notes of workspaces with no history. Their next cell makes them again.
-pub fn forget_all_but(project: &Project, workspaces: &[String]) {
-    for (name, entry) in leftovers::entries(&folder(&project.state)) {
+pub fn forget_all_but(project: &Project, workspaces: &[WorkspaceId]) {
+    for (name, entry) in leftovers::entries::<WorkspaceId>(&folder(&project.state)) {
         if name != project.identity.workspace && !workspaces.contains(&name) && leftovers::is_old(&entry) {
             let _ = fs::remove_file(entry.path());
         }
     }
 }
 
-fn folder(state: &Path) -> PathBuf {
-    state.join("retention/limits")
+fn folder(state: &StateFolder) -> PathBuf {
+    state.entry(Area::Retention, "limits")
 }
 
 fn read(path: &Path) -> Option<Note> {

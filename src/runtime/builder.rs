@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Runtime;
+use crate::base::{Identity, StateFolder};
 use crate::cell::Scope;
 use crate::config::{Config, ConfigError, ConfigFile, FILE_NAME, Watch};
 use crate::host::Host;
 use crate::journal::{Journal, JournalError};
-use crate::owner::Owner;
+use crate::project::Owner;
 use crate::project::Project;
-use crate::state::{self, Identity};
 use crate::tools::{Catalogue, Place, Tool};
 use crate::upstream;
 use crate::worker::Pool;
@@ -125,10 +125,11 @@ impl Builder {
         let unusable = |cause| Fault::Workspace { path: self.root.clone(), cause };
         let root = self.root.canonicalize().map_err(unusable)?;
         let identity = Identity::of(&root).map_err(unusable)?;
-        let state = resolve(&self.state_folder.or_else(state::default_folder).ok_or(Fault::NoStateFolder)?);
+        let state = resolve(&self.state_folder.or_else(StateFolder::default_path).ok_or(Fault::NoStateFolder)?);
         if state.starts_with(&root) {
             return Err(Fault::StateInside(state));
         }
+        let state = StateFolder::at(state);
         let config_watch = Watch::start(self.config_file.clone().unwrap_or_else(|| root.join(FILE_NAME)));
         let (config, notice, config_path) = match &self.config_file {
             Some(path) => ConfigFile::read(path).map(|file| (file.config, None, Some(file.path)))?,
@@ -140,7 +141,7 @@ impl Builder {
         upstream::register(&mut self.catalogue, &config, &root)?;
         let catalogue = self.catalogue.finish();
         check_names(&catalogue)?;
-        let workspace = Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?;
+        let workspace = Arc::new(Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?);
         let executable = match self.executable {
             Some(path) => path,
             None => std::env::current_exe().map_err(Fault::Executable)?,

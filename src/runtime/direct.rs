@@ -8,10 +8,12 @@ use tokio::sync::watch;
 
 use super::Runtime;
 use super::entry::ENTRY_TOOLS;
+use crate::base::{nearest, shorten};
 use crate::cell::{CallResult, CellResult, ChildFailureKind, Class, Mode, Program, Request};
 use crate::host::Caller;
-use crate::tools::{Call, Callable, Closing, Reply, Settled};
-use crate::util::{nearest, shorten};
+use crate::project::Closing;
+use crate::project::Context;
+use crate::tools::{Call, Callable, Reply, Settled};
 
 impl Runtime {
     pub(crate) async fn call_as(&self, name: &str, mut arguments: Value, caller: Caller) -> CallResult {
@@ -20,7 +22,7 @@ impl Runtime {
             Err(rejection) => return rejection.into(),
         };
         let mode = match tool.spec().class {
-            Class::Read => return self.read(tool, &arguments, session, &caller).await.into(),
+            Class::Read | Class::Control => return self.unrecorded(tool, &arguments, session, &caller).await.into(),
             Class::Validator => Mode::Check,
             Class::Mutation | Class::OutsideMutation => Mode::Edit,
         };
@@ -63,7 +65,8 @@ impl Runtime {
         Ok((tool, take("session_id")?))
     }
 
-    async fn read(
+    /// A call that is no effect needs no cell.
+    async fn unrecorded(
         &self,
         tool: Arc<dyn Callable>,
         arguments: &Value,
@@ -72,7 +75,8 @@ impl Runtime {
     ) -> Settled {
         // Dropping the sender tells the tool that nobody waits any more.
         let (_open, closing) = watch::channel(Closing::Open);
-        let call = Call { progress: caller.progress.clone(), ..Call::direct(self.project().clone(), session, closing) };
+        let direct = Context::direct(self.project().clone(), session, closing);
+        let call = Call(Context { progress: caller.progress.clone(), ..direct });
         let task = self.0.tasks.spawn(tool.start(arguments.to_string().into(), call));
         match caller.cancel.run_until_cancelled(task).await {
             Some(Ok(settled)) => settled,

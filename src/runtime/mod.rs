@@ -12,8 +12,8 @@ use tokio_util::task::TaskTracker;
 
 pub use builder::{BuildError, Builder};
 
-use crate::approval::ApprovalError;
 use crate::cell::{CallResult, CellResult, Recovery, RecoveryAction, Request, Scope};
+use crate::history::approval::ApprovalError;
 use crate::host::{Caller, Host};
 use crate::project::Project;
 use crate::retention::Upkeep;
@@ -105,7 +105,12 @@ impl Runtime {
     }
 
     /// `base` is the snapshot that a dry run starts from, in place of the workspace.
-    pub(crate) async fn run_from(&self, base: Option<String>, request: Request, caller: Caller) -> CellResult {
+    pub(crate) async fn run_from(
+        &self,
+        base: Option<crate::base::SnapshotId>,
+        request: Request,
+        caller: Caller,
+    ) -> CellResult {
         if let Err(problem) = caller.require(&self.host().scopes_for(&request)) {
             let mut result = CellResult::invalid_request(problem);
             let actions = vec![RecoveryAction::FixCodeModeRequest, RecoveryAction::ObtainRequiredScope];
@@ -123,7 +128,7 @@ impl Runtime {
                 ));
             };
             // A cell that is cancelled in the queue goes on at once, to end before its first call.
-            let _turn = caller.cancel.run_until_cancelled(shared.running.acquire()).await;
+            let _running = caller.cancel.run_until_cancelled(shared.running.acquire()).await;
             let result = shared.host.run(request, caller, base).await;
             shared.upkeep.nudge(&shared.host.project, &shared.tasks);
             result
@@ -149,6 +154,6 @@ impl Runtime {
     ) -> T {
         let caller = Caller { cancel: caller.cancel.child_token(), ..caller };
         let _cancel_on_drop = caller.cancel.clone().drop_guard();
-        crate::util::joined(self.0.tasks.spawn(work(self.0.clone(), caller))).await
+        crate::base::joined(self.0.tasks.spawn(work(self.0.clone(), caller))).await
     }
 }

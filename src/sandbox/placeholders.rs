@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::lock_file;
+use crate::base::lock_file;
 
 const NOTES: &str = "made";
 const LOCK: &str = "in-use.lock";
@@ -21,8 +21,8 @@ const TAG_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
 pub enum Kind {
     File,
     Folder,
-    /// Cargo tags a build folder only when it makes one itself, so this kind comes tagged.
-    CargoFolder,
+    /// A build tool tags its folder as a cache only when it makes it itself, so this kind comes tagged.
+    BuildFolder,
 }
 
 /// Makes `path` if it is missing. Says whether it is now there, of that kind and not a link.
@@ -35,7 +35,7 @@ pub fn ensure(folder: &Path, path: &Path, kind: Kind) -> bool {
         let _ = match kind {
             Kind::File => File::create_new(path).map(drop),
             Kind::Folder => fs::create_dir(path),
-            Kind::CargoFolder => {
+            Kind::BuildFolder => {
                 fs::create_dir(path).and_then(|()| File::create_new(path.join(TAG))?.write_all(TAG_TEXT.as_bytes()))
             }
         };
@@ -100,5 +100,5 @@ pub fn sweep(folder: &Path, unused_for: Duration) -> io::Result<()> {
         return Ok(());
     }
     let entries = fs::read_dir(folder)?.flatten().filter(|it| it.file_name() != LOCK && it.file_name() != NOTES);
-    entries.into_iter().try_for_each(|it| crate::snapshot::remove(&it.path()))
+    entries.into_iter().try_for_each(|it| crate::base::remove(&it.path()))
 }

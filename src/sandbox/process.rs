@@ -6,13 +6,26 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
+use std::process::Stdio;
 use std::process::{Child, ExitStatus};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::protocol::{End, MAX_LEVEL_VARIABLE, Offer, Plan, Start, receive, send};
-use super::{Report, SandboxError, Streams, at};
-use crate::helper::Role;
+use super::protocol::{Blueprint, End, MAX_LEVEL_VARIABLE, Offer, Start, receive, send};
+use super::{Protection, at};
+use crate::base::helper::Role;
+
+pub struct Streams {
+    pub stdin: Stdio,
+    pub stdout: Stdio,
+    pub stderr: Stdio,
+}
+
+/// Why a keeper did not start its command.
+pub enum NotStarted {
+    ProgramNotFound(String),
+    Failed(String),
+}
 
 /// A keeper process. Dropping it kills whatever it runs, and waits until all of that is gone.
 pub struct Keeper {
@@ -44,13 +57,11 @@ impl Keeper {
         receive(&self.socket).map_err(vanished)
     }
 
-    pub fn run(self, plan: &Plan, report: Report) -> Result<Confined, SandboxError> {
-        send(&self.socket, plan).map_err(vanished)?;
+    pub fn run(self, plan: &Blueprint, report: Protection) -> Result<Confined, NotStarted> {
+        send(&self.socket, plan).map_err(|error| NotStarted::Failed(vanished(error).to_string()))?;
         match receive(&self.socket) {
-            Ok(Start::NotFound) => {
-                Err(SandboxError::ProgramNotFound(plan.command.first().cloned().unwrap_or_default()))
-            }
-            Ok(Start::Failed(cause)) => Err(SandboxError::Setup(cause)),
+            Ok(Start::NotFound) => Err(NotStarted::ProgramNotFound(plan.command.first().cloned().unwrap_or_default())),
+            Ok(Start::Failed(cause)) => Err(NotStarted::Failed(cause)),
             // A keeper that died here may have started the command, which is for `wait` to say.
             Ok(Start::Running) | Err(_) => Ok(Confined { keeper: self, report }),
         }
@@ -71,7 +82,7 @@ fn vanished(error: io::Error) -> io::Error {
 /// A running command. Its descriptor becomes readable once it and all that it started have ended.
 pub struct Confined {
     keeper: Keeper,
-    report: Report,
+    report: Protection,
 }
 
 #[derive(Debug)]
@@ -83,7 +94,7 @@ pub struct Ended {
 }
 
 impl Confined {
-    pub fn report(&self) -> &Report {
+    pub fn report(&self) -> &Protection {
         &self.report
     }
 

@@ -1,6 +1,6 @@
 //! What passes over the socket to a keeper.
 //!
-//! The keeper sends an [`Offer`], gets a [`Plan`], and sends a [`Start`] and later an [`End`].
+//! The keeper sends an [`Offer`], gets a [`Blueprint`], and sends a [`Start`] and later an [`End`].
 //! While the command runs, any byte asks for SIGTERM, and the end of the stream for SIGKILL.
 
 use std::ffi::OsString;
@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::reach::Rule;
+use crate::base::wire_path;
 use crate::config::SandboxLevel;
 
 /// Caps the level, for tests and diagnosis.
@@ -37,9 +38,9 @@ pub enum Obstacle {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Plan {
+pub struct Blueprint {
     pub command: Vec<String>,
-    #[serde(with = "path_bytes")]
+    #[serde(with = "wire_path")]
     pub cwd: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
     /// A folder comes just before all that lies in it.
@@ -47,11 +48,11 @@ pub struct Plan {
     pub network: bool,
     /// Root is building in another user's workspace, and must still get past its permission bits.
     pub acts_for_owner: bool,
-    pub limits: Limits,
+    pub limits: Ceilings,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Limits {
+pub struct Ceilings {
     /// By default, three quarters of the machine's.
     pub memory_mib: Option<u64>,
     pub cpu_secs: u64,
@@ -83,33 +84,4 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
     socket.read_exact(&mut length)?;
     socket.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
     Ok(serde_json::from_slice(&body)?)
-}
-
-/// A path as text where it is UTF-8, and as bytes where it is not.
-pub mod path_bytes {
-    use std::ffi::OsString;
-    use std::os::unix::ffi::{OsStrExt, OsStringExt};
-    use std::path::{Path, PathBuf};
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        match path.to_str() {
-            Some(text) => serializer.serialize_str(text),
-            None => serializer.collect_seq(path.as_os_str().as_bytes()),
-        }
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Spelling {
-            Text(String),
-            Bytes(Vec<u8>),
-        }
-        Ok(match Spelling::deserialize(deserializer)? {
-            Spelling::Text(text) => text.into(),
-            Spelling::Bytes(bytes) => OsString::from_vec(bytes).into(),
-        })
-    }
 }

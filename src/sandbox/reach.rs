@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::protocol::path_bytes;
+use crate::base::wire_path;
 
 /// It covers a path and all beneath, until a rule for a longer path says otherwise.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Rule {
     /// No folder above it is a link.
-    #[serde(with = "path_bytes")]
+    #[serde(with = "wire_path")]
     pub path: PathBuf,
     pub grant: Grant,
 }
@@ -23,15 +23,15 @@ pub enum Grant {
     Read,
     Write,
     /// A link on the way to something that is granted.
-    Link(#[serde(with = "path_bytes")] PathBuf),
+    Link(#[serde(with = "wire_path")] PathBuf),
     /// An empty, writable folder that goes when the command does.
     Temporary,
     /// Another path, shown here read-only.
-    ReadFrom(#[serde(with = "path_bytes")] PathBuf),
+    ReadFrom(#[serde(with = "wire_path")] PathBuf),
     /// Another path, shown here and writable.
-    WriteTo(#[serde(with = "path_bytes")] PathBuf),
+    WriteTo(#[serde(with = "wire_path")] PathBuf),
     /// Writable, with every change going to this other folder.
-    Overlay(#[serde(with = "path_bytes")] PathBuf),
+    Overlay(#[serde(with = "wire_path")] PathBuf),
 }
 
 impl Grant {

@@ -8,11 +8,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use rusqlite::Connection;
 use serde::Serialize;
 
-use super::tree::{self, Change, Hash, Kind, Node};
+use super::tree::{self, Change, Hash, Node, NodeKind};
 use super::{Result, SnapshotError, at, remove};
+use crate::journal::View;
 use crate::journal::{self, Journal, snapshots};
 
 #[derive(Debug, Default, Serialize)]
@@ -50,7 +50,7 @@ pub fn restore(journal: &Journal, id_or_prefix: &str, folder: &Path) -> Result<R
 }
 
 pub fn resolve(journal: &Journal, prefix: &str) -> Result<Hash> {
-    match &journal.read(|connection| snapshots::beginning_with(connection, prefix))?[..] {
+    match &journal.read(|view| snapshots::beginning_with(view, prefix))?[..] {
         [id] if !prefix.is_empty() => Ok(Hash::parse(id.as_bytes())?),
         [_, _, ..] => Err(SnapshotError::Ambiguous(prefix.into())),
         _ => Err(SnapshotError::Unknown(prefix.into())),
@@ -60,23 +60,17 @@ pub fn resolve(journal: &Journal, prefix: &str) -> Result<Hash> {
 /// Takes `folder` from the snapshot `old` to `new`. Only what differs is touched, and it gets the present time.
 pub fn check_out(journal: &Journal, old: Option<Hash>, new: Hash, folder: &Path, links: Links) -> Result<Restored> {
     let mut restored = Restored { id: new.to_string(), ..Restored::default() };
-    journal.read(|connection| {
-        let changes = tree::compare(old, new, &|hash| hash.load(connection))?;
-        Ok(apply(connection, &changes, folder, links, &mut restored))
+    journal.read(|view| {
+        let changes = tree::compare(old, new, &|hash| hash.load(view))?;
+        Ok(apply(view, &changes, folder, links, &mut restored))
     })??;
     Ok(restored)
 }
 
-fn apply(
-    connection: &Connection,
-    changes: &[Change],
-    folder: &Path,
-    links: Links,
-    restored: &mut Restored,
-) -> Result<()> {
-    let is_folder = |node: Option<Node>| node.is_some_and(|it| it.kind == Kind::Folder);
+fn apply(view: View, changes: &[Change], folder: &Path, links: Links, restored: &mut Restored) -> Result<()> {
+    let is_folder = |node: Option<Node>| node.is_some_and(|it| it.kind == NodeKind::Folder);
     let replaced = || changes.iter().filter(|it| !(is_folder(it.old) && is_folder(it.new)));
-    let is_file = |node: Option<Node>| node.is_some_and(|it| matches!(it.kind, Kind::File | Kind::Chunked));
+    let is_file = |node: Option<Node>| node.is_some_and(|it| matches!(it.kind, NodeKind::File | NodeKind::Chunked));
     restored.is_reshaped = replaced().any(|it| !(is_file(it.old) && is_file(it.new)));
     for change in replaced().rev().filter(|it| it.old.is_some()) {
         remove(&folder.join(&change.path)).map_err(at(&change.path))?;
@@ -85,19 +79,19 @@ fn apply(
     for (relative, node) in replaced().filter_map(|it| Some((&it.path, it.new?))) {
         let path = folder.join(relative);
         match node.kind {
-            Kind::Folder => fs::create_dir(&path).map_err(at(&path))?,
-            Kind::Link => {
-                let target = PathBuf::from(OsString::from_vec(node.hash.load(connection)?));
+            NodeKind::Folder => fs::create_dir(&path).map_err(at(&path))?,
+            NodeKind::Link => {
+                let target = PathBuf::from(OsString::from_vec(node.hash.load(view)?));
                 if links == Links::StayingInside && !stays_inside(relative, &target) {
                     restored.skipped_links.push(relative.to_string_lossy().into_owned());
                     continue;
                 }
                 symlink(target, &path).map_err(at(&path))?;
             }
-            Kind::File | Kind::Chunked => {
+            NodeKind::File | NodeKind::Chunked => {
                 let mut file = File::create_new(&path).map_err(at(&path))?;
-                for chunk in chunks(connection, node)? {
-                    let bytes = chunk.load(connection)?;
+                for chunk in chunks(view, node)? {
+                    let bytes = chunk.load(view)?;
                     file.write_all(&bytes).map_err(at(&path))?;
                     restored.bytes += bytes.len() as u64;
                 }
@@ -106,13 +100,13 @@ fn apply(
                 file.set_modified(SystemTime::now()).map_err(at(&path))?;
             }
         }
-        restored.files += u64::from(node.kind != Kind::Folder);
+        restored.files += u64::from(node.kind != NodeKind::Folder);
     }
     Ok(())
 }
 
-pub fn chunks(connection: &Connection, node: Node) -> journal::Result<Vec<Hash>> {
-    if node.kind == Kind::Chunked { tree::decode_chunks(&node.hash.load(connection)?) } else { Ok(vec![node.hash]) }
+pub fn chunks(view: View, node: Node) -> journal::Result<Vec<Hash>> {
+    if node.kind == NodeKind::Chunked { tree::decode_chunks(&node.hash.load(view)?) } else { Ok(vec![node.hash]) }
 }
 
 /// A `..` is allowed only at the start: after a name, which may be a link itself, it could lead anywhere.

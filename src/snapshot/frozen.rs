@@ -16,11 +16,11 @@ use std::time::{Duration, Instant, SystemTime};
 use super::checkout::{Links, check_out};
 use super::tree::Hash;
 use super::{Result, at, build_cache, remove};
+use crate::base::lock_file;
+use crate::base::{Area, StateFolder};
+use crate::base::{lock, sha256_hex};
 use crate::journal::Journal;
-use crate::lock_file;
-use crate::util::{lock, sha256_hex};
 
-const FOLDER: &str = "frozen";
 /// Names the snapshot that the tree holds, and the boot in which that was written.
 const HOLDS: &str = "holds";
 /// Lists what was added to the tree for a job.
@@ -50,12 +50,12 @@ impl Frozen {
     /// be able to change it, so it has slots of its own and is laid out afresh each time.
     pub fn claim(
         journal: &Journal,
-        state: &Path,
+        state: &StateFolder,
         workspace_id: &str,
         snapshot: &str,
         unmounted: Option<&Path>,
     ) -> Result<Self> {
-        let (slots, mounted) = (state.join(FOLDER).join(workspace_id), unmounted.is_none());
+        let (slots, mounted) = (state.area(Area::Frozen).join(workspace_id), unmounted.is_none());
         let (slot, lock) = free_slot(&slots, if mounted { "mounted" } else { "plain" }).map_err(at(&slots))?;
         let (mut tree, boot) = (slot.join(TOP), boot_id());
         tree.extend(unmounted.into_iter().flat_map(|root| root.iter().skip(1)));
@@ -145,7 +145,7 @@ impl Frozen {
         Ok(file)
     }
 
-    /// This slot's lasting stand-in for Cargo's build folder `original`.
+    /// This slot's lasting stand-in for the build folder `original`.
     pub fn build_cache(&self, original: &Path) -> io::Result<PathBuf> {
         let (mut progress, cache) = (lock(&self.progress), self.stand_in("caches", original));
         if !cache.exists() {
@@ -232,9 +232,9 @@ fn boot_id() -> String {
     format!(" {}", fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default())
 }
 
-pub fn sweep(state: &Path, unused_for: Duration) {
+pub fn sweep(state: &StateFolder, unused_for: Duration) {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-    for slot in entries(state.join(FOLDER)).flat_map(entries).filter(|it| it.is_dir()) {
+    for slot in entries(state.area(Area::Frozen)).flat_map(entries).filter(|it| it.is_dir()) {
         let Ok(lock) = lock_file::open(&slot.with_extension("lock")) else { continue };
         let idle_for =
             fs::metadata(slot.join(HOLDS)).and_then(|it| it.modified()).map(|it| it.elapsed().unwrap_or_default());

@@ -5,6 +5,7 @@
 
 mod build_cache;
 mod checkout;
+mod freshness;
 mod frozen;
 mod scan;
 mod scratch;
@@ -19,14 +20,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use checkout::restore;
+pub use freshness::{judge, rejudge};
 pub use frozen::Frozen;
-pub use scan::BUILD_FOLDER_MARKS;
 pub use scratch::Scratch;
-pub use store::{Reach, adopt, missing_blobs};
+pub use store::{BlobSet, adopt, missing_blobs};
 
+use crate::base::{SnapshotId, StateFolder, remove};
 use crate::journal::JournalError;
 use crate::project::Project;
 use crate::workspace::Workspace;
+use crate::writes::{GiveUp, WriteLock};
 use scan::Scan;
 
 /// How often to begin again when another program changes a file that is being stored.
@@ -52,6 +55,8 @@ pub enum SnapshotError {
          make them readable, or ignore them in .gitignore"
     )]
     Incomplete(String),
+    #[error("another process held the write lock until the cell had ended; let it finish, or end it")]
+    Busy,
     #[error("the snapshot failed at {path}: {cause}")]
     File { path: PathBuf, cause: io::Error },
     #[error(transparent)]
@@ -63,8 +68,8 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> SnapshotError {
 }
 
 /// Stores the workspace as it is now, and gives the snapshot's id. It waits for the write lock.
-pub fn take(project: &Project) -> Result<String> {
-    let _turn = crate::writes::take_turn(project).map_err(at(&project.state))?;
+pub fn take(project: &Project, give_up: GiveUp) -> Result<SnapshotId> {
+    let _lock = WriteLock::wait(project, give_up).map_err(at(project.state.path()))?.ok_or(SnapshotError::Busy)?;
     let attempt = || store::store(project, &project.workspace, &Scan::of_source(project)?);
     for _ in 1..ATTEMPTS {
         match attempt() {
@@ -77,7 +82,7 @@ pub fn take(project: &Project) -> Result<String> {
 }
 
 /// Stores a dry run's private copy.
-pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<String> {
+pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<SnapshotId> {
     store::store(project, copy, &Scan::of_copy(copy)?)
 }
 
@@ -87,23 +92,8 @@ pub fn digest(project: &Project) -> Result<String> {
 }
 
 /// Removes the copies of processes that died, and the copies and caches that have gone `unused_for` that long.
-pub fn sweep(state: &Path, unused_for: Duration) {
+pub fn sweep(state: &StateFolder, unused_for: Duration) {
     scratch::sweep(state);
     frozen::sweep(state, unused_for);
     stat_cache::sweep(state, unused_for);
-    crate::sandbox::sweep(state, unused_for);
-}
-
-/// Removes `path` and all in it, even folders that a build made read-only.
-pub fn remove(path: &Path) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let removed = match path.symlink_metadata() {
-        Ok(it) if it.is_dir() => std::fs::remove_dir_all(path).or_else(|_| {
-            std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700))?;
-            std::fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
-            std::fs::remove_dir(path)
-        }),
-        _ => std::fs::remove_file(path),
-    };
-    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

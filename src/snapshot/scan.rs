@@ -8,13 +8,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::stat_cache::{self, Facts, StatCache};
-use super::tree::{self, CHUNK_BYTES, Hash, Kind, Node};
+use super::tree::{self, CHUNK_BYTES, Hash, Node, NodeKind};
 use super::{Result, SnapshotError, at};
 use crate::project::Project;
 use crate::workspace::{Entry, Listing, Workspace, is_hidden};
-
-/// Cargo leaves one of these in its build folder.
-pub const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", ".rustc_info.json"];
 
 pub struct Scan {
     pub root: Hash,
@@ -25,12 +22,9 @@ impl Scan {
     pub fn of_source(project: &Project) -> Result<Self> {
         let cache_path = stat_cache::path(project);
         let mut cache = StatCache::open(Some(&cache_path));
-        let Listing { mut entries, gaps } = project.workspace.files();
+        let Listing { entries, gaps } = project.source().map_err(at(project.workspace.root()))?.files;
         if let Some(gap) = gaps.into_iter().next() {
             return Err(SnapshotError::Incomplete(gap));
-        }
-        for folder in build_folders(project.workspace.root(), &entries) {
-            entries.retain(|it| !it.path.starts_with(&folder));
         }
         let scan = Self::of(&project.workspace, &entries, &mut cache)?;
         cache.save(&cache_path);
@@ -60,9 +54,9 @@ impl Scan {
         let mut files = Vec::with_capacity(entries.len());
         for Entry { path, metadata } in entries {
             let kind = match metadata.len() {
-                _ if metadata.is_symlink() => Kind::Link,
-                0..=CHUNK_BYTES => Kind::File,
-                _ => Kind::Chunked,
+                _ if metadata.is_symlink() => NodeKind::Link,
+                0..=CHUNK_BYTES => NodeKind::File,
+                _ => NodeKind::Chunked,
             };
             let name = path.as_os_str().as_bytes();
             let hash = match cache
@@ -73,25 +67,15 @@ impl Scan {
                 hash => hash?,
             };
             cache.keep(name, metadata, hash);
-            files.push((name, Node { kind, mode: if kind == Kind::Link { 0 } else { metadata.mode() & 0o777 }, hash }));
+            files.push((
+                name,
+                Node { kind, mode: if kind == NodeKind::Link { 0 } else { metadata.mode() & 0o777 }, hash },
+            ));
         }
 
         let mut listings = HashMap::new();
         Ok(Self { root: list(&files, 0, &mut listings), listings })
     }
-}
-
-/// Cargo's build folders that nothing ignores. They are no source, and change with every build.
-fn build_folders(root: &Path, entries: &[Entry]) -> Vec<PathBuf> {
-    let is_mark =
-        |path: &&PathBuf| BUILD_FOLDER_MARKS.iter().any(|mark| path.as_os_str().as_bytes().ends_with(mark.as_bytes()));
-    let folders = entries.iter().map(|it| &it.path).filter(is_mark).filter_map(|mark| mark.parent());
-    // A cell can plant a mark, so the folder must also be where Cargo would put it.
-    let chosen = std::env::var_os("CARGO_TARGET_DIR").and_then(|it| root.join(it).canonicalize().ok());
-    let is_usual = |folder: &Path| folder.ends_with("target") && folder.with_file_name("Cargo.toml").exists();
-    let is_chosen = |folder: &Path| folder != root && Some(folder) == chosen.as_deref();
-    let folders = folders.filter(|it| is_usual(&root.join(it)) || is_chosen(&root.join(it)));
-    folders.map(Path::to_owned).collect()
 }
 
 /// Lists the folder that holds `files`, whose paths are in order and share their first `skip` bytes.
@@ -105,8 +89,10 @@ fn list(mut files: &[(&[u8], Node)], skip: usize, listings: &mut HashMap<Hash, V
         };
         let inside;
         (inside, files) = files.split_at(files.partition_point(|(other, _)| other.starts_with(&path[..=slash])));
-        entries
-            .push((&path[skip..slash], Node { kind: Kind::Folder, mode: 0, hash: list(inside, slash + 1, listings) }));
+        entries.push((
+            &path[skip..slash],
+            Node { kind: NodeKind::Folder, mode: 0, hash: list(inside, slash + 1, listings) },
+        ));
     }
     let listing = tree::encode(&mut entries);
     let hash = Hash::of(&listing);
@@ -118,14 +104,14 @@ fn list(mut files: &[(&[u8], Node)], skip: usize, listings: &mut HashMap<Hash, V
 pub fn read(
     workspace: &Workspace,
     path: &Path,
-    kind: Kind,
+    kind: NodeKind,
     found: &mut dyn FnMut(Hash, Vec<u8>) -> Result<()>,
 ) -> Result<Hash> {
     let mut blob = |bytes: Vec<u8>| {
         let hash = Hash::of(&bytes);
         found(hash, bytes).map(|()| hash)
     };
-    if kind == Kind::Link {
+    if kind == NodeKind::Link {
         return blob(fs::read_link(workspace.root().join(path)).map_err(at(path))?.into_os_string().into_vec());
     }
     let file = workspace.open_file(path).map_err(at(path))?;
@@ -133,7 +119,7 @@ pub fn read(
         let mut bytes = Vec::with_capacity(16 << 10);
         (&file).take(most).read_to_end(&mut bytes).map(|_| bytes).map_err(at(path))
     };
-    if kind == Kind::File {
+    if kind == NodeKind::File {
         let bytes = next(CHUNK_BYTES + 1)?;
         return if bytes.len() as u64 > CHUNK_BYTES { Err(SnapshotError::Unsettled(path.into())) } else { blob(bytes) };
     }

@@ -8,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use super::checkout::{Links, check_out, chunks, resolve};
 use super::scan::{self, Scan};
-use super::tree::{self, Change, Hash, Kind, Node};
+use super::tree::{self, Change, Hash, Node, NodeKind};
 use super::{Result, at, remove};
+use crate::base::SnapshotId;
+use crate::base::lock_file;
+use crate::base::random_id;
+use crate::base::{Area, StateFolder};
 use crate::journal::Journal;
-use crate::lock_file;
 use crate::project::Project;
-use crate::util::random_id;
 use crate::workspace::{Workspace, unified};
+use crate::writes::GiveUp;
 
-const FOLDER: &str = "scratch";
 const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
 
 /// Removed when dropped. A job needs none of it, as it runs on a snapshot of the copy.
@@ -49,10 +51,11 @@ impl Drop for Claim {
 
 impl Scratch {
     /// A copy of a stored `snapshot`, or else of the workspace as it is now.
-    pub fn of(project: &Project, snapshot: Option<&str>) -> Result<Self> {
+    pub fn of(project: &Project, snapshot: Option<SnapshotId>, give_up: GiveUp) -> Result<Self> {
         sweep(&project.state);
-        let base = resolve(&project.journal, &snapshot.map_or_else(|| super::take(project), |id| Ok(id.into()))?)?;
-        let claim = Claim::take(project.state.join(FOLDER).join(random_id())).map_err(at(&project.state))?;
+        let base = resolve(&project.journal, &snapshot.map_or_else(|| super::take(project, give_up), Ok)?)?;
+        let claim =
+            Claim::take(project.state.area(Area::Scratch).join(random_id())).map_err(at(project.state.path()))?;
         let live = project.workspace.root();
         // At the same depth in a repository as the workspace, git finds its history.
         let (repository, top) = (&project.identity.repository_root, claim.folder.join("tree"));
@@ -76,8 +79,8 @@ impl Scratch {
     /// What has been changed in the copy, as a unified diff.
     pub fn diff(&self) -> Result<String> {
         let now = Scan::of_copy(&self.workspace)?;
-        let mut changes = self.journal.read(|connection| {
-            let load = |hash: &Hash| now.listings.get(hash).cloned().map_or_else(|| hash.load(connection), Ok);
+        let mut changes = self.journal.read(|view| {
+            let load = |hash: &Hash| now.listings.get(hash).cloned().map_or_else(|| hash.load(view), Ok);
             tree::compare(Some(self.base), now.root, &load)
         })?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -86,20 +89,19 @@ impl Scratch {
     }
 
     fn diff_of(&self, Change { path, old, new }: &Change, deadline: Instant) -> Result<String> {
-        let [old, new] = [old, new].map(|node| node.filter(|it| it.kind != Kind::Folder));
+        let [old, new] = [old, new].map(|node| node.filter(|it| it.kind != NodeKind::Folder));
         if old.map(|it| it.hash) == new.map(|it| it.hash) {
             return Ok(String::new());
         }
-        let stored = |node: Node| {
-            self.journal.read(|connection| chunks(connection, node)?.iter().map(|it| it.load(connection)).collect())
-        };
+        let stored =
+            |node: Node| self.journal.read(|view| chunks(view, node)?.iter().map(|it| it.load(view)).collect());
         let present = |node: Node| {
             let mut blobs = Vec::new();
             scan::read(&self.workspace, path, node.kind, &mut |_, bytes| {
                 blobs.push(bytes);
                 Ok(())
             })?;
-            blobs.truncate(blobs.len() - usize::from(node.kind == Kind::Chunked));
+            blobs.truncate(blobs.len() - usize::from(node.kind == NodeKind::Chunked));
             Result::Ok(blobs)
         };
         let (old, new): (Option<Vec<_>>, _) = (old.map(stored).transpose()?, new.map(present).transpose()?);
@@ -117,8 +119,8 @@ fn borrow_repository(repository: &Path, top: &Path) -> std::io::Result<()> {
 }
 
 /// Removes the copies whose owners died.
-pub fn sweep(state: &Path) {
-    let entries = fs::read_dir(state.join(FOLDER)).into_iter().flatten().flatten();
+pub fn sweep(state: &StateFolder) {
+    let entries = fs::read_dir(state.area(Area::Scratch)).into_iter().flatten().flatten();
     let folders = entries.filter(|it| !it.file_name().as_bytes().contains(&b'.'));
     folders.for_each(|folder| drop(Claim::take(folder.path())));
 }

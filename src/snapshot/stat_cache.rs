@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::tree::Hash;
+use crate::base::{Area, StateFolder};
 use crate::project::Project;
 
-const FOLDER: &str = "stat-cache";
 const HEADER: &[u8] = b"cellgate stat cache 1\n";
 /// A second change within one tick of the file system's clock would leave the same times.
 const FINE_TICK: Duration = Duration::from_millis(20);
@@ -33,12 +33,12 @@ impl Facts {
 }
 
 pub fn path(project: &Project) -> PathBuf {
-    project.state.join(FOLDER).join(&project.identity.workspace)
+    project.state.area(Area::StatCache).join(&*project.identity.workspace)
 }
 
-pub fn sweep(state: &Path, unchanged_for: Duration) {
+pub fn sweep(state: &StateFolder, unchanged_for: Duration) {
     let age = |cache: &fs::DirEntry| cache.metadata().ok()?.modified().ok()?.elapsed().ok();
-    let caches = fs::read_dir(state.join(FOLDER)).into_iter().flatten().flatten();
+    let caches = fs::read_dir(state.area(Area::StatCache)).into_iter().flatten().flatten();
     caches.filter(|it| age(it) >= Some(unchanged_for)).for_each(|it| drop(fs::remove_file(it.path())));
 }
 
@@ -86,7 +86,7 @@ impl StatCache {
 
     pub fn save(self, path: &Path) {
         let save = |folder: &Path| {
-            crate::state::create_private_folder(folder)?;
+            crate::base::create_private_folder(folder)?;
             let mut next = tempfile::NamedTempFile::new_in(folder)?;
             next.write_all(&self.renewed)?;
             // A rename onto a file makes ext4 write the new one out first, which a cache is not worth.

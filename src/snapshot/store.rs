@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::io;
 
-use rusqlite::{Connection, Transaction};
-
 use super::scan::{self, Scan};
-use super::tree::{self, Hash, Kind};
+use super::tree::{self, Hash, NodeKind};
 use super::{Result, SnapshotError};
-use crate::journal::{self, Journal, Survives, blobs, snapshots};
+use crate::base::{SnapshotId, WorkspaceId};
+use crate::journal::View;
+use crate::journal::{self, Journal, blobs, snapshots};
 use crate::project::Project;
 use crate::workspace::Workspace;
 
@@ -16,12 +16,12 @@ use crate::workspace::Workspace;
 const TRANSACTION_BYTES: usize = 4 << 20;
 
 /// Stores what `scan` has and the workspace's last snapshot lacks.
-pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<String> {
+pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<SnapshotId> {
     let (journal, workspace_id) = (&project.journal, &project.identity.workspace);
     let _pin = journal.pin_blobs()?;
-    let (base, changes) = journal.read(|connection| {
-        let load = |hash: &Hash| scan.listings.get(hash).cloned().map_or_else(|| hash.load(connection), Ok);
-        let base = snapshots::latest(connection, workspace_id)?;
+    let (base, changes) = journal.read(|view| {
+        let load = |hash: &Hash| scan.listings.get(hash).cloned().map_or_else(|| hash.load(view), Ok);
+        let base = snapshots::latest(view, workspace_id)?;
         match base.as_ref().map(|id| tree::compare(Some(Hash::parse(id.as_bytes())?), scan.root, &load)) {
             Some(Ok(changes)) => Ok((base, changes)),
             // A damaged snapshot must not spoil those after it.
@@ -31,7 +31,7 @@ pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<St
     let mut batch = Batch { journal, blobs: Vec::new(), bytes: 0, needed: Vec::new() };
     let mut folders = vec![scan.root];
     for (path, node) in changes.iter().filter_map(|it| Some((&it.path, it.new?))) {
-        if node.kind == Kind::Folder {
+        if node.kind == NodeKind::Folder {
             folders.push(node.hash);
             continue;
         }
@@ -44,16 +44,12 @@ pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<St
         }
     }
     folders.iter().try_for_each(|hash| batch.add(*hash, scan.listings[hash].clone()))?;
-    let id = scan.root.to_string();
-    let is_whole = journal.write(Survives::Crash, |transaction| {
-        batch.put(transaction)?;
-        // Until the row is there, a collection may take what earlier transactions stored.
-        let mut is_whole = base.as_ref().map_or(Ok(true), |base| snapshots::exists(transaction, workspace_id, base))?;
+    let id = SnapshotId::from(scan.root.to_string());
+    // Until the row is there, a collection may take what earlier transactions stored.
+    let is_whole = journal.record_snapshot(workspace_id, &id, &batch.blobs, |view| {
+        let mut is_whole = base.as_ref().map_or(Ok(true), |base| snapshots::exists(view, workspace_id, base))?;
         for hash in &batch.needed {
-            is_whole &= blobs::contains(transaction, &hash.to_string())?;
-        }
-        if is_whole {
-            snapshots::record(transaction, workspace_id, &id)?;
+            is_whole &= blobs::contains(view, hash)?;
         }
         Ok(is_whole)
     })?;
@@ -62,41 +58,37 @@ pub fn store(project: &Project, workspace: &Workspace, scan: &Scan) -> Result<St
 
 struct Batch<'a> {
     journal: &'a Journal,
-    blobs: Vec<(Hash, Vec<u8>)>,
+    blobs: Vec<(String, Vec<u8>)>,
     bytes: usize,
     /// What was stored by transactions before the last.
-    needed: Vec<Hash>,
+    needed: Vec<String>,
 }
 
 impl Batch<'_> {
     fn add(&mut self, hash: Hash, bytes: Vec<u8>) -> Result<()> {
         self.bytes += bytes.capacity().min(bytes.len() + 1024);
-        self.blobs.push((hash, bytes));
+        self.blobs.push((hash.to_string(), bytes));
         if self.bytes >= TRANSACTION_BYTES {
-            self.journal.write(Survives::Crash, |transaction| self.put(transaction))?;
+            self.journal.store_blobs(&self.blobs)?;
             self.needed.extend(self.blobs.drain(..).map(|(hash, _)| hash));
             self.bytes = 0;
         }
         Ok(())
     }
-
-    fn put(&self, transaction: &Transaction) -> journal::Result<()> {
-        self.blobs.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, &hash.to_string(), bytes))
-    }
 }
 
 /// The blobs that some snapshots consist of. What they share is read once.
 #[derive(Default)]
-pub struct Reach {
+pub struct BlobSet {
     /// By kind too, since a file may hold the very bytes of a listing.
-    visited: HashSet<(Kind, Hash)>,
+    visited: HashSet<(NodeKind, Hash)>,
     blobs: HashSet<Hash>,
 }
 
-impl Reach {
+impl BlobSet {
     /// Adds a snapshot, and gives those of its blobs that were not reached before, its own first.
-    pub fn add(&mut self, connection: &Connection, id: &str) -> journal::Result<Vec<String>> {
-        self.walk(connection, id, |_| Ok(true))
+    pub fn add(&mut self, view: View, id: &SnapshotId) -> journal::Result<Vec<String>> {
+        self.walk(view, id, |_| Ok(true))
     }
 
     pub fn has(&self, hash: &str) -> bool {
@@ -106,11 +98,11 @@ impl Reach {
     /// A walk that fails leaves no trace, so that what it did not finish is not taken for done.
     fn walk(
         &mut self,
-        connection: &Connection,
-        id: &str,
+        view: View,
+        id: &SnapshotId,
         mut may_open: impl FnMut(&str) -> journal::Result<bool>,
     ) -> journal::Result<Vec<String>> {
-        let mut unvisited = vec![(Kind::Folder, Hash::parse(id.as_bytes())?)];
+        let mut unvisited = vec![(NodeKind::Folder, Hash::parse(id.as_bytes())?)];
         let (mut visited, mut in_order) = (HashSet::new(), Vec::new());
         while let Some((kind, hash)) = unvisited.pop() {
             if self.visited.contains(&(kind, hash)) || !visited.insert((kind, hash)) {
@@ -118,12 +110,12 @@ impl Reach {
             }
             in_order.push(hash);
             match (may_open(&hash.to_string())?, kind) {
-                (true, Kind::Folder) => {
-                    unvisited.extend(tree::decode(&hash.load(connection)?)?.iter().map(|(_, it)| (it.kind, it.hash)));
+                (true, NodeKind::Folder) => {
+                    unvisited.extend(tree::decode(&hash.load(view)?)?.iter().map(|(_, it)| (it.kind, it.hash)));
                 }
-                (true, Kind::Chunked) => {
-                    let chunks = tree::decode_chunks(&hash.load(connection)?)?;
-                    unvisited.extend(chunks.into_iter().map(|it| (Kind::File, it)));
+                (true, NodeKind::Chunked) => {
+                    let chunks = tree::decode_chunks(&hash.load(view)?)?;
+                    unvisited.extend(chunks.into_iter().map(|it| (NodeKind::File, it)));
                 }
                 _ => {}
             }
@@ -134,10 +126,10 @@ impl Reach {
 }
 
 /// The blobs that the snapshot is so far known to lack. Storing them may bring more to light.
-pub fn missing_blobs(connection: &Connection, id: &str) -> journal::Result<Vec<String>> {
+pub fn missing_blobs(view: View, id: &SnapshotId) -> journal::Result<Vec<String>> {
     let mut missing = Vec::new();
-    Reach::default().walk(connection, id, |hash| {
-        let is_stored = blobs::contains(connection, hash)?;
+    BlobSet::default().walk(view, id, |hash| {
+        let is_stored = blobs::contains(view, hash)?;
         missing.extend((!is_stored).then(|| hash.to_owned()));
         Ok(is_stored)
     })?;
@@ -145,9 +137,10 @@ pub fn missing_blobs(connection: &Connection, id: &str) -> journal::Result<Vec<S
 }
 
 /// Registers a snapshot whose blobs have been brought in from elsewhere.
-pub fn adopt(journal: &Journal, workspace_id: &str, id: &str) -> Result<()> {
-    Ok(journal.write(Survives::Crash, |transaction| match missing_blobs(transaction, id)?.first() {
+pub fn adopt(journal: &Journal, workspace: &WorkspaceId, id: &SnapshotId) -> Result<()> {
+    journal.record_snapshot(workspace, id, &[], |view| match missing_blobs(view, id)?.first() {
         Some(hash) => Err(tree::damaged(&format!("it lacks the blob {hash}"))),
-        None => snapshots::record(transaction, workspace_id, id),
-    })?)
+        None => Ok(true),
+    })?;
+    Ok(())
 }

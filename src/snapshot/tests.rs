@@ -5,9 +5,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use tempfile::TempDir;
 
 use super::checkout::Restored;
-use super::tree::{CHUNK_BYTES, Hash, Kind, Node, encode};
+use super::tree::{CHUNK_BYTES, Hash, Node, NodeKind, encode};
 use super::*;
-use crate::journal::{Survives, blobs};
 
 struct Bench {
     folder: TempDir,
@@ -19,7 +18,7 @@ impl Bench {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         fs::create_dir(top.join("work")).unwrap();
-        let bench = Self { project: Project::for_test(&top.join("work"), &top.join("state")), folder };
+        let bench = Self { project: Project::for_test(&top.join("work"), &StateFolder::at(top.join("state"))), folder };
         files.iter().for_each(|(name, content)| bench.write(name, content));
         bench
     }
@@ -33,8 +32,8 @@ impl Bench {
         fs::write(self.path(name), content).unwrap();
     }
 
-    fn take(&self) -> String {
-        take(&self.project).unwrap()
+    fn take(&self) -> SnapshotId {
+        take(&self.project, &|| false).unwrap()
     }
 
     fn restore(&self, id: &str) -> (Result<Restored>, PathBuf) {
@@ -47,12 +46,12 @@ impl Bench {
     }
 
     fn sql(&self, statement: &str) -> usize {
-        self.project.journal.write(Survives::Crash, |it| Ok(it.execute(statement, [])?)).unwrap()
+        self.project.journal.tamper(statement)
     }
 
     fn blob(&self, bytes: &[u8]) -> Hash {
         let hash = Hash::of(bytes);
-        self.project.journal.write(Survives::Crash, |it| blobs::put(it, &hash.to_string(), bytes)).unwrap();
+        self.project.journal.store_blobs(&[(hash.to_string(), bytes.to_vec())]).unwrap();
         hash
     }
 }
@@ -68,14 +67,14 @@ fn a_restored_copy_has_the_same_digest_and_no_secret() {
     // Not every file system takes such a name.
     let odd = u64::from(fs::write(bench.path(std::ffi::OsStr::from_bytes(b"odd \xff\n")), "").is_ok());
     let id = bench.take();
-    assert_eq!(digest(&bench.project).unwrap(), id);
+    assert_eq!(digest(&bench.project).unwrap(), *id);
 
     let (restored, copy) = bench.restore(&id[..8]);
     assert_eq!(restored.unwrap().files, 6 + odd);
     assert!(fs::read(copy.join("large")).unwrap() == large);
     assert_eq!(fs::metadata(copy.join("a/b")).unwrap().permissions().mode() & 0o777, 0o750);
     assert!(!copy.join(".env").exists() && !copy.join("out").exists());
-    assert_eq!(digest(&Project::for_test(&copy, &bench.project.state)).unwrap(), id);
+    assert_eq!(digest(&Project::for_test(&copy, &bench.project.state)).unwrap(), *id);
     assert!(matches!(bench.restore(&id).0, Err(SnapshotError::NotEmpty(_))));
     assert!(matches!(bench.restore("nothing").0, Err(SnapshotError::Unknown(_))));
 }
@@ -88,10 +87,10 @@ fn the_digest_follows_bytes_and_modes_but_not_times() {
     for round in 0..200 {
         bench.write("a", ["two", "one"][round % 2]);
         File::open(bench.path("a")).unwrap().set_modified(time).unwrap();
-        assert_eq!(digest(&bench.project).unwrap() == first, round % 2 == 1);
+        assert_eq!(digest(&bench.project).unwrap() == *first, round % 2 == 1);
     }
     fs::set_permissions(bench.path("a"), Permissions::from_mode(0o700)).unwrap();
-    assert_ne!(digest(&bench.project).unwrap(), first);
+    assert_ne!(digest(&bench.project).unwrap(), *first);
 }
 
 #[test]
@@ -99,7 +98,7 @@ fn a_second_snapshot_stores_only_the_way_to_what_changed() {
     let bench = Bench::with(&[("a/b/c", "1"), ("a/d", "2"), ("e/f", "3")]);
     let count = || bench.sql("UPDATE blobs SET hash = hash");
     let (first, before) = (bench.take(), count());
-    assert_eq!(bench.project.journal.read(|it| Reach::default().add(it, &first)).unwrap().len(), before);
+    assert_eq!(bench.project.journal.read(|it| BlobSet::default().add(it, &first)).unwrap().len(), before);
     bench.write("a/b/c", "4");
     bench.take();
     assert_eq!(count() - before, 4);
@@ -112,7 +111,7 @@ fn a_snapshot_is_whole_after_its_forerunner_was_collected() {
     bench.sql("DELETE FROM snapshots");
     bench.sql("DELETE FROM blobs");
     assert_eq!(bench.project.journal.read(|it| missing_blobs(it, &id)).unwrap(), [&*id]);
-    assert!(adopt(&bench.project.journal, "any", &id).is_err());
+    assert!(adopt(&bench.project.journal, &"any".into(), &id).is_err());
     assert_eq!(bench.restore(&bench.take()).0.unwrap().files, 1);
 }
 
@@ -129,11 +128,11 @@ fn a_damaged_blob_fails_the_restore_and_leaves_nothing() {
 #[test]
 fn a_forged_listing_is_refused() {
     let bench = Bench::with(&[]);
-    let file = Node { kind: Kind::File, mode: 0o644, hash: bench.blob(b"x") };
+    let file = Node { kind: NodeKind::File, mode: 0o644, hash: bench.blob(b"x") };
     for names in [&[".."][..], &["a/b"], &["/abs"], &[""], &[".git"], &[".GIT"], &["twin", "twin"]] {
         let mut entries: Vec<_> = names.iter().map(|name| (name.as_bytes(), file)).collect();
-        let id = bench.blob(&encode(&mut entries)).to_string();
-        assert!(adopt(&bench.project.journal, "any", &id).is_err(), "{names:?}");
+        let id = SnapshotId::from(bench.blob(&encode(&mut entries)).to_string());
+        assert!(adopt(&bench.project.journal, &"any".into(), &id).is_err(), "{names:?}");
         bench.sql(&format!("INSERT INTO snapshots VALUES ('{id}', 'any', 0)"));
         assert!(bench.restore(&id).0.unwrap_err().to_string().contains("may not hold"), "{names:?}");
     }
@@ -155,9 +154,9 @@ fn links_that_could_lead_outside_are_not_restored() {
 #[test]
 fn a_scratch_copy_gives_its_diff_and_goes_when_dropped_or_orphaned() {
     let bench = Bench::with(&[("a", "old\n"), ("gone/b", "b\n")]);
-    let orphan = bench.project.state.join("scratch/orphan");
+    let orphan = bench.project.state.entry(crate::base::Area::Scratch, "orphan");
     fs::create_dir_all(&orphan).unwrap();
-    let scratch = Scratch::of(&bench.project, None).unwrap();
+    let scratch = Scratch::of(&bench.project, None, &|| false).unwrap();
     let root = scratch.workspace().root().to_owned();
     sweep(&bench.project.state, Duration::ZERO);
     fs::write(root.join("a"), "new\n").unwrap();

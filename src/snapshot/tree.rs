@@ -15,9 +15,9 @@ use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rusqlite::Connection;
 use sha2::{Digest, Sha256};
 
+use crate::journal::View;
 use crate::journal::{JournalError, Result, blobs};
 use crate::workspace::is_hidden;
 
@@ -52,8 +52,8 @@ impl Hash {
     }
 
     /// The blob, verified.
-    pub fn load(&self, connection: &Connection) -> Result<Vec<u8>> {
-        blobs::get(connection, &self.to_string())
+    pub fn load(&self, view: View) -> Result<Vec<u8>> {
+        blobs::get(view, &self.to_string())
     }
 }
 
@@ -65,7 +65,7 @@ impl fmt::Display for Hash {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
-pub enum Kind {
+pub enum NodeKind {
     Folder = b'd',
     File = b'f',
     Chunked = b'c',
@@ -74,7 +74,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     /// A file's permission bits. Folders and links have none.
     pub mode: u32,
     pub hash: Hash,
@@ -104,7 +104,9 @@ pub fn decode(listing: &[u8]) -> Result<Vec<(&[u8], Node)>> {
         let Some(([kind, b' ', user, group, others, b' ', hash @ .., b' '], name)) = parts else {
             return Err(damaged("an entry is cut short"));
         };
-        let kind = [Kind::Folder, Kind::File, Kind::Chunked, Kind::Link].into_iter().find(|it| *it as u8 == *kind);
+        let kind = [NodeKind::Folder, NodeKind::File, NodeKind::Chunked, NodeKind::Link]
+            .into_iter()
+            .find(|it| *it as u8 == *kind);
         let mode =
             [user, group, others].iter().try_fold(0, |mode, digit| Some(mode << 3 | char::from(**digit).to_digit(8)?));
         let (kind, mode) = kind.zip(mode).ok_or_else(|| damaged("an entry has an unknown kind or mode"))?;
@@ -154,7 +156,7 @@ pub fn compare(old: Option<Hash>, new: Hash, load: &dyn Fn(&Hash) -> Result<Vec<
         decode(&new)?.into_iter().for_each(|(name, node)| pairs.entry(name).or_default().1 = Some(node));
         for (name, (old, new)) in pairs.into_iter().filter(|(_, (old, new))| old != new) {
             let path = folder.join(Path::new(OsStr::from_bytes(name)));
-            let listing = |node: Option<Node>| node.filter(|it| it.kind == Kind::Folder).map(|it| it.hash);
+            let listing = |node: Option<Node>| node.filter(|it| it.kind == NodeKind::Folder).map(|it| it.hash);
             folders.push((path.clone(), listing(old), listing(new), depth + 1));
             changes.push(Change { path, old, new });
         }

@@ -14,11 +14,12 @@ use object_store::{ObjectStore, ObjectStoreExt};
 use serde::{Deserialize, Serialize};
 
 pub use self::location::Access;
+use crate::base::SnapshotId;
+use crate::base::{sha256_hex, shorten};
+use crate::history::{Recording, RecordingError};
 use crate::journal::JournalError;
 use crate::journal::cells::LookupError;
-use crate::replay::{Recording, RecordingError};
 use crate::snapshot::SnapshotError;
-use crate::util::{sha256_hex, shorten};
 
 const VERSION: u64 = 1;
 const AT_ONCE: usize = 8;
@@ -71,7 +72,7 @@ impl From<object_store::Error> for StoreError {
 
 /// The file by which a cell counts as saved.
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct Catalogued {
     version: u64,
     pub cell_id: String,
     pub started_at_ms: i64,
@@ -122,8 +123,9 @@ impl Store {
     }
 }
 
-fn snapshots_of(recording: &Recording) -> impl Iterator<Item = &String> {
-    recording.result.output.snapshot_id.iter().chain(&recording.header.base_snapshot)
+fn snapshots_of(recording: &Recording) -> impl Iterator<Item = SnapshotId> {
+    let after = recording.result.output.snapshot_id.as_ref().map(SnapshotId::from);
+    recording.header.base_snapshot.clone().into_iter().chain(after)
 }
 
 fn object_path(hash: &str) -> Path {

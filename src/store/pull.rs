@@ -2,15 +2,18 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
-use rusqlite::{Connection, OptionalExtension, Transaction};
 
-use super::{AT_ONCE, Entry, MAX_ENTRY_BYTES, Moved, Store, StoreError, VERSION, damaged, entry_path, snapshots_of};
-use crate::journal::cells::{self, CellRow, LookupError, Stage};
-use crate::journal::{self, Json, Survives, blobs, log};
+use super::{
+    AT_ONCE, Catalogued, MAX_ENTRY_BYTES, Moved, Store, StoreError, VERSION, damaged, entry_path, snapshots_of,
+};
+use crate::base::{CellId, SnapshotId};
+use crate::journal::cells::LookupError;
+use crate::journal::imports::{Import, Whereabouts, whereabouts};
+
+use crate::base::sha256_hex;
+use crate::history::Recording;
 use crate::project::Project;
-use crate::replay::Recording;
 use crate::snapshot;
-use crate::util::sha256_hex;
 
 const ID_DIGITS: usize = 16;
 
@@ -41,27 +44,27 @@ impl Store {
     }
 
     /// Each id with its entry, oldest first.
-    pub async fn entries(&self, ids: Vec<String>) -> Vec<(String, Result<Entry, StoreError>)> {
+    pub async fn entries(&self, ids: Vec<String>) -> Vec<(String, Result<Catalogued, StoreError>)> {
         let reads = stream::iter(ids).map(async |id| (id.clone(), self.entry(&id).await));
         let mut entries: Vec<_> = reads.buffered(AT_ONCE).collect().await;
         entries.sort_by_key(|(_, entry)| entry.as_ref().ok().map(|entry| entry.started_at_ms));
         entries
     }
 
-    async fn entry(&self, id: &str) -> Result<Entry, StoreError> {
+    async fn entry(&self, id: &str) -> Result<Catalogued, StoreError> {
         let path = entry_path(id);
         let bytes = self.get(&path, MAX_ENTRY_BYTES).await?.ok_or_else(|| StoreError::NotFound(id.to_owned()))?;
         let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if let Some(newer) = json["version"].as_u64().filter(|&version| version > VERSION) {
             return Err(StoreError::Newer(id.to_owned(), newer));
         }
-        let entry = serde_json::from_value(json).ok().filter(|entry: &Entry| entry.cell_id == id);
+        let entry = serde_json::from_value(json).ok().filter(|entry: &Catalogued| entry.cell_id == id);
         entry.ok_or_else(|| damaged(&path, "is not this cell's entry"))
     }
 
     /// Brings the cell into this workspace's history, last of all, once its snapshots are whole.
-    pub async fn pull(&self, project: &Project, entry: &Entry) -> Result<Moved, StoreError> {
-        let (journal, workspace, id) = (&project.journal, &project.identity.workspace, &entry.cell_id);
+    pub async fn pull(&self, project: &Project, entry: &Catalogued) -> Result<Moved, StoreError> {
+        let (journal, workspace, id) = (&project.journal, &project.identity.workspace, &CellId::from(&entry.cell_id));
         match journal.read(|connection| whereabouts(connection, workspace, id))? {
             Whereabouts::RanHere { snapshot_id } => return Ok(Moved::nothing_of(id, snapshot_id)),
             Whereabouts::CopiedHere => {
@@ -71,26 +74,28 @@ impl Store {
                     return Ok(Moved::nothing_of(id, copy.result.output.snapshot_id));
                 }
             }
-            Whereabouts::RanElsewhere => return Err(StoreError::InAnotherWorkspace(id.clone())),
+            Whereabouts::RanElsewhere => return Err(StoreError::InAnotherWorkspace(id.to_string())),
             Whereabouts::Vacant => {}
         }
         let text = self.object(&entry.recording).await?;
         let recording = Recording::from_json(&String::from_utf8_lossy(&text))?;
-        if recording.header.cell_id != *id || recording.result.output.cell_id.as_ref() != Some(id) {
+        if recording.header.cell_id != *id || recording.result.output.cell_id.as_deref() != Some(&**id) {
             return Err(damaged(&entry_path(id), "names the recording of another cell"));
         }
         let mut moved = Moved::nothing_of(id, recording.result.output.snapshot_id.clone());
         moved.add(text.len());
         let _pin = journal.pin_blobs()?;
         for snapshot in snapshots_of(&recording) {
-            self.fetch_snapshot(project, snapshot, &mut moved).await?;
+            self.fetch_snapshot(project, &snapshot, &mut moved).await?;
         }
-        journal.write(Survives::PowerLoss, |transaction| import(transaction, workspace, &recording))?;
+        let Recording { header, steps, result, annex } = &recording;
+        let changed_paths = annex.changes.iter().map(|change| &*change.path).collect();
+        journal.import_cell(workspace, &Import { header, steps, result, annex, changed_paths })?;
         Ok(moved)
     }
 
     /// Each round fetches what the trees that have arrived so far refer to.
-    async fn fetch_snapshot(&self, project: &Project, id: &str, moved: &mut Moved) -> Result<(), StoreError> {
+    async fn fetch_snapshot(&self, project: &Project, id: &SnapshotId, moved: &mut Moved) -> Result<(), StoreError> {
         let journal = &project.journal;
         loop {
             let missing = journal.read(|connection| snapshot::missing_blobs(connection, id))?;
@@ -101,55 +106,11 @@ impl Store {
             let mut arrivals = fetches.buffer_unordered(AT_ONCE);
             while let Some((hash, bytes)) = arrivals.next().await {
                 let bytes = bytes?;
-                journal.write(Survives::Crash, |transaction| blobs::put(transaction, hash, &bytes))?;
                 moved.add(bytes.len());
+                journal.store_blobs(&[(hash.clone(), bytes.to_vec())])?;
             }
         }
     }
-}
-
-pub(super) enum Whereabouts {
-    RanHere {
-        snapshot_id: Option<String>,
-    },
-    CopiedHere,
-    RanElsewhere,
-    /// The journal lacks the cell, or has only a copy that was pulled into another workspace.
-    Vacant,
-}
-
-pub(super) fn whereabouts(connection: &Connection, workspace: &str, id: &str) -> journal::Result<Whereabouts> {
-    let sql = "SELECT workspace = ?, stage = 'imported', result ->> '$.output.snapshot_id' FROM cells WHERE id = ?";
-    let found = connection.query_one(sql, [workspace, id], |row| row.try_into()).optional()?;
-    Ok(match found {
-        Some((true, false, snapshot_id)) => Whereabouts::RanHere { snapshot_id },
-        Some((true, true, _)) => Whereabouts::CopiedHere,
-        Some((false, false, _)) => Whereabouts::RanElsewhere,
-        Some((false, true, _)) | None => Whereabouts::Vacant,
-    })
-}
-
-/// An imported cell holds no key, seal or unresolved effect here: it is only a record.
-fn import(transaction: &Transaction, workspace: &str, recording: &Recording) -> journal::Result<()> {
-    let Recording { header, steps, result, annex } = recording;
-    if !matches!(whereabouts(transaction, workspace, &header.cell_id)?, Whereabouts::Vacant | Whereabouts::CopiedHere) {
-        return Ok(());
-    }
-    transaction.execute("DELETE FROM cells WHERE id = ?", [&header.cell_id])?;
-    let row = CellRow {
-        header: header.clone(),
-        result: result.clone(),
-        stage: Stage::Imported,
-        owner: String::new(),
-        unresolved: false,
-        cut_short: false,
-        seal: None,
-        fingerprint: header.request.fingerprint(),
-    };
-    let number = cells::save(transaction, workspace, &row)?;
-    cells::save_steps(transaction, number, 0, steps)?;
-    transaction.execute("UPDATE cells SET annex = ? WHERE number = ?", (Json(annex), number))?;
-    annex.changes.iter().try_for_each(|change| log::note_changed_file(transaction, workspace, number, &change.path))
 }
 
 fn is_id(name: &str) -> bool {

@@ -3,22 +3,23 @@
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 
-use super::pull::{Whereabouts, whereabouts};
-use super::{AT_ONCE, Entry, Moved, Store, StoreError, VERSION, entry_path, object_path, snapshots_of};
+use super::{AT_ONCE, Catalogued, Moved, Store, StoreError, VERSION, entry_path, object_path, snapshots_of};
+use crate::base::CellId;
+use crate::base::sha256_hex;
+use crate::history::Recording;
 use crate::journal::blobs;
+use crate::journal::imports::{Whereabouts, whereabouts};
 use crate::project::Project;
-use crate::replay::Recording;
-use crate::snapshot::Reach;
-use crate::util::sha256_hex;
+use crate::snapshot::BlobSet;
 
 impl Store {
     /// Saves the cell that `name` stands for. `stored` holds the blobs known to be there, and grows.
-    pub async fn push(&self, project: &Project, name: &str, stored: &mut Reach) -> Result<Moved, StoreError> {
+    pub async fn push(&self, project: &Project, name: &str, stored: &mut BlobSet) -> Result<Moved, StoreError> {
         let _pin = project.journal.pin_blobs()?;
         let recording = Recording::of_cell(project, name)?;
         let (header, output) = (&recording.header, &recording.result.output);
         if output.running {
-            return Err(StoreError::Running(header.cell_id.clone()));
+            return Err(StoreError::Running(header.cell_id.to_string()));
         }
         let mut moved = Moved::nothing_of(&header.cell_id, output.snapshot_id.clone());
         if self.has_better_than_a_copy(project, &header.cell_id).await? {
@@ -27,7 +28,7 @@ impl Store {
         // Taken, so that it stays empty if this cell fails with its blobs marked and not sent.
         let mut seen = std::mem::take(stored);
         for id in snapshots_of(&recording) {
-            let hashes = project.journal.read(|connection| seen.add(connection, id))?;
+            let hashes = project.journal.read(|connection| seen.add(connection, &id))?;
             let sends = stream::iter(&hashes).map(async |hash| {
                 self.send(hash, project.journal.read(|connection| blobs::get(connection, hash))?).await
             });
@@ -39,14 +40,14 @@ impl Store {
         let text = recording.to_json().into_bytes();
         let hash = sha256_hex(&text);
         self.send(&hash, text).await?.into_iter().for_each(|bytes| moved.add(bytes));
-        let (cell_id, started_at_ms) = (header.cell_id.clone(), header.started_at_ms);
-        let entry = Entry { version: VERSION, cell_id, started_at_ms, verdict: output.verdict, recording: hash };
+        let (cell_id, started_at_ms) = (header.cell_id.to_string(), header.started_at_ms);
+        let entry = Catalogued { version: VERSION, cell_id, started_at_ms, verdict: output.verdict, recording: hash };
         self.objects.put(&entry_path(&entry.cell_id), format!("{:#}\n", serde_json::json!(entry)).into()).await?;
         Ok(moved)
     }
 
     /// A pulled cell may be older than what the store holds by now, so it never replaces that.
-    async fn has_better_than_a_copy(&self, project: &Project, id: &str) -> Result<bool, StoreError> {
+    async fn has_better_than_a_copy(&self, project: &Project, id: &CellId) -> Result<bool, StoreError> {
         let found = project.journal.read(|connection| whereabouts(connection, &project.identity.workspace, id))?;
         if !matches!(found, Whereabouts::CopiedHere) {
             return Ok(false);

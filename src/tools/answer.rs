@@ -35,7 +35,7 @@ pub enum Fact {
     },
     Validated(Box<SourceState>),
     HandedOff {
-        job_id: String,
+        job_id: crate::base::JobId,
         source_state: Box<SourceState>,
     },
     /// The tool refused for a reason of its own, and provably did nothing.

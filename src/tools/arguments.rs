@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::util::{nearest, shorten};
+use crate::base::{nearest, shorten};
 
 /// Parses the JSON object `json`. The error is a sentence for whoever wrote the call.
 pub fn parse_arguments<T: DeserializeOwned>(json: &str) -> Result<T, String> {

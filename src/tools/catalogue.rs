@@ -15,8 +15,8 @@ use crate::cell::{ChildFailureKind, Class, Mode, Scope};
 pub enum Place {
     /// Built in, for cells and direct calls. It journals its own writes and jobs.
     Workspace,
-    /// Built in, for direct calls alone: it looks at or steers cells and jobs.
-    Control,
+    /// For direct calls alone: it looks at or steers cells and jobs.
+    Direct,
     /// From an embedding program or another MCP server. Undo and dry runs cannot cover it.
     Added,
 }
@@ -102,7 +102,7 @@ impl Catalogue {
     /// Adds `describe_tools`, which sees all the others, and closes the catalogue.
     pub fn finish(mut self) -> Arc<Self> {
         Arc::new_cyclic(|catalogue| {
-            self.add(DescribeTools(catalogue.clone()), Place::Control);
+            self.add(DescribeTools(catalogue.clone()), Place::Direct);
             self
         })
     }
@@ -113,6 +113,7 @@ impl Catalogue {
     }
 
     pub fn add_with_scope<T: Tool>(&mut self, tool: T, place: Place, scope: Scope) {
+        let place = if T::CLASS == Class::Control { Place::Direct } else { place };
         let spec = Spec { name: T::NAME.into(), description: T::DESCRIPTION.into(), class: T::CLASS, scope, place };
         self.tools.push(Arc::new(Typed { tool, spec }));
     }
@@ -127,7 +128,7 @@ impl Catalogue {
     /// The names that a cell in `mode` finds on `tools`.
     pub fn admitted(&self, mode: Mode) -> impl Iterator<Item = &str> {
         let specs = self.iter().map(|tool| tool.spec());
-        specs.filter(move |spec| spec.place != Place::Control && mode.admits(spec.class)).map(|spec| &*spec.name)
+        specs.filter(move |spec| spec.place != Place::Direct && mode.admits(spec.class)).map(|spec| &*spec.name)
     }
 
     pub fn add_namespace(&mut self, namespace: Arc<dyn Namespace>) {

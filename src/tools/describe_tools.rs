@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Call, Callable, Catalogue, Place, Tool};
+use crate::base::{nearest, shorten};
 use crate::cell::{ChildFailureKind, Class};
-use crate::declarations;
-use crate::util::{nearest, shorten};
+use crate::tools::declarations;
 
 const MAX_MATCHES: usize = 8;
 const SUMMARY_BYTES: usize = 200;
@@ -105,7 +105,7 @@ fn by_query(all: &[Arc<dyn Callable>], query: &str) -> Output {
 fn output(tools: &[Arc<dyn Callable>], declarations: String) -> Output {
     let summaries = tools.iter().map(|tool| tool.spec()).map(|spec| Summary {
         name: spec.name.to_string(),
-        class: (spec.place != Place::Control).then_some(spec.class),
+        class: (spec.place != Place::Direct).then_some(spec.class),
         description: shorten(spec.description.trim(), SUMMARY_BYTES),
     });
     Output { tools: summaries.collect(), declarations, truncated: false }

@@ -2,9 +2,10 @@
 
 mod answer;
 mod arguments;
+mod call;
 mod catalogue;
 mod cells;
-mod context;
+pub mod declarations;
 mod describe_tools;
 pub mod files;
 pub mod validators;
@@ -15,8 +16,8 @@ use serde::de::DeserializeOwned;
 
 pub use answer::{Answer, Fact, Reply, Settled};
 pub use arguments::parse_arguments;
+pub use call::Call;
 pub use catalogue::{Callable, Catalogue, Listed, Namespace, Place, Spec, Started};
-pub use context::{Call, Closing, Progress, ProgressSink, Proposal};
 
 use crate::cell::Class;
 

@@ -10,7 +10,7 @@ use rmcp::{Peer, RoleClient, ServiceError};
 use super::http;
 use super::process::Process;
 use super::server::Server;
-use crate::util::lock;
+use crate::base::lock;
 
 const MAX_PAGES: usize = 1000;
 

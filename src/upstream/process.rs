@@ -13,8 +13,8 @@ use tokio::task::JoinHandle;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 use super::secrets::Secrets;
+use crate::base::lock;
 use crate::config::McpServerConfig;
-use crate::util::lock;
 
 /// All that a server inherits unasked.
 const PLAIN_VARIABLES: [&str; 9] = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];

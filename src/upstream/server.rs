@@ -11,9 +11,9 @@ use url::Url;
 use super::connection::Connection;
 use super::secrets::Secrets;
 use super::tool::RemoteTool;
+use crate::base::shorten;
 use crate::config::McpServerConfig;
 use crate::tools::{Callable, Listed, Namespace};
-use crate::util::shorten;
 
 const DEFAULT_TIMEOUT_SECS: u64 = 60;
 /// A short timeout is meant for calls, and must not keep the server from starting.

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::connection::{Connection, explain};
 use super::http;
 use super::server::Server;
+use crate::base::{nearest, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Callable, Fact, Place, Reply, Spec, Started, parse_arguments};
-use crate::util::{nearest, shorten};
 
 /// A crash, or a gateway's lost connection or timeout: errors that do not say how the call ended.
 const INCONCLUSIVE: [ErrorCode; 3] = [ErrorCode::INTERNAL_ERROR, ErrorCode(-32000), ErrorCode(-32001)];
@@ -82,7 +82,7 @@ impl RemoteTool {
         let is_risky = self.server.url.is_some() && self.spec.class.is_effect();
         let connected = tokio::select! {
             biased;
-            _ = call.closed() => {
+            _ = call.0.closed() => {
                 return Answer::rejected(ChildFailureKind::FrontendClosed, "the cell closed before the call was sent");
             }
             connected = self.server.connect(|connection| is_risky || !self.is_on(connection)) => connected,

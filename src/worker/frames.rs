@@ -167,7 +167,7 @@ fn death(tag: u8, body: &[u8]) -> Death {
             .to_owned(),
         tag::CRASHED => format!(
             "The JavaScript engine failed ({}). Write that step of the script in another way.",
-            crate::util::shorten(&String::from_utf8_lossy(body), 500)
+            crate::base::shorten(&String::from_utf8_lossy(body), 500)
         ),
         _ => "The script's process sent a malformed message and was stopped.".to_owned(),
     })

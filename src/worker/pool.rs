@@ -14,8 +14,8 @@ use tokio::process::{Child, Command};
 
 use super::handle::{Origin, Worker, watch_copy};
 use super::process::{Pipes, fork_server};
-use crate::helper::Role;
-use crate::util::lock;
+use crate::base::helper::Role;
+use crate::base::lock;
 
 /// A program that says nothing for this long is taken not to be a helper.
 const START_TIMEOUT: Duration = Duration::from_secs(20);

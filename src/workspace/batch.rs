@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::paths::split;
 use super::{Form, Stamp, Workspace};
-use crate::util::hex;
+use crate::base::hex;
 
 /// `None` is a path with nothing at it. The two sides always differ in more than mode.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::{PathError, Resolved, Workspace};
-use crate::util::sha256_hex;
+use crate::base::sha256_hex;
 
 /// One state of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -25,7 +25,7 @@ pub enum DiffKind {
     Renamed,
 }
 
-crate::cell::display_as_wire_name!(DiffKind);
+crate::base::display_as_wire_name!(DiffKind);
 
 /// The change to one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::util::shorten;
+use crate::base::shorten;
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{pattern}` is not a valid glob: {cause}")]

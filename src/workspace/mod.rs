@@ -15,9 +15,9 @@ pub mod plan;
 mod refusal;
 mod rules;
 pub mod search;
+mod source;
 mod text;
 pub mod transaction;
-mod walk;
 
 use std::fs::File;
 use std::io;
@@ -29,13 +29,14 @@ pub use batch::{Batch, FileChange};
 pub use content::{Form, Stamp, revision};
 pub use diff::{FileDiff, unified};
 pub use globs::{GlobError, Globs};
-pub use paths::{Kind, PathError, Resolved};
-pub use refusal::{Reason, Refusal};
+pub use paths::{PathError, PathKind, Resolved};
+pub use refusal::{Reason, WriteRefusal};
 pub use rules::{is_hidden, is_secret};
+pub use source::{Entry, Found, IGNORE_FILE, Ignored, Listing, Provenance, Source};
 pub use text::{Document, Encoding, Lines};
-pub use walk::{Entry, Listing};
 
-use crate::config::{Config, Limits};
+use crate::cell::Limits;
+use crate::config::Config;
 use rules::Protected;
 
 pub struct Workspace {

@@ -7,7 +7,7 @@ use rustix::fs::{AtFlags, FileType, readlinkat, statat};
 use rustix::io::Errno;
 
 use super::{Workspace, rules};
-use crate::util::shorten;
+use crate::base::shorten;
 
 const MAX_PATH_BYTES: usize = 4095;
 const MAX_NAME_BYTES: usize = 255;
@@ -53,7 +53,7 @@ impl PathError {
 
 /// What lies at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PathKind {
     File,
     Folder,
     /// A pipe, a socket or a device.
@@ -72,7 +72,7 @@ pub struct Resolved {
     pub entry: String,
     /// With every link resolved: what a read or an edit acts on.
     pub real: String,
-    pub kind: Kind,
+    pub kind: PathKind,
 }
 
 impl Resolved {
@@ -84,11 +84,11 @@ impl Resolved {
     pub fn expect_file(&self) -> Result<(), PathError> {
         let path = self.given.clone();
         Err(match self.kind {
-            Kind::File => return Ok(()),
-            Kind::Folder => PathError::NotFile(path, "a folder"),
-            Kind::Special => PathError::NotFile(path, "a pipe, a socket or a device"),
-            Kind::Missing | Kind::BeneathFile if self.is_link() => PathError::BrokenLink(path),
-            Kind::Missing | Kind::BeneathFile => PathError::NotFound(path),
+            PathKind::File => return Ok(()),
+            PathKind::Folder => PathError::NotFile(path, "a folder"),
+            PathKind::Special => PathError::NotFile(path, "a pipe, a socket or a device"),
+            PathKind::Missing | PathKind::BeneathFile if self.is_link() => PathError::BrokenLink(path),
+            PathKind::Missing | PathKind::BeneathFile => PathError::NotFound(path),
         })
     }
 }
@@ -104,7 +104,7 @@ impl Workspace {
             return invalid("it is too long");
         }
         let relative = self.relative(path).ok_or_else(|| PathError::Outside(path.into()))?;
-        let mut trail = Trail { workspace: self, given: path, real: String::new(), kind: Kind::Folder, links: 0 };
+        let mut trail = Trail { workspace: self, given: path, real: String::new(), kind: PathKind::Folder, links: 0 };
         let mut entry = String::new();
         for name in names(&relative) {
             entry = join(&trail.real, name);
@@ -125,9 +125,9 @@ impl Workspace {
     pub fn folder(&self, path: &str) -> Result<String, PathError> {
         let resolved = self.resolve(path)?;
         match resolved.kind {
-            Kind::Folder => Ok(resolved.real),
-            Kind::Missing | Kind::BeneathFile => Err(PathError::NotFound(resolved.given)),
-            Kind::File | Kind::Special => Err(PathError::NotFolder(resolved.given)),
+            PathKind::Folder => Ok(resolved.real),
+            PathKind::Missing | PathKind::BeneathFile => Err(PathError::NotFound(resolved.given)),
+            PathKind::File | PathKind::Special => Err(PathError::NotFolder(resolved.given)),
         }
     }
 
@@ -152,7 +152,7 @@ struct Trail<'a> {
     workspace: &'a Workspace,
     given: &'a str,
     real: String,
-    kind: Kind,
+    kind: PathKind,
     links: usize,
 }
 
@@ -170,11 +170,11 @@ impl Trail<'_> {
         let found = statat(&self.workspace.handle, path, AtFlags::SYMLINK_NOFOLLOW);
         self.kind = match found.map(|stat| FileType::from_raw_mode(stat.st_mode)) {
             Ok(FileType::Symlink) => return self.follow_link(),
-            Ok(FileType::RegularFile) => Kind::File,
-            Ok(FileType::Directory) => Kind::Folder,
-            Ok(_) => Kind::Special,
-            Err(Errno::NOENT) => Kind::Missing,
-            Err(Errno::NOTDIR) => Kind::BeneathFile,
+            Ok(FileType::RegularFile) => PathKind::File,
+            Ok(FileType::Directory) => PathKind::Folder,
+            Ok(_) => PathKind::Special,
+            Err(Errno::NOENT) => PathKind::Missing,
+            Err(Errno::NOTDIR) => PathKind::BeneathFile,
             Err(Errno::NAMETOOLONG) => return Err(self.invalid("it is too long")),
             Err(error) => return Err(PathError::Io(self.given.into(), error.into())),
         };
@@ -191,7 +191,7 @@ impl Trail<'_> {
         let target = target.to_str().map_err(|_| self.invalid("it is a link to a name that is not UTF-8"))?;
         let relative = self.workspace.relative(target).ok_or_else(|| PathError::Outside(self.given.into()))?;
         self.real.truncate(if target.starts_with('/') { 0 } else { split(&self.real).0.len() });
-        self.kind = Kind::Folder;
+        self.kind = PathKind::Folder;
         names(&relative).try_for_each(|name| self.step(name))
     }
 
@@ -235,14 +235,14 @@ mod tests {
         let workspace = Workspace::open(&root, &Config::default(), None).unwrap();
         let aliased = outside.path().join("alias/src/a").display().to_string();
         for (path, expected) in [
-            ("./src//a", Ok(("src/a", "src/a", Kind::File))),
-            (&aliased, Ok(("src/a", "src/a", Kind::File))),
-            ("src/b", Ok(("src/b", "src/a", Kind::File))),
-            ("deep/../a", Ok(("src/a", "src/a", Kind::File))),
-            ("whole/new/file", Ok(("src/new/file", "src/new/file", Kind::Missing))),
-            ("src/a/under", Ok(("src/a/under", "src/a/under", Kind::BeneathFile))),
-            ("broken", Ok(("broken", "gone", Kind::Missing))),
-            (".", Ok(("", "", Kind::Folder))),
+            ("./src//a", Ok(("src/a", "src/a", PathKind::File))),
+            (&aliased, Ok(("src/a", "src/a", PathKind::File))),
+            ("src/b", Ok(("src/b", "src/a", PathKind::File))),
+            ("deep/../a", Ok(("src/a", "src/a", PathKind::File))),
+            ("whole/new/file", Ok(("src/new/file", "src/new/file", PathKind::Missing))),
+            ("src/a/under", Ok(("src/a/under", "src/a/under", PathKind::BeneathFile))),
+            ("broken", Ok(("broken", "gone", PathKind::Missing))),
+            (".", Ok(("", "", PathKind::Folder))),
             ("../root/src/a", Err("invalid_path")),
             ("new/../../x", Err("invalid_path")),
             ("new/../up/x", Err("invalid_path")),

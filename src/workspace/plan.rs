@@ -6,7 +6,7 @@ use std::path::Path;
 use super::content::{Content, revision};
 use super::edit::{self, Edit};
 use super::paths::split;
-use super::{Batch, Document, FileChange, Form, Kind, Reason, Refusal, Resolved, Stamp, Workspace};
+use super::{Batch, Document, FileChange, Form, PathKind, Reason, Resolved, Stamp, Workspace, WriteRefusal};
 
 /// The old and the new content of one batch together may be this many times `limits.file_bytes`.
 const BATCH_FILES: u64 = 16;
@@ -28,7 +28,7 @@ pub enum Operation {
 }
 
 /// What one [`Change`] comes to.
-pub enum Step {
+pub enum Planned {
     Put { path: Resolved, old: Option<Content>, new: Vec<u8> },
     Remove { path: Resolved, old: Content },
     Move { path: Resolved, old: Content, to: Resolved },
@@ -47,14 +47,14 @@ pub struct Outcome {
 
 impl Workspace {
     /// One step for each of `changes`.
-    pub fn plan(&self, changes: &[Change]) -> Result<Vec<Step>, Refusal> {
+    pub fn plan(&self, changes: &[Change]) -> Result<Vec<Planned>, WriteRefusal> {
         let (count, allowed) = (changes.len() as u64, self.limits.files_per_call);
         if count == 0 {
-            return Err(Refusal::new(Reason::EmptyBatch, "`changes` is empty; give at least one change"));
+            return Err(WriteRefusal::new(Reason::EmptyBatch, "`changes` is empty; give at least one change"));
         }
         if count > allowed {
             let message = format!("{count} changes are more than the {allowed} that limits.files_per_call allows");
-            return Err(Refusal::new(Reason::BatchTooLarge, message));
+            return Err(WriteRefusal::new(Reason::BatchTooLarge, message));
         }
         let (mut claims, mut bytes) = (Claims::default(), 0);
         let mut step = |index, change| {
@@ -63,7 +63,7 @@ impl Workspace {
             let allowed = self.limits.file_bytes.saturating_mul(BATCH_FILES);
             if bytes > allowed {
                 let message = format!("the files, before and after, exceed {allowed} bytes; split the batch");
-                return Err(Refusal::new(Reason::BatchTooLarge, message));
+                return Err(WriteRefusal::new(Reason::BatchTooLarge, message));
             }
             Ok(step)
         };
@@ -71,7 +71,11 @@ impl Workspace {
         steps.map(|(index, it)| step(index, it).map_err(|refusal| refusal.at_change(index).at_path(&it.path))).collect()
     }
 
-    fn step(&self, change: &Change, claim: &mut dyn FnMut(&str) -> Result<(), Refusal>) -> Result<Step, Refusal> {
+    fn step(
+        &self,
+        change: &Change,
+        claim: &mut dyn FnMut(&str) -> Result<(), WriteRefusal>,
+    ) -> Result<Planned, WriteRefusal> {
         let path = self.changeable(&change.path)?;
         claim(&path.entry)?;
         if matches!(change.operation, Operation::Edit(_) | Operation::Write(_)) {
@@ -96,7 +100,7 @@ impl Workspace {
             Operation::Delete => {
                 let old = self.guarded_entry(&path, change)?;
                 writable(&old)?;
-                return Ok(Step::Remove { path, old });
+                return Ok(Planned::Remove { path, old });
             }
             Operation::Rename(to) => {
                 let old = self.guarded_entry(&path, change)?;
@@ -104,56 +108,56 @@ impl Workspace {
                     .changeable(to)
                     .and_then(|it| claim(&it.entry).and(vacant(&it)).map(|()| it))
                     .map_err(|it| it.at_path(to))?;
-                return Ok(Step::Move { path, old, to });
+                return Ok(Planned::Move { path, old, to });
             }
         };
         if new.len() as u64 > self.limits.file_bytes {
             return Err(super::PathError::TooLarge(path.given, self.limits.file_bytes).into());
         }
         old.iter().try_for_each(writable)?;
-        Ok(Step::Put { path, old, new })
+        Ok(Planned::Put { path, old, new })
     }
 
-    fn changeable(&self, path: &str) -> Result<Resolved, Refusal> {
+    fn changeable(&self, path: &str) -> Result<Resolved, WriteRefusal> {
         let resolved = self.resolve(path)?;
         if resolved.entry.is_empty() || path.ends_with('/') {
-            return Err(Refusal::new(Reason::InvalidPath, format!("{path:?} names a folder; give a file's path")));
+            return Err(WriteRefusal::new(Reason::InvalidPath, format!("{path:?} names a folder; give a file's path")));
         }
         self.unprotected(&resolved.given).and(self.unprotected(&resolved.entry))?;
         Ok(resolved)
     }
 
-    pub fn unprotected(&self, path: &str) -> Result<(), Refusal> {
+    pub fn unprotected(&self, path: &str) -> Result<(), WriteRefusal> {
         if !self.is_protected(Path::new(path)) {
             return Ok(());
         }
         let message = format!("{path:?} is protected, so no cell may change it; ask a person to");
-        Err(Refusal::new(Reason::PathPolicyRejected, message))
+        Err(WriteRefusal::new(Reason::PathPolicyRejected, message))
     }
 
     /// The file at `path`, if it is the revision that `change` expects.
-    fn guarded(&self, path: &Resolved, change: &Change) -> Result<Content, Refusal> {
+    fn guarded(&self, path: &Resolved, change: &Change) -> Result<Content, WriteRefusal> {
         let content = self.read(path)?;
         match change.expected_revision {
             Some(expected) if expected != revision(&path.real, &content.stamp.hash) => {
-                Err(Refusal::stale(&change.path))
+                Err(WriteRefusal::stale(&change.path))
             }
             None if !matches!(change.operation, Operation::Edit(_)) => {
                 let message = "pass the read_revision from read_files as expected_read_revision";
-                Err(Refusal::new(Reason::MissingReadRevision, message))
+                Err(WriteRefusal::new(Reason::MissingReadRevision, message))
             }
             _ => Ok(content),
         }
     }
 
     /// As [`Workspace::guarded`], but a link gives itself instead of the file that it leads to.
-    fn guarded_entry(&self, path: &Resolved, change: &Change) -> Result<Content, Refusal> {
+    fn guarded_entry(&self, path: &Resolved, change: &Change) -> Result<Content, WriteRefusal> {
         let content = self.guarded(path, change)?;
         Ok(if path.is_link() { self.read_link(path)? } else { content })
     }
 
     /// The exact change that `steps` make, and an outcome for each of them.
-    pub fn batch(&self, steps: Vec<Step>) -> (Batch, Vec<Outcome>) {
+    pub fn batch(&self, steps: Vec<Planned>) -> (Batch, Vec<Outcome>) {
         let mut batch = Batch::default();
         let outcomes = steps.into_iter().map(|step| step.add_to(&mut batch)).collect();
         batch.made_folders = self.missing_folders(&batch.files);
@@ -161,7 +165,7 @@ impl Workspace {
     }
 }
 
-impl Step {
+impl Planned {
     fn bytes(&self) -> usize {
         match self {
             Self::Put { old, new, .. } => old.as_ref().map_or(0, |old| old.bytes.len()) + new.len(),
@@ -218,19 +222,19 @@ impl Step {
     }
 }
 
-fn vacant(path: &Resolved) -> Result<(), Refusal> {
+fn vacant(path: &Resolved) -> Result<(), WriteRefusal> {
     let (reason, problem) = match path.kind {
-        Kind::Missing if !path.is_link() => return Ok(()),
-        Kind::BeneathFile if !path.is_link() => (Reason::InvalidPath, "lies beneath a file; choose another path"),
+        PathKind::Missing if !path.is_link() => return Ok(()),
+        PathKind::BeneathFile if !path.is_link() => (Reason::InvalidPath, "lies beneath a file; choose another path"),
         _ => (Reason::PathExists, "already exists; read it, then `edit` or `write` it"),
     };
-    Err(Refusal::new(reason, format!("{:?} {problem}", path.given)))
+    Err(WriteRefusal::new(reason, format!("{:?} {problem}", path.given)))
 }
 
 /// A rename would replace a read-only file without complaint, against its owner's plain wish.
-fn writable(file: &Content) -> Result<(), Refusal> {
+fn writable(file: &Content) -> Result<(), WriteRefusal> {
     match file.stamp.form {
-        Form::File(mode) if mode & 0o222 == 0 => Err(Refusal::new(
+        Form::File(mode) if mode & 0o222 == 0 => Err(WriteRefusal::new(
             Reason::PathPolicyRejected,
             "the file is read-only; a person can allow it with `chmod u+w`",
         )),
@@ -238,13 +242,13 @@ fn writable(file: &Content) -> Result<(), Refusal> {
     }
 }
 
-fn rewritten(old: &[u8], text: &str) -> Result<Vec<u8>, Refusal> {
+fn rewritten(old: &[u8], text: &str) -> Result<Vec<u8>, WriteRefusal> {
     let problem = match Document::decode(old) {
         Some(document) if !document.is_lossy() => return Ok(document.rewrite(text)),
         Some(_) => "the file holds bytes that are not UTF-8, which `write` would lose; use `edit`, which keeps them",
         None => "the file is binary, and only text can be written",
     };
-    Err(Refusal::new(Reason::InvalidChange, problem))
+    Err(WriteRefusal::new(Reason::InvalidChange, problem))
 }
 
 /// Which change has each path, and which needs each path to be a folder.
@@ -255,14 +259,14 @@ struct Claims {
 }
 
 impl Claims {
-    fn claim(&mut self, path: &str, change: usize) -> Result<(), Refusal> {
+    fn claim(&mut self, path: &str, change: usize) -> Result<(), WriteRefusal> {
         let folders = std::iter::successors(Some(split(path).0), |folder| Some(split(folder).0));
         let folders: Vec<_> = folders.take_while(|folder| !folder.is_empty()).collect();
         let rivals = folders.iter().chain([&path]).filter_map(|it| self.files.get(*it)).chain(self.folders.get(path));
         if let Some(rival) = rivals.into_iter().find(|rival| **rival != change) {
             let message =
                 format!("change {rival} also touches {path:?}; give each file one change, with all its edits");
-            return Err(Refusal::new(Reason::PathOverlap, message));
+            return Err(WriteRefusal::new(Reason::PathOverlap, message));
         }
         self.files.insert(path.to_owned(), change);
         self.folders.extend(folders.into_iter().map(|folder| (folder.to_owned(), change)));

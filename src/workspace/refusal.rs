@@ -31,11 +31,11 @@ pub enum Reason {
     Formatter(&'static str),
 }
 
-crate::cell::display_as_wire_name!(Reason);
+crate::base::display_as_wire_name!(Reason);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Refusal {
+pub struct WriteRefusal {
     pub reason: Reason,
     /// The cause and the next step.
     pub message: String,
@@ -60,7 +60,7 @@ pub struct Candidate {
     pub difference: Option<String>,
 }
 
-impl Refusal {
+impl WriteRefusal {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into(), details: Box::default() }
     }
@@ -72,7 +72,7 @@ impl Refusal {
     }
 
     pub fn at_path(mut self, path: &str) -> Self {
-        self.details.path.get_or_insert_with(|| crate::util::shorten(path, 4096));
+        self.details.path.get_or_insert_with(|| crate::base::shorten(path, 4096));
         self
     }
 
@@ -92,7 +92,7 @@ impl Refusal {
     }
 }
 
-impl From<PathError> for Refusal {
+impl From<PathError> for WriteRefusal {
     fn from(error: PathError) -> Self {
         let reason = match error {
             PathError::NotFound(_) | PathError::BrokenLink(_) => Reason::NotFound,

@@ -1,63 +1,63 @@
 //! What a cell wrote, whether it is still there, and taking it back.
 
-use rusqlite::Connection;
-
 use super::writer::unavailable;
 use super::{Gate, WriteError, WriteStatus, Writer};
+use crate::base::CellId;
+use crate::base::shorten;
 use crate::cell::Ordinal;
+use crate::journal::View;
 use crate::journal::writes::{self as rows, Write};
 use crate::journal::{self, Journal};
+use crate::project::Context;
 use crate::project::Project;
-use crate::tools::Call;
-use crate::util::shorten;
-use crate::workspace::{Batch, FileChange, FileDiff, Reason, Refusal, Workspace};
+use crate::workspace::{Batch, FileChange, FileDiff, Reason, Workspace, WriteRefusal};
 
 /// What became of a call's write. `None` if it recorded no intent, and so touched nothing.
-pub fn status(journal: &Journal, cell_id: &str, ordinal: Ordinal) -> journal::Result<Option<WriteStatus>> {
-    let writes = journal.read(|journal| rows::of_cell(journal, cell_id))?;
+pub fn status(journal: &Journal, cell_id: &CellId, ordinal: Ordinal) -> journal::Result<Option<WriteStatus>> {
+    let writes = journal.read(|view| rows::of_cell(view, cell_id))?;
     Ok(writes.iter().find(|write| write.ordinal == ordinal).map(|write| write.status))
 }
 
 /// What the cell's own committed write changed.
-pub fn changes(journal: &Journal, cell_id: &str) -> journal::Result<Vec<FileDiff>> {
+pub fn changes(journal: &Journal, cell_id: &CellId) -> journal::Result<Vec<FileDiff>> {
     Ok(committed(journal, cell_id, rows::batch)?.diffs())
 }
 
 /// The paths that no longer hold what the cell wrote.
-pub fn changed_since(project: &Project, cell_id: &str) -> journal::Result<Vec<String>> {
+pub fn changed_since(project: &Project, cell_id: &CellId) -> journal::Result<Vec<String>> {
     let files = committed(&project.journal, cell_id, rows::outline)?.files;
     let is_as_written = |file: &FileChange| project.workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
     Ok(files.into_iter().filter(|file| !is_as_written(file)).map(|file| file.path).collect())
 }
 
 /// Takes back the write of the cell that `call` belongs to, with no need of approval.
-pub fn revert(call: &Call) -> Result<(), String> {
-    undo(call, &call.cell_id, None).map(drop).map_err(|error| error.to_string())
+pub fn revert(context: &Context) -> Result<(), String> {
+    undo(context, &context.cell_id, None).map(drop).map_err(|error| error.to_string())
 }
 
 /// Takes back the write of the cell `cell_id`, as a write of its own. Gives that, and its warnings.
-pub fn undo(call: &Call, cell_id: &str, gate: Option<Gate<'_>>) -> Result<(Batch, Vec<String>), WriteError> {
-    let (writer, workspace) = (Writer::begin(call)?, call.workspace());
-    let done = committed(&call.project.journal, cell_id, rows::batch).map_err(unavailable)?;
+pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Result<(Batch, Vec<String>), WriteError> {
+    let (writer, workspace) = (Writer::begin(context)?, context.workspace());
+    let done = committed(&context.project.journal, cell_id, rows::batch).map_err(unavailable)?;
     if done.files.is_empty() {
         let message = format!("cell {cell_id} is not known to have changed a file, so there is nothing to undo");
-        return Err(Refusal::new(Reason::NothingToUndo, message).into());
+        return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
     let batch = done.inverse(workspace);
     batch.files.iter().try_for_each(|file| workspace.unprotected(&file.path).map_err(|it| it.at_path(&file.path)))?;
     expect_unchanged(workspace, &batch, cell_id)?;
-    if call.project.journal.read(|journal| is_undone(journal, cell_id)).map_err(unavailable)? {
+    if context.project.journal.read(|view| is_undone(view, cell_id)).map_err(unavailable)? {
         let message = format!("the edit of cell {cell_id} is undone already; a later change has made the same edit");
-        return Err(Refusal::new(Reason::NothingToUndo, message).into());
+        return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
     let warnings = writer.undoing(cell_id).commit(&batch, gate)?;
     Ok((batch, warnings))
 }
 
-/// An undo can be undone in its turn, and so on. A cell's revert of itself cannot.
-fn is_undone(journal: &Connection, cell_id: &str) -> journal::Result<bool> {
+/// An undo can be undone in its lock, and so on. A cell's revert of itself cannot.
+fn is_undone(view: View, cell_id: &CellId) -> journal::Result<bool> {
     let (mut chain, mut undone) = (vec![cell_id.to_owned()], false);
-    while let Some(write) = rows::undoing(journal, &chain[chain.len() - 1])? {
+    while let Some(write) = rows::undoing(view, &chain[chain.len() - 1])? {
         undone = !undone;
         if chain.contains(&write.cell_id) {
             break;
@@ -67,7 +67,7 @@ fn is_undone(journal: &Connection, cell_id: &str) -> journal::Result<bool> {
     Ok(undone)
 }
 
-fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &str) -> Result<(), Refusal> {
+fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &CellId) -> Result<(), WriteRefusal> {
     let changed: Vec<_> = workspace.unlike_old(inverse).collect();
     let Some(first) = changed.first() else { return Ok(()) };
     let is_restored = |file: &FileChange| workspace.look(&file.path).is_ok_and(|found| found.holds(&file.new));
@@ -77,17 +77,17 @@ fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &str) -> Re
         let names = shorten(&changed.iter().map(|path| format!("{path:?}")).collect::<Vec<_>>().join(", "), 2000);
         format!("{names} changed after cell {cell_id}, so nothing was undone; take back the later change first")
     };
-    Err(Refusal::new(Reason::StaleFileRevision, message).at_path(first))
+    Err(WriteRefusal::new(Reason::StaleFileRevision, message).at_path(first))
 }
 
 /// The cell's own committed write, or an empty batch.
 fn committed(
     journal: &Journal,
-    cell_id: &str,
-    load: fn(&Connection, &Write) -> journal::Result<Batch>,
+    cell_id: &CellId,
+    load: fn(View, &Write) -> journal::Result<Batch>,
 ) -> journal::Result<Batch> {
-    journal.read(|journal| {
-        let write = rows::of_cell(journal, cell_id)?.into_iter().find(|write| write.status == WriteStatus::Committed);
-        write.map_or(Ok(Batch::default()), |write| load(journal, &write))
+    journal.read(|view| {
+        let write = rows::of_cell(view, cell_id)?.into_iter().find(|write| write.status == WriteStatus::Committed);
+        write.map_or(Ok(Batch::default()), |write| load(view, &write))
     })
 }

@@ -7,18 +7,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::WriteStatus;
-use super::turn::{self, Turn};
+use super::lock::{self, WriteLock};
+use crate::base::Identity;
+use crate::base::{sha256_hex, shorten};
 use crate::cell::Ordinal;
 use crate::config::Config;
 use crate::journal::writes::{self as rows, Obstacle, Write};
-use crate::journal::{self, JournalError, Survives};
+use crate::journal::{self, JournalError};
 use crate::project::Project;
-use crate::state::Identity;
-use crate::util::{sha256_hex, shorten};
 use crate::workspace::transaction::{Setback, Transaction};
 use crate::workspace::{Batch, Workspace};
 
-/// A turn lasts for one write, so a holder that takes this long has been stopped.
+/// The lock is held for one write, so a holder that takes this long has been stopped.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A write that may be partly done. No other write starts until it is settled.
@@ -100,7 +100,7 @@ pub enum RecoveryError {
 /// The writes whose outcome is unknown. It changes nothing, and leaves out a live owner's write.
 pub fn unresolved(project: &Project) -> journal::Result<Vec<Unresolved>> {
     let under_way = || {
-        let writes = project.journal.read(|journal| rows::unsettled(journal, &project.identity.repository));
+        let writes = project.journal.read(|view| rows::unsettled(view, &project.identity.repository));
         writes
             .map(|writes| writes.into_iter().filter(|write| write.status == WriteStatus::UnderWay).collect::<Vec<_>>())
     };
@@ -108,8 +108,8 @@ pub fn unresolved(project: &Project) -> journal::Result<Vec<Unresolved>> {
     if before.is_empty() {
         return Ok(Vec::new());
     }
-    // A write that was under way both before and after a moment when the turn was free has no owner.
-    let was_free = !turn::is_taken(project)?;
+    // A write that was under way both before and after a moment when the write lock was free has no owner.
+    let was_free = !lock::is_taken(project)?;
     let is_orphan = |write: &Write| write.obstacle.is_some() || (was_free && before.iter().any(|it| it.id == write.id));
     let describe = |write: Write| {
         let reason = "its process ended before it did".to_owned();
@@ -121,16 +121,16 @@ pub fn unresolved(project: &Project) -> journal::Result<Vec<Unresolved>> {
 
 /// Finishes every write in the repository whose owner is gone, as far as that is safe.
 pub fn reconcile(project: &Project) -> Result<Reconciled, RecoveryError> {
-    if project.journal.read(|journal| rows::unsettled(journal, &project.identity.repository))?.is_empty() {
+    if project.journal.read(|view| rows::unsettled(view, &project.identity.repository))?.is_empty() {
         return Ok(Reconciled::default());
     }
-    Ok(recover(project, &wait_for_turn(project)?)?)
+    Ok(recover(project, &wait_for_lock(project)?)?)
 }
 
-pub(super) fn recover(project: &Project, turn: &Turn) -> journal::Result<Reconciled> {
+pub(super) fn recover(project: &Project, lock: &WriteLock) -> journal::Result<Reconciled> {
     let mut reconciled = Reconciled::default();
-    for write in project.journal.read(|journal| rows::unsettled(journal, &project.identity.repository))? {
-        let status = turn.noted_outcome(&write.id)?.unwrap_or(write.status);
+    for write in project.journal.read(|view| rows::unsettled(view, &project.identity.repository))? {
+        let status = lock.noted_outcome(&write.id)?.unwrap_or(write.status);
         let outcome = match status {
             WriteStatus::UnderWay => roll_back(project, &write).map(|()| WriteStatus::RolledBack),
             known => {
@@ -142,13 +142,19 @@ pub(super) fn recover(project: &Project, turn: &Turn) -> journal::Result<Reconci
         };
         match outcome {
             Ok(status) => {
-                project.journal.write(Survives::PowerLoss, |journal| rows::settle(journal, &write, status))?;
+                project.journal.settle_write(&write, status)?;
                 let (paths, state_changed) = (paths_of(project, &write), status == WriteStatus::Committed);
-                let Write { id: write_id, cell_id, ordinal, .. } = write;
-                reconciled.recovered.push(Recovered { write_id, cell_id, ordinal, state_changed, paths });
+                let (write_id, cell_id) = (write.id.to_string(), write.cell_id.to_string());
+                reconciled.recovered.push(Recovered {
+                    write_id,
+                    cell_id,
+                    ordinal: write.ordinal,
+                    state_changed,
+                    paths,
+                });
             }
             Err(obstacle) => {
-                project.journal.write(Survives::Crash, |journal| rows::set_obstacle(journal, &write, &obstacle))?;
+                project.journal.note_obstacle(&write, &obstacle)?;
                 reconciled.unresolved.push(Unresolved::of(project, write, obstacle));
             }
         }
@@ -169,18 +175,18 @@ fn roll_back(project: &Project, write: &Write) -> Result<(), Obstacle> {
 
 fn clear_up(project: &Project, write: &Write, status: WriteStatus) -> Result<(), RecoveryError> {
     let workspace = workspace_of(project, write)?;
-    let batch = project.journal.read(|journal| rows::outline(journal, write))?;
+    let batch = project.journal.read(|view| rows::outline(view, write))?;
     let transaction = Transaction { workspace: &workspace, id: &write.id, batch: &batch };
     Ok(if status == WriteStatus::Committed { transaction.tidy().map(drop) } else { transaction.discard() }?)
 }
 
 /// Carries out a person's decision about the unresolved write, or the cell, whose id starts with `id`.
 pub fn settle_by_hand(project: &Project, id: &str, keep: Keep) -> Result<Settlement, RecoveryError> {
-    let turn = wait_for_turn(project)?;
-    let writes = project.journal.read(|journal| rows::unsettled(journal, &project.identity.repository))?;
+    let lock = wait_for_lock(project)?;
+    let writes = project.journal.read(|view| rows::unsettled(view, &project.identity.repository))?;
     let is_meant = |write: &Write| !id.is_empty() && (write.id.starts_with(id) || write.cell_id.starts_with(id));
     let is_open =
-        |write: &Write| write.status == WriteStatus::UnderWay && matches!(turn.noted_outcome(&write.id), Ok(None));
+        |write: &Write| write.status == WriteStatus::UnderWay && matches!(lock.noted_outcome(&write.id), Ok(None));
     let write = writes.into_iter().filter(is_meant).find(is_open);
     let write = write.ok_or_else(|| RecoveryError::NoSuchWrite(shorten(id, 64)))?;
     let saved = match workspace_of(project, &write) {
@@ -192,23 +198,18 @@ pub fn settle_by_hand(project: &Project, id: &str, keep: Keep) -> Result<Settlem
         Keep::Old => WriteStatus::RolledBack,
         Keep::New => WriteStatus::Committed,
     };
-    project.journal.write(Survives::PowerLoss, |journal| rows::settle(journal, &write, status))?;
-    Ok(Settlement { write_id: write.id, cell_id: write.cell_id, saved })
+    project.journal.settle_write(&write, status)?;
+    Ok(Settlement { write_id: write.id.to_string(), cell_id: write.cell_id.to_string(), saved })
 }
 
 fn impose(project: &Project, workspace: &Workspace, write: &Write, keep: Keep) -> Result<Vec<Saved>, RecoveryError> {
     // Keeping the files as they are must work with a damaged intent too.
     let load = if keep == Keep::Current { rows::outline } else { rows::batch };
-    let batch = project.journal.read(|journal| load(journal, write))?;
+    let batch = project.journal.read(|view| load(view, write))?;
     let transaction = Transaction { workspace, id: &write.id, batch: &batch };
     let foreign = transaction.foreign_contents()?;
-    let saved = project.journal.write(Survives::PowerLoss, |journal| {
-        let save = |(path, bytes): (String, Vec<u8>)| {
-            let hash = sha256_hex(&bytes);
-            rows::keep_displaced(journal, write, &path, &hash, &bytes).map(|()| Saved { path, hash })
-        };
-        foreign.into_iter().map(save).collect::<journal::Result<Vec<_>>>()
-    })?;
+    project.journal.keep_displaced(write, &foreign)?;
+    let saved: Vec<_> = foreign.into_iter().map(|(path, bytes)| Saved { path, hash: sha256_hex(&bytes) }).collect();
     let is_saved = |hash: &str| batch.contents.contains_key(hash) || saved.iter().any(|it| it.hash == hash);
     match keep {
         Keep::Current => {}
@@ -219,9 +220,9 @@ fn impose(project: &Project, workspace: &Workspace, write: &Write, keep: Keep) -
     Ok(saved)
 }
 
-fn wait_for_turn(project: &Project) -> Result<Turn, RecoveryError> {
+fn wait_for_lock(project: &Project) -> Result<WriteLock, RecoveryError> {
     let start = Instant::now();
-    turn::take_turn_unless(project, || start.elapsed() > PATIENCE).map_err(JournalError::Io)?.ok_or(RecoveryError::Busy)
+    WriteLock::wait(project, &|| start.elapsed() > PATIENCE).map_err(JournalError::Io)?.ok_or(RecoveryError::Busy)
 }
 
 /// The write may be of another workspace in the same repository.
@@ -233,11 +234,11 @@ fn workspace_of(project: &Project, write: &Write) -> Result<Workspace, RecoveryE
 }
 
 fn batch_of(project: &Project, write: &Write) -> Result<Batch, RecoveryError> {
-    Ok(project.journal.read(|journal| rows::batch(journal, write))?)
+    Ok(project.journal.read(|view| rows::batch(view, write))?)
 }
 
 fn paths_of(project: &Project, write: &Write) -> Vec<String> {
-    project.journal.read(|journal| rows::outline(journal, write)).unwrap_or_default().paths()
+    project.journal.read(|view| rows::outline(view, write)).unwrap_or_default().paths()
 }
 
 impl Unresolved {
@@ -249,7 +250,13 @@ impl Unresolved {
             let root = project.identity.repository_root.join(&write.location);
             paths = paths.iter().map(|path| root.join(path).display().to_string()).collect();
         }
-        Self { write_id: write.id, cell_id: write.cell_id, ordinal: write.ordinal, paths, reason }
+        Self {
+            write_id: write.id.to_string(),
+            cell_id: write.cell_id.to_string(),
+            ordinal: write.ordinal,
+            paths,
+            reason,
+        }
     }
 }
 

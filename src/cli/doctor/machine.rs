@@ -8,20 +8,12 @@ use tokio::process::Command;
 use tokio::time::timeout;
 
 use super::{Diagnosis, Status};
-use crate::config::Limits;
+use crate::cell::Limits;
+use crate::toolchains;
 use crate::worker::protocol::{Death, FromWorker, Start, ToWorker};
 use crate::worker::{self, Pool};
 
 const PATIENCE: Duration = Duration::from_secs(20);
-/// Each program, and the argument that makes it print its version.
-const TOOLCHAINS: [(&str, &str); 6] = [
-    ("git", "--version"),
-    ("cargo", "--version"),
-    ("rustc", "--version"),
-    ("go", "version"),
-    ("python3", "--version"),
-    ("node", "--version"),
-];
 
 impl Diagnosis {
     /// A worker refuses to run a script unless it has put all of its protections in place.
@@ -39,9 +31,11 @@ impl Diagnosis {
     }
 
     pub async fn toolchains(&mut self) {
-        let versions = join_all(TOOLCHAINS.map(|(program, argument)| version(program, argument))).await;
+        let of_languages = toolchains::ALL.iter().flat_map(|toolchain| toolchain.probes.iter().copied());
+        let probes: Vec<_> = [("git", "--version")].into_iter().chain(of_languages).collect();
+        let versions = join_all(probes.iter().map(|(program, argument)| version(program, argument))).await;
         let (mut lines, mut missing) = (Vec::new(), Vec::new());
-        for ((program, _), version) in TOOLCHAINS.into_iter().zip(versions) {
+        for ((program, _), version) in probes.into_iter().zip(versions) {
             match &version {
                 Some(version) => lines.push(format!("{program}: {version}")),
                 None => missing.push(program),
@@ -82,7 +76,11 @@ async fn run_a_script() -> Result<(), String> {
 /// Asked outside the workspace, where no file of the project can choose what runs, and with no download.
 async fn version(program: &str, argument: &str) -> Option<String> {
     let mut command = Command::new(program);
-    command.arg(argument).current_dir("/").env("RUSTUP_AUTO_INSTALL", "0").env("GOTOOLCHAIN", "local");
+    command
+        .arg(argument)
+        .current_dir("/")
+        .envs(toolchains::pairs(|it| it.settings))
+        .envs(toolchains::pairs(|it| it.offline_settings));
     let output = timeout(PATIENCE, command.stdin(Stdio::null()).kill_on_drop(true).output()).await.ok()?.ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let version = text.lines().next()?.trim_start_matches(program).trim_start().trim_start_matches("version ");

@@ -6,8 +6,8 @@ mod project;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::arguments::Global;
 use super::exit::Exit;
+use super::global::Global;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::history::UnresolvedEffect;
 use crate::sandbox;
@@ -19,7 +19,7 @@ struct Diagnosis {
     ok: bool,
     version: &'static str,
     worker_protections: Vec<&'static str>,
-    sandbox: Option<sandbox::Report>,
+    sandbox: Option<sandbox::Protection>,
     toolchains: serde_json::Map<String, serde_json::Value>,
     state_folder: Option<String>,
     unresolved_effects: Option<Vec<UnresolvedEffect>>,
@@ -48,7 +48,7 @@ enum Status {
     Problem,
 }
 
-crate::cell::display_as_wire_name!(Status);
+crate::base::display_as_wire_name!(Status);
 
 pub async fn execute(global: &Global) -> Result<Exit> {
     let root = global.workspace.canonicalize();

@@ -4,14 +4,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::{Diagnosis, Status};
-use crate::cli::arguments::Global;
+use crate::cli::global::Global;
 use crate::config::{ConfigFile, FILE_NAME, SandboxLevel};
+use crate::history;
+use crate::jobs;
 use crate::journal::cells::{LookupError, Stage};
-use crate::journal::{self, JournalError, Survives};
+use crate::journal::{self};
 use crate::project::Project;
 use crate::report::{count, size};
 use crate::runtime::Runtime;
-use crate::{history, jobs, sandbox};
+use crate::sandbox;
 
 impl Diagnosis {
     /// Says whether the configuration is valid. If it is not, the rest is checked under the defaults.
@@ -65,7 +67,7 @@ impl Diagnosis {
     }
 
     fn sandbox(&mut self, project: &Project) {
-        let (report, required) = (sandbox::report(project), project.config.sandbox.require);
+        let (report, required) = (sandbox::protection(&project.executable), project.config.sandbox.require);
         let mut lines = vec![format!("validators run at the level `{}`", report.level)];
         lines.extend(report.lacks.iter().map(|lack| format!("lacks: {lack}")));
         lines.extend(report.raise.iter().map(|advice| format!("to raise it: {advice}")));
@@ -82,9 +84,9 @@ impl Diagnosis {
     }
 
     fn state(&mut self, project: &Project) {
-        let folder = project.state.display();
+        let folder = project.state.path().display();
         self.state_folder = Some(folder.to_string());
-        let is_shared = project.state.metadata().is_ok_and(|it| it.permissions().mode() & 0o022 != 0);
+        let is_shared = project.state.path().metadata().is_ok_and(|it| it.permissions().mode() & 0o022 != 0);
         match sound_journal_bytes(project) {
             Err(error) => self.note("state", Status::Problem, format!("{folder}\n{error}")),
             Ok(_) if is_shared => {
@@ -128,14 +130,9 @@ impl Diagnosis {
 
 /// The journal's size, if it is whole and can be written.
 fn sound_journal_bytes(project: &Project) -> journal::Result<u64> {
-    let journal = &project.journal;
-    let verdict: String = journal.read(|it| Ok(it.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
-    if verdict != "ok" {
-        return Err(JournalError::Damaged(format!("{verdict}; move the folder aside to start a new history")));
-    }
-    tempfile::tempfile_in(&project.state)?;
-    journal.write(Survives::Crash, |_| Ok(()))?;
-    journal.bytes()
+    project.journal.check()?;
+    tempfile::tempfile_in(project.state.path())?;
+    project.journal.bytes()
 }
 
 fn is_found(root: &Path, program: &str) -> bool {

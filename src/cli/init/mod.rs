@@ -7,39 +7,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::arguments::Global;
 use super::exit::{Exit, Refused};
+use super::global::Global;
 use super::terminal::{self, BOLD, GREEN, PLAIN, Page};
+use crate::base::user_file;
 use crate::config::FILE_NAME;
-use crate::user_file;
-
-/// A kind of project whose checks are built in.
-struct Kind {
-    name: &'static str,
-    manifests: &'static [&'static str],
-    /// The example of a further action.
-    lint: &'static [&'static str],
-}
-
-const KINDS: &[Kind] = &[
-    Kind {
-        name: "Rust",
-        manifests: &["Cargo.toml"],
-        lint: &["cargo", "clippy", "--all-targets", "--", "-D", "warnings"],
-    },
-    Kind { name: "Go", manifests: &["go.mod"], lint: &["golangci-lint", "run"] },
-    Kind {
-        name: "Python",
-        manifests: &["pyproject.toml", "setup.py", "requirements.txt"],
-        lint: &["ruff", "check", "."],
-    },
-    Kind { name: "Node", manifests: &["package.json"], lint: &["npm", "run", "lint"] },
-];
+use crate::toolchains::{self, Toolchain};
 
 pub fn execute(global: &Global) -> Result<Exit> {
     let root = &global.workspace;
     let path = global.config.clone().unwrap_or_else(|| root.join(FILE_NAME));
-    let kinds: Vec<_> = KINDS.iter().filter(|kind| kind.manifests.iter().any(|it| root.join(it).is_file())).collect();
+    let kinds: Vec<_> = toolchains::ALL.iter().copied().filter(|kind| kind.is_used_in(root)).collect();
     let text = include_str!("template.toml").replace("{validators}", &validators(root, &kinds));
     match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -47,7 +25,7 @@ pub fn execute(global: &Global) -> Result<Exit> {
         }
         written => written.with_context(|| format!("cannot write {}", path.display()))?,
     }
-    let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
+    let names: Vec<_> = kinds.iter().map(|kind| kind.title).collect();
     if global.json {
         terminal::print_json(&json!({"path": path.to_string_lossy(), "project_types": names}));
         return Ok(Exit::Ok);
@@ -59,9 +37,9 @@ pub fn execute(global: &Global) -> Result<Exit> {
     Ok(Exit::Ok)
 }
 
-fn validators(root: &Path, kinds: &[&Kind]) -> String {
+fn validators(root: &Path, kinds: &[&Toolchain]) -> String {
     if let Some(first) = kinds.first() {
-        let names = kinds.iter().map(|kind| kind.name).collect::<Vec<_>>().join(" and ");
+        let names = kinds.iter().map(|kind| kind.title).collect::<Vec<_>>().join(" and ");
         return format!(
             "## For {names}, project_validate has the actions format_check, check and test built in.\n\
              ## A table like this adds an action, or replaces one of that name.\n{}",

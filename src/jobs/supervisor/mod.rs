@@ -9,63 +9,55 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use self::run::Run;
-use super::audit::Census;
 use super::{Folder, RUNNING_AT_ONCE};
-use crate::fail_point::fail_point;
-use crate::journal::{Journal, Survives, jobs};
-use crate::poll::is_readable;
-use crate::sandbox::Policy;
-use crate::validation::Plan;
+use crate::base::fail_point;
+use crate::base::poll::is_readable;
+use crate::base::{JobId, StateFolder};
+use crate::confine::Terms;
+use crate::journal::Journal;
 
-/// How often a queued job looks whether its turn has come.
+use crate::toolchains::Plan;
+
+/// How often a queued job looks whether there is room for it.
 const QUEUE_TICK: Duration = Duration::from_millis(15);
 
 /// All that a supervisor is told. Paths are `OsString`s, which serialize even if they are not UTF-8.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
-    pub id: String,
-    pub state: OsString,
+    pub id: JobId,
+    pub state: StateFolder,
     pub root: OsString,
     pub dry_run: bool,
     /// The jobs that were queued or running when this one was recorded, oldest first.
-    pub ahead: Vec<String>,
+    pub ahead: Vec<JobId>,
     pub plan: Plan,
-    pub policy: Policy,
+    pub terms: Terms,
 }
 
-/// The one argument, if there is any, is the folder to audit.
-pub fn main(arguments: &[OsString]) -> i32 {
-    supervise(arguments.first().map(Path::new)).map_or(1, |()| 0)
+pub fn main() -> i32 {
+    supervise().map_or(1, |()| 0)
 }
 
-fn supervise(audited: Option<&Path>) -> io::Result<()> {
+fn supervise() -> io::Result<()> {
     let (lock, mut host) = take_descriptors()?;
-    // Taken while the host is still recording the job.
-    let mut census = audited.map(Census::take);
     let mut text = String::new();
     BufReader::new(&host).read_line(&mut text)?;
     let order: Order = serde_json::from_str(&text)?;
-    let state = Path::new(&order.state);
+    let state = &order.state;
     let (journal, folder) = (Journal::new(state), Folder::of(state, &order.id));
     let stop = folder.stop_line()?;
-    if order.ahead.len() >= RUNNING_AT_ONCE && await_turn(&order, &stop) {
+    if order.ahead.len() >= RUNNING_AT_ONCE && await_room(&order, &stop) {
         // If this fails, the job merely shows as queued for too long.
-        let _ = journal.write(Survives::Crash, |transaction| jobs::mark_running(transaction, &order.id));
-        census = audited.map(Census::take);
+        let _ = journal.mark_job_running(&order.id);
     }
-    let mut finished = Run::new(&order, &journal, folder, &stop).finish(census);
-    // A host that is still waiting will sync the journal for its own record, and so for ours.
-    let survives = if is_readable(&host, Duration::ZERO) { Survives::PowerLoss } else { Survives::Crash };
+    let mut finished = Run::new(&order, &journal, folder, &stop).finish();
     let recorded = fail_point!("job.finish").map_err(Into::into).and_then(|()| {
-        journal.write(survives, |transaction| {
-            jobs::finish(transaction, &order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.verdicts)
-        })
+        journal.finish_job(&order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.results)
     });
     if let Err(error) = recorded {
         finished.outcome.warnings.push(format!(
@@ -97,8 +89,8 @@ fn take_descriptors() -> io::Result<(OwnedFd, UnixStream)> {
 
 /// Waits until few enough of the earlier jobs are left, or says `false` if asked to stop first.
 /// Every job counts only those before it, which keeps both the order and the limit.
-fn await_turn(order: &Order, stop: &File) -> bool {
-    let mut further = order.ahead.iter().rev().map(|id| Folder::of(Path::new(&order.state), id));
+fn await_room(order: &Order, stop: &File) -> bool {
+    let mut further = order.ahead.iter().rev().map(|id| Folder::of(&order.state, id));
     let mut watched: Vec<Folder> = Vec::new();
     loop {
         watched.retain(Folder::is_alive);

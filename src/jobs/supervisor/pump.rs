@@ -5,10 +5,10 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use crate::jobs::logs::Writer;
-use crate::poll::{is_readable, readable};
+use crate::base::poll::{is_readable, readable};
+use crate::jobs::logs::LogWriter;
 use crate::sandbox::Confined;
-use crate::validation::{Reader, Stream};
+use crate::toolchains::{Reader, Stream};
 
 /// The time between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -34,12 +34,12 @@ struct Pipe {
 pub struct Pump<'a> {
     pipes: [Pipe; 2],
     reader: &'a mut Reader,
-    logs: &'a mut Writer,
+    logs: &'a mut LogWriter,
     chunk: Vec<u8>,
 }
 
 impl<'a> Pump<'a> {
-    pub fn new(stdout: PipeReader, stderr: PipeReader, reader: &'a mut Reader, logs: &'a mut Writer) -> Self {
+    pub fn new(stdout: PipeReader, stderr: PipeReader, reader: &'a mut Reader, logs: &'a mut LogWriter) -> Self {
         let pipe = |stream, source| Pipe { stream, source: Some(source), unfinished_line: Vec::new() };
         Self {
             pipes: [pipe(Stream::Stdout, stdout), pipe(Stream::Stderr, stderr)],
@@ -113,7 +113,7 @@ impl<'a> Pump<'a> {
 }
 
 impl Pipe {
-    fn deliver(&mut self, reader: &mut Reader, logs: &mut Writer) {
+    fn deliver(&mut self, reader: &mut Reader, logs: &mut LogWriter) {
         if let Some((stream, shown)) = reader.line(self.stream, &String::from_utf8_lossy(&self.unfinished_line)) {
             logs.push(stream, &shown);
         }

@@ -9,32 +9,38 @@ use std::time::{Duration, Instant};
 use super::Order;
 use super::pump::{Interruption, Pump};
 use super::toolchain::Inquiry;
+use crate::base::poll::is_readable;
+use crate::confine::Launch;
+use crate::confine::Sandbox;
+use crate::confine::SandboxError;
 use crate::jobs::audit::Census;
-use crate::jobs::logs::Writer;
-use crate::jobs::{Ending, Folder, Outcome, Toolchain, Verdict};
+use crate::jobs::logs::LogWriter;
+use crate::jobs::{ActionResult, Folder, JobEnding, Outcome, ToolchainVersion};
 use crate::journal::Journal;
-use crate::poll::is_readable;
-use crate::sandbox::{self, Ended, Launch, Sandbox, SandboxError, Streams};
-use crate::validation::{Judgement, Reader, Report, Step, Stream};
+use crate::sandbox;
+use crate::sandbox::Ended;
+use crate::sandbox::Streams;
+
+use crate::toolchains::{Invocation, Judgement, Reader, Stream, Tally};
 
 pub struct Run<'a> {
     order: &'a Order,
     journal: &'a Journal,
     stop: &'a File,
     began: Instant,
-    logs: Writer,
-    report: Report,
+    logs: LogWriter,
+    report: Tally,
     /// Set once a command has started.
-    confinement: Option<sandbox::Report>,
+    confinement: Option<sandbox::Protection>,
     toolchain: Option<Inquiry>,
-    verdicts: Vec<Verdict>,
+    results: Vec<ActionResult>,
     warnings: Vec<String>,
 }
 
 pub struct Finished {
     pub outcome: Outcome,
-    pub toolchain: Option<Toolchain>,
-    pub verdicts: Vec<Verdict>,
+    pub toolchain: Option<ToolchainVersion>,
+    pub results: Vec<ActionResult>,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
 }
@@ -46,28 +52,30 @@ impl<'a> Run<'a> {
             journal,
             stop,
             began: Instant::now(),
-            logs: Writer::new(folder),
-            report: Report::default(),
+            logs: LogWriter::new(folder),
+            report: Tally::default(),
             confinement: None,
             toolchain: None,
-            verdicts: Vec::new(),
+            results: Vec::new(),
             warnings: Vec::new(),
         }
     }
 
-    /// `census` is the workspace just before, for the audit.
-    pub fn finish(mut self, census: Option<Census>) -> Finished {
-        let Order { plan, policy, .. } = self.order;
-        let (sandbox, mut ending) = match (!self.is_asked_to_stop()).then(|| Sandbox::open(policy)) {
-            Some(Ok(sandbox)) => (Some(sandbox), Ending::Passed),
+    pub fn finish(mut self) -> Finished {
+        let Order { plan, terms, .. } = self.order;
+        let (sandbox, mut ending) = match (!self.is_asked_to_stop()).then(|| Sandbox::open(terms)) {
+            Some(Ok(sandbox)) => (Some(sandbox), JobEnding::Passed),
             Some(Err(error)) => (None, not_started(&error)),
-            None => (None, Ending::Stopped),
+            None => (None, JobEnding::Stopped),
         };
+        // A dry run's copy is private, so there is nothing to audit.
+        let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
+        let census = audited.map(|sandbox| Census::of(sandbox.source().as_ref().copied()));
         let mut last = plan.steps.first();
         for step in &plan.steps {
-            let (Some(sandbox), Ending::Passed) = (&sandbox, &ending) else { break };
+            let (Some(sandbox), JobEnding::Passed) = (&sandbox, &ending) else { break };
             (last, ending) = (Some(step), self.step(sandbox, step).unwrap_or_else(|error| not_started(&error)));
-            self.note_verdict(step, &ending);
+            self.note_result(step, &ending);
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.
@@ -76,36 +84,43 @@ impl<'a> Run<'a> {
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
         self.warnings.extend(self.logs.close());
+        let audit = match (audited, census) {
+            (Some(sandbox), Some(before)) if level.is_some() => {
+                Some(before.audit(Census::of(sandbox.list_source().as_ref())))
+            }
+            _ => None,
+        };
         let outcome = Outcome {
             ending,
-            command: last.map(Step::command_line).unwrap_or_default(),
+            command: last.map(Invocation::command_line).unwrap_or_default(),
             program: last.map(|step| step.program.clone()).unwrap_or_default(),
             action: last.map(|step| step.action.clone()).unwrap_or_default(),
             report: self.report,
             duration_ms,
             sandbox: level,
             sandbox_note: self.confinement.as_ref().and_then(shortfall),
-            hint: suspect.and_then(|level| policy.hint(level, &format!("{stdout_tail}{stderr_tail}"))),
+            hint: suspect.and_then(|level| terms.hint(level, &format!("{stdout_tail}{stderr_tail}"))),
             stdout_tail,
             stderr_tail,
-            audit: census.filter(|_| level.is_some()).map(Census::audit),
+            audit,
             warnings: self.warnings,
         };
-        Finished { outcome, toolchain, verdicts: self.verdicts, _sandbox: sandbox }
+        Finished { outcome, toolchain, results: self.results, _sandbox: sandbox }
     }
 
     fn is_asked_to_stop(&self) -> bool {
         is_readable(self.stop, Duration::ZERO)
     }
 
-    fn step(&mut self, sandbox: &Sandbox, step: &Step) -> Result<Ending, SandboxError> {
+    fn step(&mut self, sandbox: &Sandbox, step: &Invocation) -> Result<JobEnding, SandboxError> {
         let (deadline, after_secs) = self.deadline(step);
-        let interrupted = |by| if by == Interruption::Stop { Ending::Stopped } else { Ending::TimedOut { after_secs } };
+        let interrupted =
+            |by| if by == Interruption::Stop { JobEnding::Stopped } else { JobEnding::TimedOut { after_secs } };
         let command = [&step.program].into_iter().chain(&step.arguments).cloned().collect();
         let launch = Launch { command, cwd: step.folder.clone(), env: step.environment.clone() };
         let fetched = sandbox.fetch(&launch, &mut || self.is_asked_to_stop() || Instant::now() >= deadline);
         match fetched {
-            _ if self.is_asked_to_stop() => return Ok(Ending::Stopped),
+            _ if self.is_asked_to_stop() => return Ok(JobEnding::Stopped),
             Err(SandboxError::Interrupted) => return Ok(interrupted(Interruption::Deadline)),
             other => other?,
         }
@@ -122,7 +137,7 @@ impl<'a> Run<'a> {
         let interruption = Pump::new(stdout, stderr, &mut reader, &mut self.logs).run(&process, self.stop, deadline);
         let report = reader.finish();
         let ending = match (process.wait(), interruption) {
-            (Err(error), _) => Ending::Unknown { message: format!("the validator's sandbox vanished: {error}") },
+            (Err(error), _) => JobEnding::Unknown { message: format!("the validator's sandbox vanished: {error}") },
             (Ok(_), Some(by)) => interrupted(by),
             (Ok(ended), None) => self.judge(step, ended, &report),
         };
@@ -131,41 +146,46 @@ impl<'a> Run<'a> {
     }
 
     /// The earlier of the step's own deadline and the job's, and the limit that it comes from.
-    fn deadline(&self, step: &Step) -> (Instant, u64) {
+    fn deadline(&self, step: &Invocation) -> (Instant, u64) {
         const NEVER_SECS: u64 = 1 << 32;
         let limits = [(self.began, self.order.plan.timeout_secs), (Instant::now(), step.timeout_secs)];
         let [job, step] = limits.map(|(from, secs)| (from + Duration::from_secs(secs.min(NEVER_SECS)), secs));
         job.min(step)
     }
 
-    fn judge(&mut self, step: &Step, ended: Ended, report: &Report) -> Ending {
+    fn judge(&mut self, step: &Invocation, ended: Ended, report: &Tally) -> JobEnding {
         let (Some(exit_code), None) = (ended.status.code(), &ended.limit) else {
-            return Ending::Killed { signal: ended.status.signal().unwrap_or(libc::SIGKILL), limit: ended.limit };
+            return JobEnding::Killed { signal: ended.status.signal().unwrap_or(libc::SIGKILL), limit: ended.limit };
         };
         match step.judge(exit_code, report) {
-            Judgement::Failed(reason) => Ending::Failed { exit_code, reason },
+            Judgement::Failed(reason) => JobEnding::Failed { exit_code, reason },
             Judgement::Passed { caveat } => {
                 self.warnings.extend(caveat.map(str::to_owned));
-                Ending::Passed
+                JobEnding::Passed
             }
         }
     }
 
-    /// An action of several steps has the verdict of the last that was tried.
-    fn note_verdict(&mut self, step: &Step, ending: &Ending) {
+    /// An action of several steps has the result of the last that was tried.
+    fn note_result(&mut self, step: &Invocation, ending: &JobEnding) {
         let validator = step.validator.clone();
-        self.verdicts.retain(|earlier| earlier.validator != validator);
+        self.results.retain(|earlier| earlier.validator != validator);
         if let Some(passed) = ending.passed().filter(|_| !self.order.dry_run) {
-            self.verdicts.push(Verdict { validator, selection: step.selection.clone(), passed });
+            self.results.push(ActionResult {
+                validator,
+                selection: step.selection.clone(),
+                may_widen: step.may_widen,
+                passed,
+            });
         }
     }
 }
 
-fn not_started(error: &SandboxError) -> Ending {
-    Ending::NotStarted { failure_kind: error.failure_kind().into(), message: error.to_string() }
+fn not_started(error: &SandboxError) -> JobEnding {
+    JobEnding::NotStarted { failure_kind: error.failure_kind().into(), message: error.to_string() }
 }
 
-fn shortfall(confinement: &sandbox::Report) -> Option<String> {
+fn shortfall(confinement: &sandbox::Protection) -> Option<String> {
     let raise = confinement.raise.as_ref().map(|raise| format!("; {raise}")).unwrap_or_default();
     (!confinement.lacks.is_empty()).then(|| format!("this level lacks: {}{raise}", confinement.lacks.join("; ")))
 }

@@ -21,11 +21,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::Allowed;
 use super::tokens::{Token, Tokens};
+use crate::base::{blocking, lock};
 use crate::cell::Scope;
-use crate::mcp::server::{Client, Server};
+use crate::mcp::client::Client;
+use crate::mcp::server::Server;
 use crate::mcp::wire::{self, MAX_MESSAGE_BYTES, Unreadable};
 use crate::runtime::Runtime;
-use crate::util::{blocking, lock};
 
 pub const MCP_PATH: &str = "/mcp";
 const HEALTH_PATH: &str = "/health";

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
+use crate::base::create_private_folder;
+use crate::base::{hex, now_ms, sha256_hex, shorten};
 use crate::cell::Scope;
 use crate::project::Project;
-use crate::state::create_private_folder;
-use crate::util::{hex, now_ms, sha256_hex, shorten};
 
 /// Lets a secret scanner know a token when it sees one.
 const PREFIX: &str = "cellgate_";
@@ -43,7 +43,7 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn of(project: &Project) -> Self {
-        Self { folder: project.state.join("tokens").join(&project.identity.workspace) }
+        Self { folder: project.state.entry(crate::base::Area::Tokens, &project.identity.workspace) }
     }
 
     /// Gives the secret, which is kept nowhere.

@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 use std::path::{Component, Path, PathBuf};
 
 use super::Guard;
+use crate::base::shorten;
 use crate::cell::Verdict;
 use crate::report::{Finding, FindingKind, Report, inert};
-use crate::util::shorten;
 
 /// GitHub keeps no more than this for a whole job.
 const MAX_ANNOTATIONS: usize = 50;

@@ -4,9 +4,9 @@
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 
+use crate::base::shorten;
 use crate::report::html::escape;
 use crate::report::{Report, inert, one_line};
-use crate::util::shorten;
 
 /// GitHub drops a step's whole summary if it is over 1 MiB, and a step may run several cells.
 const MAX_BLOCK_BYTES: usize = 24 << 10;

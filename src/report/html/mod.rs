@@ -5,7 +5,7 @@ mod markup;
 use self::markup::Markup;
 pub use self::markup::escape;
 use super::{DiffLine, FindingKind, Report, duration, size};
-use crate::replay::Recording;
+use crate::history::Recording;
 
 const HEAD: &str = concat!(
     r#"<!doctype html>

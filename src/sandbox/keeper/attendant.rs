@@ -11,7 +11,7 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit};
 
 use super::platform::{self, Confinement};
-use crate::sandbox::protocol::{End, Limits, Plan, Start, receive, send};
+use crate::sandbox::protocol::{Blueprint, Ceilings, End, Start, receive, send};
 
 /// How often the tree's memory and processes are counted.
 const CENSUS: Duration = Duration::from_millis(200);
@@ -28,7 +28,7 @@ enum Event {
 
 pub fn attend(socket: &UnixStream, confinement: Confinement) {
     platform::adopt_orphans();
-    let Ok(plan) = send(socket, confinement.offer()).and_then(|()| receive::<Plan>(socket)) else { return };
+    let Ok(plan) = send(socket, confinement.offer()).and_then(|()| receive::<Blueprint>(socket)) else { return };
     let (sender, events) = mpsc::channel();
     let main = match start(&plan, confinement) {
         Ok(main) => main,
@@ -44,7 +44,7 @@ pub fn attend(socket: &UnixStream, confinement: Confinement) {
     }
 }
 
-fn start(plan: &Plan, confinement: Confinement) -> Result<Pid, Start> {
+fn start(plan: &Blueprint, confinement: Confinement) -> Result<Pid, Start> {
     let failed = |error: io::Error| Start::Failed(error.to_string());
     let (program, arguments) = plan.command.split_first().ok_or(Start::NotFound)?;
     let mut restrict = confinement.prepare(plan).map_err(failed)?;
@@ -79,7 +79,7 @@ fn start(plan: &Plan, confinement: Confinement) -> Result<Pid, Start> {
     }
 }
 
-fn is_present(program: &str, plan: &Plan) -> bool {
+fn is_present(program: &str, plan: &Blueprint) -> bool {
     let search = plan.environment.iter().filter(|(name, _)| name == "PATH");
     program.contains('/') || search.flat_map(|(_, it)| std::env::split_paths(it)).any(|it| it.join(program).exists())
 }
@@ -107,7 +107,7 @@ fn listen(mut socket: UnixStream, events: &Sender<Event>) {
     let _ = events.send(Event::Kill);
 }
 
-fn watch(main: Pid, limits: Limits, events: &Receiver<Event>) -> Option<End> {
+fn watch(main: Pid, limits: Ceilings, events: &Receiver<Event>) -> Option<End> {
     let (mut status, mut limit) = (None, None);
     let (mut graceful, mut killing) = (false, false);
     loop {
@@ -141,7 +141,7 @@ fn watch(main: Pid, limits: Limits, events: &Receiver<Event>) -> Option<End> {
     Some(End { status, limit })
 }
 
-fn exceeded(limits: Limits) -> Option<String> {
+fn exceeded(limits: Ceilings) -> Option<String> {
     let usage = platform::usage();
     let memory_mib = limits.memory_mib.unwrap_or_else(|| platform::machine_memory_mib() / 4 * 3);
     if usage.memory_mib > memory_mib {

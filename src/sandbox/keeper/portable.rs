@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Usage;
 use crate::config::SandboxLevel;
-use crate::sandbox::protocol::{Obstacle, Offer, Plan};
+use crate::sandbox::protocol::{Blueprint, Obstacle, Offer};
 
 pub const ADOPTS_ORPHANS: bool = false;
 
@@ -17,7 +17,7 @@ impl Confinement {
         &self.0
     }
 
-    pub fn prepare(self, _plan: &Plan) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
+    pub fn prepare(self, _plan: &Blueprint) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
         Ok(|| Ok(()))
     }
 }

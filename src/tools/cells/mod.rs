@@ -5,13 +5,12 @@ mod read_session_handoff;
 mod reconcile_effects;
 
 use super::{Answer, Catalogue, Place};
-use crate::cell::Scope;
 use crate::journal::cells::LookupError;
 
 pub fn register(catalogue: &mut Catalogue) {
-    catalogue.add(read_cell::ReadCell, Place::Control);
-    catalogue.add(read_session_handoff::ReadSessionHandoff, Place::Control);
-    catalogue.add_with_scope(reconcile_effects::ReconcileEffects, Place::Control, Scope::ProjectWrite);
+    catalogue.add(read_cell::ReadCell, Place::Direct);
+    catalogue.add(read_session_handoff::ReadSessionHandoff, Place::Direct);
+    catalogue.add(reconcile_effects::ReconcileEffects, Place::Direct);
 }
 
 fn failed_lookup<T>(error: LookupError) -> Answer<T> {

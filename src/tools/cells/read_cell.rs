@@ -1,18 +1,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::{blocking, shorten};
 use crate::cell::{CellResult, ChildFailureKind, Class, Mode};
 use crate::history;
 use crate::journal::cells::{self, LookupError};
 use crate::project::Project;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::{blocking, shorten};
 
 pub struct ReadCell;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Arguments {
+pub struct ReadCellArguments {
     /// An id, a unique prefix, or "last".
     cell_id: Option<String>,
     idempotency_key: Option<String>,
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 /// The cell's `output`, as it stands now.
 #[derive(Serialize, JsonSchema)]
-pub struct Output {
+pub struct ReadCellOutput {
     /// The script ran to its end.
     success: bool,
     mode: Mode,
@@ -30,15 +30,15 @@ pub struct Output {
 }
 
 impl Tool for ReadCell {
-    type Arguments = Arguments;
-    type Output = Output;
+    type Arguments = ReadCellArguments;
+    type Output = ReadCellOutput;
 
     const NAME: &str = "read_cell";
     const DESCRIPTION: &str =
         "What a cell did, by cell_id or idempotency_key: use it after a lost reply instead of running the cell again.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Output> {
+    async fn call(&self, arguments: ReadCellArguments, Call(call): Call) -> Answer<ReadCellOutput> {
         blocking(move || {
             let project = &call.project;
             let name = match (arguments.cell_id, arguments.idempotency_key) {
@@ -51,7 +51,7 @@ impl Tool for ReadCell {
             };
             name.and_then(|name| history::load(project, &name)).map_or_else(super::failed_lookup, |row| {
                 let CellResult { success, output, .. } = history::present(project, &row);
-                Answer::done(Output {
+                Answer::done(ReadCellOutput {
                     success,
                     mode: row.header.request.mode,
                     session_id: row.header.request.session,
@@ -65,5 +65,5 @@ impl Tool for ReadCell {
 
 fn id_for_key(project: &Project, key: &str) -> Result<String, LookupError> {
     let row = project.journal.read(|connection| cells::by_key(connection, &project.identity.workspace, key))?;
-    row.map(|row| row.header.cell_id).ok_or_else(|| LookupError::NoSuchKey(shorten(key, 80)))
+    row.map(|row| row.header.cell_id.to_string()).ok_or_else(|| LookupError::NoSuchKey(shorten(key, 80)))
 }

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::{blocking, shorten};
 use crate::cell::{Class, FailureKind, Fence, Mode, Receipt, Request, Verdict};
 use crate::history::{self, UnresolvedEffect};
 use crate::jobs::{self, Evidence, EvidenceStatus};
@@ -8,7 +9,6 @@ use crate::journal::cells::{self, CellRow, LookupError};
 use crate::project::Project;
 use crate::tools::validators::{JobSummary, summarize};
 use crate::tools::{Answer, Call, Tool};
-use crate::util::{blocking, shorten};
 
 const RECENT_CELLS: u32 = 10;
 
@@ -16,7 +16,7 @@ pub struct ReadSessionHandoff;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Arguments {
+pub struct ReadSessionHandoffArguments {
     include_workspace: Option<bool>,
     include_validation: Option<bool>,
     /// Adds each cell's receipt and message.
@@ -24,7 +24,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Output {
+pub struct ReadSessionHandoffOutput {
     session_id: String,
     /// Newest first, each with the verdict that it ended with.
     recent_cells: Vec<RecentCell>,
@@ -83,15 +83,15 @@ struct AttemptValidation {
 }
 
 impl Tool for ReadSessionHandoff {
-    type Arguments = Arguments;
-    type Output = Output;
+    type Arguments = ReadSessionHandoffArguments;
+    type Output = ReadSessionHandoffOutput;
 
     const NAME: &str = "read_session_handoff";
     const DESCRIPTION: &str = "Where a session stands: recent cells, active jobs, unresolved effects, and whether \
                                its validation is failed, proven, unproven, stale or not_run.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Output> {
+    async fn call(&self, arguments: ReadSessionHandoffArguments, Call(call): Call) -> Answer<ReadSessionHandoffOutput> {
         let session = call.session.unwrap_or_else(|| Request::DEFAULT_SESSION.into());
         blocking(move || gather(&call.project, session, &arguments))
             .await
@@ -99,16 +99,18 @@ impl Tool for ReadSessionHandoff {
     }
 }
 
-fn gather(project: &Project, session: String, arguments: &Arguments) -> Result<Output, LookupError> {
+fn gather(
+    project: &Project,
+    session: String,
+    arguments: &ReadSessionHandoffArguments,
+) -> Result<ReadSessionHandoffOutput, LookupError> {
     // First, because it also brings the cells of dead hosts up to date.
     let unresolved_effects = history::unresolved(project)?;
-    let recent = project.journal.read(|connection| {
-        let clauses = "WHERE workspace = ? AND session = ? ORDER BY number DESC LIMIT ?";
-        cells::select(connection, clauses, (&project.identity.workspace, &session, RECENT_CELLS))
-    })?;
+    let recent =
+        project.journal.read(|view| cells::of_session(view, &project.identity.workspace, &session, RECENT_CELLS))?;
     let evidence = (arguments.include_validation != Some(false)).then(|| jobs::evidence(project, Some(&session)));
     let evidence = evidence.transpose()?;
-    Ok(Output {
+    Ok(ReadSessionHandoffOutput {
         session_id: session,
         recent_cells: recent
             .into_iter()
@@ -118,7 +120,7 @@ fn gather(project: &Project, session: String, arguments: &Arguments) -> Result<O
         unresolved_effects,
         workspace: (arguments.include_workspace != Some(false)).then(|| WorkspaceState {
             root: project.workspace.root().display().to_string(),
-            git_commit: crate::git_head::commit(&project.identity.repository_root),
+            git_commit: crate::workspace::git::head_commit(&project.identity.repository_root),
             fence: project.fence(),
         }),
         continuation_feedback: (evidence.as_ref())
@@ -130,12 +132,12 @@ fn gather(project: &Project, session: String, arguments: &Arguments) -> Result<O
 fn describe(project: &Project, row: CellRow, in_detail: bool) -> RecentCell {
     let detail = if in_detail { history::present(project, &row).output } else { Default::default() };
     RecentCell {
-        cell_id: row.header.cell_id,
-        verdict: row.result.output.verdict,
+        cell_id: row.header.cell_id.to_string(),
+        verdict: row.account.result().output.verdict,
         mode: row.header.request.mode,
         started_at_ms: row.header.started_at_ms,
         idempotency_key: row.header.request.key,
-        failure_kind: row.result.output.failure_kind,
+        failure_kind: row.account.facts.failure_kind,
         message: detail.message.map(|message| shorten(&message, 400)),
         effect_receipt: detail.effect_receipt,
     }

@@ -11,11 +11,12 @@ use super::edit_arguments::{ChangeKind, FileRequest};
 use super::formatting::Formatting;
 use super::is_false;
 use super::written::{WriteState, Written};
+use crate::base::blocking;
 use crate::cell::Class;
+use crate::project::Context;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::blocking;
 use crate::workspace::plan::{Change, Outcome};
-use crate::workspace::{Batch, Refusal, Workspace};
+use crate::workspace::{Batch, Workspace, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer};
 
 pub struct EditProjectFiles;
@@ -75,19 +76,20 @@ impl Tool for EditProjectFiles {
         A cell has one attempt, so put every change in one call.";
     const CLASS: Class = Class::Mutation;
 
-    async fn call(&self, arguments: EditArguments, call: Call) -> Answer<Self::Output> {
+    async fn call(&self, arguments: EditArguments, Call(call): Call) -> Answer<Self::Output> {
         blocking(move || edit(arguments, &call).unwrap_or_else(Written::failure)).await
     }
 }
 
-fn edit(arguments: EditArguments, call: &Call) -> Result<Answer<Written<EditOutput>>, WriteError> {
+fn edit(arguments: EditArguments, call: &Context) -> Result<Answer<Written<EditOutput>>, WriteError> {
     let kinds: Vec<_> = arguments.changes.iter().map(FileRequest::kind).collect();
     let read = |(index, request): (_, FileRequest)| request.into_change().map_err(|refusal| refusal.at_change(index));
-    let changes: Vec<Change> = arguments.changes.into_iter().enumerate().map(read).collect::<Result<_, Refusal>>()?;
+    let changes: Vec<Change> =
+        arguments.changes.into_iter().enumerate().map(read).collect::<Result<_, WriteRefusal>>()?;
     let workspace = call.workspace();
     let begin = || (!arguments.dry_run).then(|| Writer::begin(call)).transpose();
     let formatting = if arguments.format {
-        let first_plan = begin().and_then(|_turn| workspace.plan(&changes))?;
+        let first_plan = begin().and_then(|_lock| workspace.plan(&changes))?;
         Formatting::of(&first_plan, call)?
     } else {
         Formatting::default()
@@ -97,13 +99,16 @@ fn edit(arguments: EditArguments, call: &Call) -> Result<Answer<Written<EditOutp
     let Some(writer) = writer else { return Ok(report(&kinds, outcomes, Some(&batch), Vec::new())) };
     let gate = Gate { tool: EditProjectFiles::NAME, aliases: changed_paths(&outcomes) };
     let mut warnings = writer.commit(&batch, Some(gate))?;
-    warnings.extend(call.scratch.as_ref().and_then(|copy| doubt_about_ignored_files(copy, &batch)));
+    if call.tree.is_private() {
+        warnings.extend(doubt_about_ignored_files(workspace, &batch));
+    }
     Ok(report(&kinds, outcomes, None, warnings))
 }
 
 /// A dry run's copy starts without ignored files, and its validators get the workspace's own.
 fn doubt_about_ignored_files(copy: &Workspace, batch: &Batch) -> Option<String> {
-    let source = LazyCell::new(|| copy.files().entries.into_iter().map(|entry| entry.path).collect::<HashSet<_>>());
+    let source =
+        LazyCell::new(|| copy.files_in("").entries.into_iter().map(|entry| entry.path).collect::<HashSet<_>>());
     let mut created = batch.files.iter().filter(|file| file.old.is_none()).map(|file| &file.path);
     let ignored = created.find(|path| !source.contains(Path::new(path)))?;
     Some(format!(

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::workspace::edit::{Action, Edit, LineRange, Pick, Selector};
 use crate::workspace::plan::{Change, Operation};
-use crate::workspace::{Reason, Refusal};
+use crate::workspace::{Reason, WriteRefusal};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -77,7 +77,7 @@ impl FileRequest {
         self.kind.unwrap_or(ChangeKind::Edit)
     }
 
-    pub fn into_change(self) -> Result<Change, Refusal> {
+    pub fn into_change(self) -> Result<Change, WriteRefusal> {
         let (kind, Self { path, expected_read_revision, edits, content, to_path, .. }) = (self.kind(), self);
         let operation = match (kind, edits, content, to_path) {
             (ChangeKind::Edit, Some(edits), None, None) if !edits.is_empty() => {
@@ -92,7 +92,7 @@ impl FileRequest {
             (ChangeKind::Write, None, Some(content), None) => Operation::Write(content),
             (ChangeKind::Delete, None, None, None) => Operation::Delete,
             (ChangeKind::Rename, None, None, Some(to_path)) => Operation::Rename(to_path),
-            _ => return Err(Refusal::new(Reason::InvalidChange, kind.usage()).at_path(&path)),
+            _ => return Err(WriteRefusal::new(Reason::InvalidChange, kind.usage()).at_path(&path)),
         };
         Ok(Change { path, expected_revision: expected_read_revision, operation })
     }
@@ -114,8 +114,8 @@ impl ChangeKind {
 }
 
 impl TextEdit {
-    fn into_edit(self) -> Result<Edit, Refusal> {
-        let invalid = |message| Refusal::new(Reason::InvalidEdit, message);
+    fn into_edit(self) -> Result<Edit, WriteRefusal> {
+        let invalid = |message| WriteRefusal::new(Reason::InvalidEdit, message);
         let pick = match (self.occurrence, self.expected_match_count) {
             (None, None) => Pick::Only,
             (Some(0), _) | (_, Some(0)) => return Err(invalid("occurrence and expected_match_count are 1 or more")),

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::blocking;
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Fact, Tool};
-use crate::util::blocking;
 use crate::workspace::{Entry, Globs, Workspace};
 
 const DEFAULT_LIMIT: usize = 1000;
@@ -73,7 +73,7 @@ impl Tool for ListProjectTrackedFiles {
         "Lists the files that git tracks or does not ignore, in path order. Needs no git.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ListArguments, call: Call) -> Answer<ListOutput> {
+    async fn call(&self, arguments: ListArguments, Call(call): Call) -> Answer<ListOutput> {
         blocking(move || list(call.workspace(), &arguments)).await
     }
 }

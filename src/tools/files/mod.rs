@@ -20,7 +20,7 @@ pub fn register(catalogue: &mut Catalogue) {
     catalogue.add(overview::ReadProjectOverview, Place::Workspace);
     git::register(catalogue);
     catalogue.add(edit::EditProjectFiles, Place::Workspace);
-    catalogue.add(undo::UndoCell, Place::Control);
+    catalogue.add(undo::UndoCell, Place::Direct);
 }
 
 /// For `skip_serializing_if`: a flag that is rarely set shows only when it is.

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::list::{ListEntry, rolled_up};
+use crate::base::blocking;
 use crate::cell::Class;
 use crate::tools::{Answer, Call, Fact, Tool};
-use crate::util::blocking;
 use crate::workspace::Workspace;
 
 const DEFAULT_DEPTH: usize = 3;
@@ -75,7 +75,7 @@ impl Tool for ReadProjectOverview {
     const DESCRIPTION: &'static str = "Says what kind of project this is and where to start reading, from file names.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: OverviewArguments, call: Call) -> Answer<OverviewOutput> {
+    async fn call(&self, arguments: OverviewArguments, Call(call): Call) -> Answer<OverviewOutput> {
         blocking(move || overview(call.workspace(), &arguments)).await
     }
 }

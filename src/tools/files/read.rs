@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_false;
+use crate::base::{blocking, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Fact, Tool};
-use crate::util::{blocking, shorten};
 use crate::workspace::{Document, Encoding, Lines, PathError, Workspace, revision};
 
 /// One call gives at most this many times `limits.file_bytes`.
@@ -107,7 +107,7 @@ impl Tool for ReadFiles {
         "Reads text files, whole or by lines. Each item succeeds or fails alone, and gives a read_revision for edits.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ReadArguments, call: Call) -> Answer<ReadOutput> {
+    async fn call(&self, arguments: ReadArguments, Call(call): Call) -> Answer<ReadOutput> {
         let limits = call.project.config.limits;
         if arguments.items.len() as u64 > limits.files_per_call {
             let (count, allowed) = (arguments.items.len(), limits.files_per_call);

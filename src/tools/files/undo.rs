@@ -4,12 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::written::{WriteState, Written};
-use crate::cell::{Class, Effect, EffectOutcome};
+use crate::base::blocking;
+use crate::cell::EffectKind;
+use crate::cell::{Class, Effect};
 use crate::history;
 use crate::journal::cells::Stage;
-use crate::tools::{Answer, Call, Catalogue, Tool};
-use crate::util::blocking;
-use crate::workspace::{Reason, Refusal};
+use crate::project::Context;
+use crate::tools::{Answer, Call, Tool};
+use crate::workspace::{Reason, WriteRefusal};
 use crate::writes::{self, Gate, WriteError};
 
 pub struct UndoCell;
@@ -39,37 +41,33 @@ impl Tool for UndoCell {
         If a file has changed since, it changes nothing. The undo is a cell too, and can be undone.";
     const CLASS: Class = Class::Mutation;
 
-    async fn call(&self, arguments: UndoArguments, call: Call) -> Answer<Self::Output> {
+    async fn call(&self, arguments: UndoArguments, Call(call): Call) -> Answer<Self::Output> {
         blocking(move || undo(&arguments.cell_id, &call).unwrap_or_else(Written::failure)).await
     }
 }
 
-fn undo(name: &str, call: &Call) -> Result<Answer<Written<UndoOutput>>, WriteError> {
-    let cell = history::load(&call.project, name).map_err(|error| Refusal::new(Reason::NotFound, error.to_string()))?;
+fn undo(name: &str, call: &Context) -> Result<Answer<Written<UndoOutput>>, WriteError> {
+    let cell =
+        history::load(&call.project, name).map_err(|error| WriteRefusal::new(Reason::NotFound, error.to_string()))?;
     let cell_id = cell.id().to_owned();
     if cell_id == call.cell_id {
-        return Err(Refusal::new(Reason::NotFound, format!("{name:?} is this very call; give the cell's id")).into());
+        return Err(
+            WriteRefusal::new(Reason::NotFound, format!("{name:?} is this very call; give the cell's id")).into()
+        );
     }
     if cell.stage == Stage::Imported {
         let message = format!("cell {cell_id} was pulled from a store; undo it in the workspace where it ran");
-        return Err(Refusal::new(Reason::NothingToUndo, message).into());
+        return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
-    let built_in = Catalogue::built_in();
-    let is_added_mutation = |effect: &&Effect| {
-        built_in.find(&effect.tool).is_none()
-            && matches!(
-                effect.outcome,
-                EffectOutcome::KnownResult { source_state: None, .. } | EffectOutcome::OutcomeUnknown
-            )
-    };
-    if let Some(Effect { tool, .. }) = cell.result.output.effects().iter().find(is_added_mutation) {
+    let is_added_mutation = |effect: &&Effect| effect.kind == EffectKind::AddedMutation;
+    if let Some(Effect { tool, .. }) = cell.account.facts.effects().iter().find(is_added_mutation) {
         let message =
             format!("undo cannot cover {tool}, as only file edits are journalled; take it back where it acted");
-        return Err(Refusal::new(Reason::NothingToUndo, message).into());
+        return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
     let (batch, warnings) = writes::undo(call, &cell_id, Some(Gate { tool: UndoCell::NAME, aliases: Vec::new() }))?;
     let output = UndoOutput {
-        undone_cell_id: cell_id,
+        undone_cell_id: cell_id.to_string(),
         changed: true,
         state_changed: true,
         execution_state: WriteState::Completed,

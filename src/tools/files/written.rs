@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::tools::{Answer, Fact};
-use crate::workspace::Refusal;
+use crate::workspace::WriteRefusal;
 use crate::writes::WriteError;
 
 #[derive(Serialize, JsonSchema)]
@@ -72,7 +72,7 @@ impl<T> Written<T> {
         }
     }
 
-    fn refusal(Refusal { reason, message, details }: Refusal) -> Answer<Self> {
+    fn refusal(WriteRefusal { reason, message, details }: WriteRefusal) -> Answer<Self> {
         let place = match (details.change_index, details.edit_index, &details.path) {
             (Some(change), Some(edit), Some(path)) => format!("changes[{change}].edits[{edit}] in {path:?}: "),
             (Some(change), _, Some(path)) if !message.contains(path) => format!("changes[{change}] of {path:?}: "),

@@ -3,18 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Validation;
-use super::validate::{Request, validate};
+use super::validate::{ValidatorRequest, validate};
 use crate::cell::Class;
+use crate::jobs::Validation;
+use crate::toolchains::{Feature, Package, Selection, Timeout};
 use crate::tools::{Answer, Call, Tool};
-use crate::validation::{Feature, Package, Selection, Timeout};
 
 pub struct CargoCheck;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "CargoCheckArguments")]
-pub struct Arguments {
+pub struct CargoCheckArguments {
     cwd: Option<String>,
     package: Option<Package>,
     packages: Option<Vec<Package>>,
@@ -45,14 +45,14 @@ impl From<Features> for Vec<Feature> {
 }
 
 impl Tool for CargoCheck {
-    type Arguments = Arguments;
+    type Arguments = CargoCheckArguments;
     type Output = Validation;
 
     const NAME: &str = "cargo_check";
     const DESCRIPTION: &str = "Runs `cargo check` in a sandbox and gives the compiler's diagnostics.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Validation> {
+    async fn call(&self, arguments: CargoCheckArguments, Call(call): Call) -> Answer<Validation> {
         let selection = Selection {
             packages: arguments.package.into_iter().chain(arguments.packages.into_iter().flatten()).collect(),
             features: arguments.features.map(Vec::from).unwrap_or_default(),
@@ -61,6 +61,6 @@ impl Tool for CargoCheck {
             default_targets_only: arguments.all_targets == Some(false),
             ..Selection::default()
         };
-        validate(Request::cargo("check", arguments.cwd, selection, arguments.timeout_secs), call).await
+        validate(ValidatorRequest::cargo("check", arguments.cwd, selection, arguments.timeout_secs), call).await
     }
 }

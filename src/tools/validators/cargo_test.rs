@@ -3,19 +3,19 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Validation;
 use super::cargo_check::Features;
-use super::validate::{Request, validate};
+use super::validate::{ValidatorRequest, validate};
 use crate::cell::Class;
+use crate::jobs::Validation;
+use crate::toolchains::{Filter, Package, Selection, Timeout};
 use crate::tools::{Answer, Call, Tool};
-use crate::validation::{Filter, Package, Selection, Timeout};
 
 pub struct CargoTest;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "CargoTestArguments")]
-pub struct Arguments {
+pub struct CargoTestArguments {
     cwd: Option<String>,
     /// Only tests whose names hold this.
     filter: Option<Filter>,
@@ -36,14 +36,14 @@ pub struct Arguments {
 }
 
 impl Tool for CargoTest {
-    type Arguments = Arguments;
+    type Arguments = CargoTestArguments;
     type Output = Validation;
 
     const NAME: &str = "cargo_test";
     const DESCRIPTION: &str = "Runs `cargo test` in a sandbox and gives each failed test's assertion.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Validation> {
+    async fn call(&self, arguments: CargoTestArguments, Call(call): Call) -> Answer<Validation> {
         let selection = Selection {
             packages: arguments.package.into_iter().chain(arguments.packages.into_iter().flatten()).collect(),
             filter: arguments.filter,
@@ -56,6 +56,6 @@ impl Tool for CargoTest {
             lib: arguments.lib == Some(true),
             no_run: arguments.no_run == Some(true),
         };
-        validate(Request::cargo("test", arguments.cwd, selection, arguments.timeout_secs), call).await
+        validate(ValidatorRequest::cargo("test", arguments.cwd, selection, arguments.timeout_secs), call).await
     }
 }

@@ -5,11 +5,11 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::blocking;
 use crate::cell::{Class, SourceState};
 use crate::jobs::{self, Job, JobStatus};
 use crate::project::Project;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::blocking;
 
 const DEFAULT_LIMIT: u32 = 50;
 const LARGEST_LIMIT: u32 = 1000;
@@ -19,7 +19,7 @@ pub struct ListJobs;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ListJobsArguments")]
-pub struct Arguments {
+pub struct ListJobsArguments {
     status: Option<JobStatus>,
     limit: Option<NonZeroU32>,
 }
@@ -51,12 +51,12 @@ pub struct ValidationSummary {
 }
 
 pub fn summarize(project: &Project, jobs: &[Job]) -> Vec<JobSummary> {
-    let judge = project.judge();
+    let judge = crate::snapshot::judge(project);
     let summary = |job: &Job| JobSummary {
-        job_id: job.id.clone(),
+        job_id: job.id.to_string(),
         status: job.status,
         command_summary: job.command_summary.clone(),
-        cell_id: job.cell_id.clone(),
+        cell_id: job.cell_id.to_string(),
         session_id: job.session.clone(),
         created_ms: job.created_ms,
         ended_ms: job.ended_ms,
@@ -66,14 +66,14 @@ pub fn summarize(project: &Project, jobs: &[Job]) -> Vec<JobSummary> {
 }
 
 impl Tool for ListJobs {
-    type Arguments = Arguments;
+    type Arguments = ListJobsArguments;
     type Output = JobList;
 
     const NAME: &str = "list_jobs";
     const DESCRIPTION: &str = "Lists validator jobs, newest first, without their logs.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<JobList> {
+    async fn call(&self, arguments: ListJobsArguments, Call(call): Call) -> Answer<JobList> {
         let limit = arguments.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get).min(LARGEST_LIMIT);
         blocking(move || match jobs::list(&call.project, call.session.as_deref(), arguments.status, limit + 1) {
             Ok(found) => Answer::done(JobList {

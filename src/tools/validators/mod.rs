@@ -5,12 +5,11 @@ mod cargo_test;
 mod list_jobs;
 mod observe_jobs;
 mod project_validate;
-mod result;
+
 mod stop_job;
 mod validate;
 
 pub use list_jobs::{JobSummary, summarize};
-pub use result::{Validation, ended};
 
 use super::{Catalogue, Place};
 use crate::cell::Scope;
@@ -19,11 +18,11 @@ pub fn register(catalogue: &mut Catalogue) {
     catalogue.add(project_validate::ProjectValidate, Place::Workspace);
     catalogue.add(cargo_check::CargoCheck, Place::Workspace);
     catalogue.add(cargo_test::CargoTest, Place::Workspace);
-    catalogue.add(observe_jobs::ObserveJobs, Place::Control);
-    catalogue.add(list_jobs::ListJobs, Place::Control);
-    catalogue.add_with_scope(stop_job::StopJob, Place::Control, Scope::JobRun);
+    catalogue.add(observe_jobs::ObserveJobs, Place::Direct);
+    catalogue.add(list_jobs::ListJobs, Place::Direct);
+    catalogue.add_with_scope(stop_job::StopJob, Place::Direct, Scope::JobRun);
 }
 
 fn no_such_job(id: &str) -> String {
-    format!("this workspace has no job {:?}; list_jobs shows its jobs", crate::util::shorten(id, 60))
+    format!("this workspace has no job {:?}; list_jobs shows its jobs", crate::base::shorten(id, 60))
 }

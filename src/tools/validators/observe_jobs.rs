@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Validation;
-use super::result::{self, LOST};
+use crate::base::JobId;
+use crate::base::blocking;
 use crate::cell::{ChildFailureKind, Class};
+use crate::jobs::LOST;
+use crate::jobs::Validation;
 use crate::jobs::{self, Folder, Job, JobStatus, LogPage, last_lines};
 use crate::journal;
+use crate::project::Context;
 use crate::project::Project;
+use crate::toolchains::Stream;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::blocking;
-use crate::validation::Stream;
 
 /// Clients abandon a call after a minute.
 const LONGEST_WAIT_SECS: u64 = 55;
@@ -26,7 +28,7 @@ pub struct ObserveJobs;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ObserveJobsArguments")]
-pub struct Arguments {
+pub struct ObserveJobsArguments {
     items: Vec<Item>,
     /// At most 55.
     wait_secs: Option<u64>,
@@ -108,14 +110,14 @@ struct ObservedValidation {
 type Mark = Option<(JobStatus, u64)>;
 
 impl Tool for ObserveJobs {
-    type Arguments = Arguments;
+    type Arguments = ObserveJobsArguments;
     type Output = Observations;
 
     const NAME: &str = "observe_jobs";
     const DESCRIPTION: &str = "Gives the state and result of validator jobs, and can wait for them. Starts nothing.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Observations> {
+    async fn call(&self, arguments: ObserveJobsArguments, Call(call): Call) -> Answer<Observations> {
         let problem = if !(1..=MOST_ITEMS).contains(&arguments.items.len()) {
             format!("items: give 1 to {MOST_ITEMS} jobs")
         } else if arguments.wait_secs > Some(LONGEST_WAIT_SECS) {
@@ -129,7 +131,7 @@ impl Tool for ObserveJobs {
     }
 }
 
-async fn observe(arguments: Arc<Arguments>, call: Call) -> journal::Result<Observations> {
+async fn observe(arguments: Arc<ObserveJobsArguments>, call: Context) -> journal::Result<Observations> {
     let deadline = Instant::now() + Duration::from_secs(arguments.wait_secs.unwrap_or(0));
     let mut first = None;
     while Instant::now() < deadline && !call.is_closed() {
@@ -150,11 +152,11 @@ async fn observe(arguments: Arc<Arguments>, call: Call) -> journal::Result<Obser
 }
 
 fn mark(project: &Project, item: &Item) -> journal::Result<Mark> {
-    let job = jobs::find(project, &item.job_id)?;
+    let job = jobs::find(project, &JobId::from(&item.job_id))?;
     Ok(job.map(|job| (job.status, Folder::of(&project.state, &job.id).log_bytes())))
 }
 
-fn is_awake(arguments: &Arguments, first: &[Mark], now: &[Mark]) -> bool {
+fn is_awake(arguments: &ObserveJobsArguments, first: &[Mark], now: &[Mark]) -> bool {
     let is_over = |mark: &Mark| mark.is_none_or(|(status, _)| status.is_terminal());
     let has_unread =
         |(item, mark): (&Item, &Mark)| item.log_offset.zip(*mark).is_some_and(|(read, (_, all))| read < all);
@@ -166,7 +168,7 @@ fn is_awake(arguments: &Arguments, first: &[Mark], now: &[Mark]) -> bool {
 }
 
 fn observation(project: &Project, item: &Item, tail_lines: Option<usize>) -> journal::Result<Observation> {
-    let (output, error) = match jobs::find(project, &item.job_id)? {
+    let (output, error) = match jobs::find(project, &JobId::from(&item.job_id))? {
         Some(job) => (Sighting::Found(Box::new(observed(project, job, item.log_offset, tail_lines)?)), None),
         None => (Sighting::Missing { reason_code: "not_found" }, Some(super::no_such_job(&item.job_id))),
     };
@@ -179,13 +181,12 @@ fn observed(
     log_offset: Option<u64>,
     tail_lines: Option<usize>,
 ) -> journal::Result<ObservedJob> {
-    let (folder, source_state) = (Folder::of(&project.state, &job.id), project.rejudge(&job.source_state));
+    let (folder, source_state) =
+        (Folder::of(&project.state, &job.id), crate::snapshot::rejudge(project, &job.source_state));
     // A job that has ended since its status was read is still shown as it was then.
     let outcome = if job.status.is_terminal() { jobs::outcome(project, &job.id)? } else { None };
     let (message, warnings, mut result) = match outcome {
-        Some(outcome) => {
-            (result::error(&outcome), result::warnings(&outcome), Validation::ended(&job, outcome, source_state))
-        }
+        Some(outcome) => (outcome.error(), outcome.all_warnings(), Validation::ended(&job, outcome, source_state)),
         None if job.status == JobStatus::Lost => (Some(LOST.into()), Vec::new(), Validation::lost(&job, source_state)),
         None => (None, Vec::new(), Validation::pending(&job, source_state)),
     };

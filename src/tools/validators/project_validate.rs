@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Validation;
-use super::validate::{Request, validate};
+use super::validate::{ValidatorRequest, validate};
 use crate::cell::{ChildFailureKind, Class};
+use crate::jobs::Validation;
+use crate::toolchains::{self, Filter, Package, Selection, Timeout, Toolchain};
 use crate::tools::{Answer, Call, Tool};
-use crate::validation::{Adapter, Filter, Package, Selection, Timeout};
 
 const MOST_ACTIONS: usize = 16;
 
@@ -16,7 +16,7 @@ pub struct ProjectValidate;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ProjectValidateArguments")]
-pub struct Arguments {
+pub struct ProjectValidateArguments {
     /// "format_check", "check", "test", or a name from cellgate.toml.
     action: Option<String>,
     /// Instead of `action`: one job that stops at the first failure.
@@ -29,26 +29,41 @@ pub struct Arguments {
     timeout_secs: Option<Timeout>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-enum AdapterChoice {
-    Auto,
-    Rust,
-    Go,
-    Python,
-    Node,
-}
+/// A toolchain's name, or `auto` for none.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct AdapterChoice(Option<&'static Toolchain>);
 
 impl AdapterChoice {
-    fn adapter(self) -> Option<Adapter> {
-        match self {
-            Self::Auto => None,
-            Self::Rust => Some(Adapter::Rust),
-            Self::Go => Some(Adapter::Go),
-            Self::Python => Some(Adapter::Python),
-            Self::Node => Some(Adapter::Node),
+    fn names() -> Vec<&'static str> {
+        ["auto"].into_iter().chain(toolchains::ALL.iter().map(|toolchain| toolchain.name)).collect()
+    }
+}
+
+impl TryFrom<String> for AdapterChoice {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        match Toolchain::named(&name) {
+            None if name != "auto" => {
+                Err(format!("unknown variant `{name}`, expected one of `{}`", Self::names().join("`, `")))
+            }
+            chosen => Ok(Self(chosen)),
         }
+    }
+}
+
+impl JsonSchema for AdapterChoice {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "AdapterChoice".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "enum": Self::names()})
     }
 }
 
@@ -71,7 +86,7 @@ struct TestOptions {
 }
 
 impl Tool for ProjectValidate {
-    type Arguments = Arguments;
+    type Arguments = ProjectValidateArguments;
     type Output = Validation;
 
     const NAME: &str = "project_validate";
@@ -79,7 +94,7 @@ impl Tool for ProjectValidate {
         "Checks a Rust, Go, Python or Node project in a sandbox, or runs a validator named in cellgate.toml.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<Validation> {
+    async fn call(&self, arguments: ProjectValidateArguments, Call(call): Call) -> Answer<Validation> {
         let actions = match (arguments.action, arguments.actions) {
             (Some(action), None) => vec![action],
             (None, Some(actions)) if (1..=MOST_ACTIONS).contains(&actions.len()) => actions,
@@ -93,10 +108,10 @@ impl Tool for ProjectValidate {
         };
         let TestOptions { filter, require_tests, min_tests } = arguments.test.unwrap_or_default();
         let packages = arguments.scope.unwrap_or_default().packages;
-        let request = Request {
+        let request = ValidatorRequest {
             actions,
             cwd: arguments.cwd,
-            adapter: arguments.adapter.and_then(AdapterChoice::adapter),
+            adapter: arguments.adapter.and_then(|choice| choice.0),
             heeds_configuration: true,
             selection: Selection { packages, filter, require_tests, min_tests, ..Selection::default() },
             timeout: arguments.timeout_secs,

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::JobId;
+use crate::base::blocking;
 use crate::cell::Class;
 use crate::jobs::{self, Folder, JobStatus};
 use crate::journal;
 use crate::project::Project;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::blocking;
 
 const TICK: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -20,7 +21,7 @@ pub struct StopJob;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "StopJobArguments")]
-pub struct Arguments {
+pub struct StopJobArguments {
     job_id: String,
     /// Must be true.
     confirm: bool,
@@ -36,14 +37,14 @@ pub struct StoppedJob {
 }
 
 impl Tool for StopJob {
-    type Arguments = Arguments;
+    type Arguments = StopJobArguments;
     type Output = StoppedJob;
 
     const NAME: &str = "stop_job";
     const DESCRIPTION: &str = "Stops a job and every process that it started.";
-    const CLASS: Class = Class::Read;
+    const CLASS: Class = Class::Control;
 
-    async fn call(&self, arguments: Arguments, call: Call) -> Answer<StoppedJob> {
+    async fn call(&self, arguments: StopJobArguments, Call(call): Call) -> Answer<StoppedJob> {
         if !arguments.confirm {
             return Answer::not_started("confirmation_required", "set `confirm` to true to stop the job");
         }
@@ -53,7 +54,7 @@ impl Tool for StopJob {
 }
 
 fn stop(project: &Project, job_id: String) -> journal::Result<Answer<StoppedJob>> {
-    let Some(mut job) = jobs::find(project, &job_id)? else {
+    let Some(mut job) = jobs::find(project, &JobId::from(&job_id))? else {
         return Ok(Answer::not_started("not_found", super::no_such_job(&job_id)));
     };
     let (folder, began, already_ended) =
@@ -61,7 +62,7 @@ fn stop(project: &Project, job_id: String) -> journal::Result<Answer<StoppedJob>
     while !job.status.is_terminal() && began.elapsed() < PATIENCE {
         folder.ask_to_stop();
         std::thread::sleep(TICK);
-        job = jobs::find(project, &job_id)?.unwrap_or(job);
+        job = jobs::find(project, &job.id)?.unwrap_or(job);
     }
     let terminal = job.status.is_terminal();
     let answer = Answer::done(StoppedJob { job_id, status: job.status, terminal, already_ended });

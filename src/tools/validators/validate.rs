@@ -7,36 +7,38 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::Validation;
-use super::result::{self, LOST};
+use crate::base::blocking;
 use crate::cell::ChildFailureKind;
-use crate::jobs::{self, Ending, Folder, Job, Outcome, StartError, Started};
+use crate::jobs::LOST;
+use crate::jobs::Validation;
+use crate::jobs::{self, Folder, Job, JobEnding, Outcome, StartError, Started};
+use crate::project::Context;
 use crate::project::Project;
-use crate::tools::{Answer, Call, Closing, Fact, Progress};
-use crate::util::blocking;
-use crate::validation::{Adapter, PlanError, Planner, Selection, Timeout};
+use crate::project::{Closing, Progress};
+use crate::toolchains::{PlanError, Planner, Selection, Timeout, Toolchain};
+use crate::tools::{Answer, Fact};
 
 const PROGRESS_TICK: Duration = Duration::from_millis(80);
 const STOP_TICK: Duration = Duration::from_millis(10);
 /// Longer than a supervisor's grace period, and shorter than the host's patience with a cancelled cell.
 const STOP_PATIENCE: Duration = Duration::from_secs(4);
 
-pub struct Request {
+pub struct ValidatorRequest {
     pub actions: Vec<String>,
     pub cwd: Option<String>,
-    pub adapter: Option<Adapter>,
+    pub adapter: Option<&'static Toolchain>,
     /// Whether a command in cellgate.toml replaces a built-in action.
     pub heeds_configuration: bool,
     pub selection: Selection,
     pub timeout: Option<Timeout>,
 }
 
-impl Request {
+impl ValidatorRequest {
     pub fn cargo(action: &str, cwd: Option<String>, selection: Selection, timeout: Option<Timeout>) -> Self {
         Self {
             actions: vec![action.into()],
             cwd,
-            adapter: Some(Adapter::Rust),
+            adapter: Some(&crate::toolchains::rust::TOOLCHAIN),
             heeds_configuration: false,
             selection,
             timeout,
@@ -50,7 +52,7 @@ enum Waited {
     Lost,
 }
 
-pub async fn validate(request: Request, call: Call) -> Answer<Validation> {
+pub async fn validate(request: ValidatorRequest, call: Context) -> Answer<Validation> {
     let starter = call.clone();
     let mut started = match blocking(move || begin(&request, &starter)).await {
         Ok(started) => started,
@@ -64,12 +66,12 @@ pub async fn validate(request: Request, call: Call) -> Answer<Validation> {
     .await
 }
 
-fn begin(request: &Request, call: &Call) -> Result<Started, Box<Answer<Validation>>> {
+fn begin(request: &ValidatorRequest, call: &Context) -> Result<Started, Box<Answer<Validation>>> {
     let cwd = call.workspace().folder(request.cwd.as_deref().filter(|cwd| !cwd.is_empty()).unwrap_or("."));
     let cwd = cwd.map_err(|error| Answer::not_started(error.code(), format!("cwd: {error}")))?;
     let no_commands = BTreeMap::new();
     let planner = Planner {
-        source: call.root(),
+        source: call.workspace().root(),
         root: call.project.workspace.root(),
         cwd: Path::new(&cwd),
         configured: if request.heeds_configuration { &call.project.config.validators } else { &no_commands },
@@ -87,7 +89,7 @@ fn begin(request: &Request, call: &Call) -> Result<Started, Box<Answer<Validatio
     Ok(started)
 }
 
-async fn wait(started: &mut Started, call: &Call) -> Waited {
+async fn wait(started: &mut Started, call: &Context) -> Waited {
     let ended = |outcome: Result<Outcome, _>| outcome.map_or(Waited::Lost, |outcome| Waited::Ended(Box::new(outcome)));
     let handoff = async {
         match call.handoff_after {
@@ -117,7 +119,7 @@ async fn wait(started: &mut Started, call: &Call) -> Waited {
 }
 
 /// Never resolves.
-async fn show_progress<T>(job: &Job, folder: &Folder, call: &Call) -> T {
+async fn show_progress<T>(job: &Job, folder: &Folder, call: &Context) -> T {
     let Some(show) = &call.progress else { return pending().await };
     let mut shown = None;
     loop {
@@ -131,7 +133,7 @@ async fn show_progress<T>(job: &Job, folder: &Folder, call: &Call) -> T {
 }
 
 fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> {
-    let source_state = project.rejudge(&job.source_state);
+    let source_state = crate::snapshot::rejudge(project, &job.source_state);
     let outcome = match waited {
         Waited::Ended(outcome) => Some(*outcome),
         // The supervisor may have died between recording the result and telling us.
@@ -145,13 +147,13 @@ fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> 
         return Answer::new(Validation::lost(job, source_state), Fact::Unknown).failed(LOST);
     };
     let fact = match &outcome.ending {
-        Ending::NotStarted { failure_kind, .. } if outcome.sandbox.is_none() => {
+        JobEnding::NotStarted { failure_kind, .. } if outcome.sandbox.is_none() => {
             Fact::NotStarted { reason: failure_kind.clone() }
         }
-        Ending::Unknown { .. } => Fact::Unknown,
+        JobEnding::Unknown { .. } => Fact::Unknown,
         _ => Fact::Validated(source_state.clone().into()),
     };
-    let (error, warnings) = (result::error(&outcome), result::warnings(&outcome));
+    let (error, warnings) = (outcome.error(), outcome.all_warnings());
     let answer = Answer::new(Validation::ended(job, outcome, source_state).brief_if_passed(), fact);
     warnings.into_iter().fold(error.into_iter().fold(answer, Answer::failed), Answer::warning)
 }

@@ -13,7 +13,7 @@ use boa_engine::{
 use super::patching::{self, own_value};
 use super::prelude;
 use super::session::Session;
-use crate::util::{nearest, shorten};
+use crate::base::{nearest, shorten};
 use crate::worker::advice;
 use crate::worker::source::{self, Explanation, Mistake, Position, Program};
 

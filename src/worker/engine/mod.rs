@@ -199,7 +199,7 @@ impl Engine {
         let timer = state.timers.values().any(|timer| timer.set_after == state.events_taken);
         drop(state);
         if let Some(tool) = call {
-            let (tool, advice) = (crate::util::shorten(&tool, 100), advice::AWAIT_EACH_CALL);
+            let (tool, advice) = (crate::base::shorten(&tool, 100), advice::AWAIT_EACH_CALL);
             self.session.warn(&format!("The script ended without waiting for tools.{tool}. {advice}"));
         }
         if timer {

@@ -57,7 +57,7 @@ pub fn decode_latin1(_: &JsValue, arguments: &[JsValue], context: &mut Context) 
 }
 
 pub fn encode_hex(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    with_bytes(arguments, context, |bytes| js_string!(crate::util::hex(bytes)).into())
+    with_bytes(arguments, context, |bytes| js_string!(crate::base::hex(bytes)).into())
 }
 
 /// Stops at the first pair that is not hexadecimal.

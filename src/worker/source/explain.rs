@@ -2,10 +2,10 @@
 
 use oxc_span::Span;
 
-use super::sites::{Access, Call};
+use super::sites::{Access, CallSite};
 use super::{Mistake, Program, RegexLiteral, markers};
+use crate::base::shorten;
 use crate::cell::Location;
-use crate::util::shorten;
 
 /// How many characters of a line a code frame shows on each side of the place.
 const FRAME_REACH: usize = 60;
@@ -50,7 +50,7 @@ impl Program {
         self.origins[1].of(self.origins[0].of(start + index)? as usize)
     }
 
-    fn call_at(&self, offset: u32) -> Option<&Call> {
+    fn call_at(&self, offset: u32) -> Option<&CallSite> {
         self.sites.calls.iter().filter(|call| holds(call.reach, offset)).min_by_key(|call| call.reach.size())
     }
 
@@ -59,8 +59,8 @@ impl Program {
     }
 
     /// Boa places a call at its opening bracket.
-    fn call_opened_at(&self, offset: u32) -> Option<&Call> {
-        let between = |call: &Call| self.text().get(call.callee.end as usize..offset as usize);
+    fn call_opened_at(&self, offset: u32) -> Option<&CallSite> {
+        let between = |call: &CallSite| self.text().get(call.callee.end as usize..offset as usize);
         self.call_at(offset).filter(|call| between(call).is_some_and(|between| !between.contains('(')))
     }
 

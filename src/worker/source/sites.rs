@@ -19,7 +19,7 @@ pub struct Access {
     pub is_write: bool,
 }
 
-pub struct Call {
+pub struct CallSite {
     /// Holds the position that Boa gives when this call fails.
     pub reach: Span,
     pub callee: Span,
@@ -37,7 +37,7 @@ pub struct Binding {
 #[derive(Default)]
 pub struct Sites {
     pub accesses: Vec<Access>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallSite>,
     /// Each use of a name, but for `typeof name`, which cannot fail.
     pub references: Vec<Span>,
     pub bindings: Vec<Binding>,
@@ -124,7 +124,7 @@ impl<'a> Indexer<'a> {
             _ => (callee.span().end, whole.start),
         };
         let reach = if is_new { whole } else { Span::new(start, whole.end) };
-        self.sites.calls.push(Call { reach, callee: callee.span(), shown_at });
+        self.sites.calls.push(CallSite { reach, callee: callee.span(), shown_at });
     }
 
     fn bind(&mut self, name: Span) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
-use crate::workspace::refusal::{Reason, Refusal};
+use crate::workspace::refusal::{Reason, WriteRefusal};
 
 /// Bytes that the edits of one file may look at: a few seconds' work, whatever they ask for.
 const MAX_WORK: u64 = 16 << 30;
@@ -25,12 +25,12 @@ impl<'a> Finder<'a> {
     }
 
     /// The matches inside `scope`, each one sought from the end of the last.
-    pub fn matches(&mut self, text: &str, scope: Range<usize>) -> Result<Vec<Range<usize>>, Refusal> {
+    pub fn matches(&mut self, text: &str, scope: Range<usize>) -> Result<Vec<Range<usize>>, WriteRefusal> {
         self.find(text.as_bytes(), scope, usize::MAX)
     }
 
     /// As [`Finder::matches`], but a lone match that another overlaps counts as two.
-    pub fn places(&mut self, text: &str, scope: Range<usize>) -> Result<Vec<Range<usize>>, Refusal> {
+    pub fn places(&mut self, text: &str, scope: Range<usize>) -> Result<Vec<Range<usize>>, WriteRefusal> {
         let mut found = self.matches(text, scope.clone())?;
         if let [only] = &found[..] {
             let after_line_end = usize::from(text.starts_with('\n') && self.body[only.start] == b'\r');
@@ -40,7 +40,7 @@ impl<'a> Finder<'a> {
         Ok(found)
     }
 
-    fn find(&mut self, text: &[u8], scope: Range<usize>, limit: usize) -> Result<Vec<Range<usize>>, Refusal> {
+    fn find(&mut self, text: &[u8], scope: Range<usize>, limit: usize) -> Result<Vec<Range<usize>>, WriteRefusal> {
         // What comes before the first LF is the same whichever line end follows it.
         let first_line = memchr(b'\n', text).filter(|_| self.has_cr);
         let prefix = memmem::Finder::new(&text[..first_line.map_or(text.len(), |end| end.max(1))]);
@@ -67,13 +67,13 @@ impl<'a> Finder<'a> {
         Ok(found)
     }
 
-    fn spend(&mut self, work: u64) -> Result<(), Refusal> {
+    fn spend(&mut self, work: u64) -> Result<(), WriteRefusal> {
         self.work += work;
         if self.work <= MAX_WORK && self.found <= MAX_MATCHES {
             return Ok(());
         }
         let message = "these edits take too much searching; narrow them with line_scope, or `write` the whole file";
-        Err(Refusal::new(Reason::BatchTooLarge, message))
+        Err(WriteRefusal::new(Reason::BatchTooLarge, message))
     }
 }
 

@@ -8,7 +8,7 @@ mod tests;
 use std::cell::{LazyCell, OnceCell};
 use std::ops::Range;
 
-use super::refusal::{Candidate, Reason, Refusal};
+use super::refusal::{Candidate, Reason, WriteRefusal};
 use super::text::{Document, Lines, is_wholly_crlf, with_crlf};
 use matching::Finder;
 
@@ -54,8 +54,8 @@ pub enum Pick {
 
 /// Applies `edits`, each resolved against `bytes` as they are. `guarded` says that the caller has
 /// shown which revision it read, without which only text that occurs once can anchor an edit.
-pub fn apply(bytes: &[u8], edits: &[Edit], guarded: bool, max_bytes: u64) -> Result<Vec<u8>, Refusal> {
-    let binary = || Refusal::new(Reason::InvalidEdit, "the file is binary, and only text can be edited");
+pub fn apply(bytes: &[u8], edits: &[Edit], guarded: bool, max_bytes: u64) -> Result<Vec<u8>, WriteRefusal> {
+    let binary = || WriteRefusal::new(Reason::InvalidEdit, "the file is binary, and only text can be edited");
     let document = Document::decode(bytes).ok_or_else(binary)?;
     let mut planner = Planner {
         document: &document,
@@ -92,7 +92,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn add(&mut self, index: usize, edit: &Edit) -> Result<(), Refusal> {
+    fn add(&mut self, index: usize, edit: &Edit) -> Result<(), WriteRefusal> {
         let body = self.document.body();
         match edit {
             Edit::Lines { lines, new_text } => {
@@ -126,17 +126,21 @@ impl Planner<'_> {
         }
     }
 
-    fn push(&mut self, splice: Splice) -> Result<(), Refusal> {
-        let too_large = || Refusal::new(Reason::BatchTooLarge, "the edits add more text than limits.file_bytes allows");
+    fn push(&mut self, splice: Splice) -> Result<(), WriteRefusal> {
+        let too_large =
+            || WriteRefusal::new(Reason::BatchTooLarge, "the edits add more text than limits.file_bytes allows");
         self.room = self.room.checked_sub(self.texts[splice.text].len().max(1) as u64).ok_or_else(too_large)?;
         self.splices.push(splice);
         Ok(())
     }
 
     /// The places that `selector` picks among the matches of `anchor`.
-    fn select(&mut self, anchor: &str, selector: Selector) -> Result<Vec<Range<usize>>, Refusal> {
+    fn select(&mut self, anchor: &str, selector: Selector) -> Result<Vec<Range<usize>>, WriteRefusal> {
         if anchor.is_empty() {
-            return Err(Refusal::new(Reason::InvalidEdit, "the text to find is empty; give text that the file holds"));
+            return Err(WriteRefusal::new(
+                Reason::InvalidEdit,
+                "the text to find is empty; give text that the file holds",
+            ));
         }
         let whole = 0..self.document.body().len();
         let scope = selector.scope.map_or(Ok(whole.clone()), |lines| self.span(lines, lines.first))?;
@@ -160,10 +164,10 @@ impl Planner<'_> {
         };
         let places = self.listed(&found);
         let message = format!("the text occurs {count} times{}; {message}", naming_lines(&places));
-        Err(Refusal::new(reason, message).with_matches(count, places))
+        Err(WriteRefusal::new(reason, message).with_matches(count, places))
     }
 
-    fn not_found(&mut self, anchor: &str, scoped: bool) -> Result<Refusal, Refusal> {
+    fn not_found(&mut self, anchor: &str, scoped: bool) -> Result<WriteRefusal, WriteRefusal> {
         let elsewhere = if scoped { self.finder.matches(anchor, 0..self.document.body().len())? } else { Vec::new() };
         let (message, candidates) = if elsewhere.is_empty() {
             let misses = near_miss::find(&self.document.text(), anchor);
@@ -174,7 +178,7 @@ impl Planner<'_> {
             let places = self.listed(&elsewhere);
             (format!("the text is outside line_scope{}", naming_lines(&places)), places)
         };
-        Ok(Refusal::new(Reason::MatchNotFound, message).with_matches(0, candidates))
+        Ok(WriteRefusal::new(Reason::MatchNotFound, message).with_matches(0, candidates))
     }
 
     fn listed(&self, places: &[Range<usize>]) -> Vec<Candidate> {
@@ -187,11 +191,11 @@ impl Planner<'_> {
     }
 
     /// The bytes of `lines`, of which line `needed` must exist.
-    fn span(&self, LineRange { first, last }: LineRange, needed: usize) -> Result<Range<usize>, Refusal> {
+    fn span(&self, LineRange { first, last }: LineRange, needed: usize) -> Result<Range<usize>, WriteRefusal> {
         let count = self.lines().count();
         if first == 0 || last < first || needed > count {
             let message = format!("lines {first} to {last} are no range in a file of {count} lines, counted from 1");
-            return Err(Refusal::new(Reason::InvalidEdit, message));
+            return Err(WriteRefusal::new(Reason::InvalidEdit, message));
         }
         Ok(self.lines().span(first, last))
     }
@@ -200,15 +204,15 @@ impl Planner<'_> {
         self.lines.get_or_init(|| Lines::of(self.document.body()))
     }
 
-    fn need_revision(&self, why: &str) -> Result<(), Refusal> {
+    fn need_revision(&self, why: &str) -> Result<(), WriteRefusal> {
         if self.guarded {
             return Ok(());
         }
         let message = format!("{why}, so pass the read_revision from read_files as expected_read_revision");
-        Err(Refusal::new(Reason::MissingReadRevision, message))
+        Err(WriteRefusal::new(Reason::MissingReadRevision, message))
     }
 
-    fn splice(mut self) -> Result<Vec<u8>, Refusal> {
+    fn splice(mut self) -> Result<Vec<u8>, WriteRefusal> {
         let body = self.document.body();
         self.splices.sort_by_key(|splice| (splice.range.start, splice.action));
         let (mut spliced, mut copied, mut previous) = (Vec::with_capacity(body.len()), 0, 0);
@@ -217,7 +221,7 @@ impl Planner<'_> {
                 let (line, earlier, later) =
                     (self.lines().number_at(range.start), previous.min(*edit), previous.max(*edit));
                 let message = format!("edits {earlier} and {later} overlap at line {line}; join them into one");
-                return Err(Refusal::new(Reason::OverlappingEdits, message).at_edit(later));
+                return Err(WriteRefusal::new(Reason::OverlappingEdits, message).at_edit(later));
             }
             spliced.extend_from_slice(&body[copied..range.start]);
             spliced.extend_from_slice(&self.texts[*text]);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use memchr::memmem;
 
-use crate::util::shorten;
+use crate::base::shorten;
 use crate::workspace::refusal::Candidate;
 
 const MAX_CANDIDATES: usize = 5;

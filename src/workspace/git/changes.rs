@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::patch::{self, FilePatch};
 use super::{Git, GitError};
-use crate::util::shorten;
+use crate::base::shorten;
 use crate::workspace::rules::is_hidden;
 
 /// To learn that a submodule's files are dirty, git would run in it, under its configuration.

@@ -1,6 +1,8 @@
 //! Running git on a repository that is not trusted: it writes nothing and starts no other program.
 
 mod changes;
+mod folders;
+mod head;
 mod patch;
 
 use std::io::{self, Read};
@@ -10,10 +12,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 pub use changes::{Comparison, FileStat, GitStatus, StatusLine};
+pub use folders::GitFolders;
+pub use head::head_commit;
 pub use patch::{FilePatch, quote};
 
 use super::Workspace;
-use crate::util::shorten;
+use crate::base::shorten;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -64,13 +68,7 @@ impl Workspace {
     /// Git, to be run in the workspace's root. For a command that reads the content of working
     /// files, go on with [`Git::without_filters`].
     pub fn git(&self) -> Result<Git, GitError> {
-        let work_tree = self.repository_root().ok_or(GitError::NoRepository)?.to_owned();
-        Ok(Git {
-            folder: self.root.clone(),
-            git_dir: work_tree.join(".git"),
-            work_tree,
-            settings: SETTINGS.map(String::from).into(),
-        })
+        Ok(Git::in_work_tree(self.repository_root().ok_or(GitError::NoRepository)?, &self.root))
     }
 
     pub(super) fn repository_root(&self) -> Option<&Path> {
@@ -79,6 +77,12 @@ impl Workspace {
 }
 
 impl Git {
+    /// Git, to be run in `folder`.
+    pub(super) fn in_work_tree(work_tree: &Path, folder: &Path) -> Self {
+        let settings = SETTINGS.map(String::from).into();
+        Self { folder: folder.to_owned(), git_dir: work_tree.join(".git"), work_tree: work_tree.to_owned(), settings }
+    }
+
     /// Switches off each content filter by its name, as git has no switch for them all.
     pub fn without_filters(mut self) -> Result<Self, GitError> {
         let keys = self.run(&["config", "-z", "--name-only", "--list"])?;

@@ -17,7 +17,7 @@ use rustix::io::Errno;
 use super::paths::{join, split};
 use super::rules::TEMPORARY_PREFIX;
 use super::{Batch, FileChange, Stamp, Workspace};
-use crate::fail_point::fail_point;
+use crate::base::fail_point;
 pub use slot::Found;
 use slot::{Slot, SwapError};
 
@@ -40,7 +40,7 @@ impl Setback {
 }
 
 #[derive(Debug)]
-pub enum Failure {
+pub enum Abort {
     /// Every file is as it was.
     RolledBack(Setback),
     /// Some files may be new and some old.
@@ -75,13 +75,13 @@ impl Workspace {
 impl Transaction<'_> {
     /// Puts every new file in place and on the disk. Follow it with [`Transaction::tidy`], and a
     /// failure that was rolled back with [`Transaction::discard`].
-    pub fn apply(&self) -> Result<(), Failure> {
-        self.make_folders(&self.batch.made_folders).and_then(|()| self.stage_all()).map_err(Failure::RolledBack)?;
+    pub fn apply(&self) -> Result<(), Abort> {
+        self.make_folders(&self.batch.made_folders).and_then(|()| self.stage_all()).map_err(Abort::RolledBack)?;
         for (index, file) in self.batch.files.iter().enumerate() {
             let slot = fail_point!("write.swap").and_then(|()| self.slot(index)).map_err(SwapError::Failed);
             match slot.and_then(|slot| slot.swap(&file.old, &file.new)) {
                 Ok(()) => {}
-                Err(SwapError::Stuck(error)) => return Err(Failure::Stuck(Setback::Io(file.path.clone(), error))),
+                Err(SwapError::Stuck(error)) => return Err(Abort::Stuck(Setback::Io(file.path.clone(), error))),
                 Err(error) => return Err(self.take_back(index, setback(file, error))),
             }
         }
@@ -154,14 +154,14 @@ impl Transaction<'_> {
     }
 
     /// Takes back the first `count` files, which `cause` has left without the rest.
-    fn take_back(&self, count: usize, cause: Setback) -> Failure {
+    fn take_back(&self, count: usize, cause: Setback) -> Abort {
         let mut stuck = None;
         for index in (0..count).rev() {
             stuck = self.swap_back(index).err().or(stuck);
         }
         match stuck {
-            Some(obstacle) => Failure::Stuck(obstacle),
-            None => Failure::RolledBack(cause),
+            Some(obstacle) => Abort::Stuck(obstacle),
+            None => Abort::RolledBack(cause),
         }
     }
 

@@ -9,8 +9,8 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags, XattrFlags};
 use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
-use crate::fail_point::fail_point;
-use crate::util::hex;
+use crate::base::fail_point;
+use crate::base::hex;
 use crate::workspace::{Form, Stamp, handles};
 
 /// Linux holds no attribute, and no list of their names, that is longer.

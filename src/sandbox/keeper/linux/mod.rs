@@ -15,7 +15,7 @@ pub use processes::{adopt_orphans, machine_memory_mib, signal_descendants, signa
 
 use super::{attendant, in_child};
 use crate::config::SandboxLevel;
-use crate::sandbox::protocol::{Obstacle, Offer, Plan};
+use crate::sandbox::protocol::{Blueprint, Obstacle, Offer};
 use namespaces::Namespaces;
 
 pub const ADOPTS_ORPHANS: bool = true;
@@ -60,7 +60,7 @@ impl Confinement {
     }
 
     /// Lays out the files, and gives the steps that the command's process takes just before exec.
-    pub fn prepare(self, plan: &Plan) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
+    pub fn prepare(self, plan: &Blueprint) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
         let Self { offer, namespaces } = self;
         if let Some(namespaces) = namespaces {
             namespaces.furnish(plan)?;

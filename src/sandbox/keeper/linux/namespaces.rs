@@ -11,7 +11,7 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use super::mounts::Root;
 use crate::sandbox::keeper::{fork, in_child, wait_for};
-use crate::sandbox::protocol::Plan;
+use crate::sandbox::protocol::Blueprint;
 
 /// Runs `work` as process 1 of new user and PID namespaces, and waits for it. The user and group
 /// stay the same. What goes wrong before `work` starts is handed to `refused`, in whichever process.
@@ -72,7 +72,7 @@ impl Namespaces {
         Ok(Self { root: Root::stage().map_err(during("mounting a new root and /proc"))? })
     }
 
-    pub fn furnish(self, plan: &Plan) -> io::Result<()> {
+    pub fn furnish(self, plan: &Blueprint) -> io::Result<()> {
         if !plan.network {
             unshare(UnshareFlags::NEWNET)
                 .and_then(|()| raise_loopback())

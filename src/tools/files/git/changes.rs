@@ -5,10 +5,11 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_FILES, failure, git_for};
+use super::{MAX_FILES, failure};
+use crate::base::blocking;
 use crate::cell::Class;
+use crate::project::Context;
 use crate::tools::{Answer, Call, Fact, Tool};
-use crate::util::blocking;
 use crate::workspace::git::{Comparison, Git, GitError, GitStatus, StatusLine};
 use crate::workspace::{Workspace, diff};
 
@@ -71,7 +72,7 @@ impl Tool for ReadWorkspaceChanges {
         "Gives the branch and every change since the last commit: staged, unstaged, untracked.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ChangesArguments, call: Call) -> Answer<ChangesOutput> {
+    async fn call(&self, arguments: ChangesArguments, Call(call): Call) -> Answer<ChangesOutput> {
         match blocking(move || changes(&call, arguments.include_diff)).await {
             Ok(output @ ChangesOutput { truncated, .. }) => Answer::new(output, Fact::Done { truncated }),
             Err(GitError::NoRepository | GitError::NotInstalled) => Answer::done(ChangesOutput::default()),
@@ -80,8 +81,8 @@ impl Tool for ReadWorkspaceChanges {
     }
 }
 
-fn changes(call: &Call, include_diff: bool) -> Result<ChangesOutput, GitError> {
-    let git = git_for(call)?;
+fn changes(call: &Context, include_diff: bool) -> Result<ChangesOutput, GitError> {
+    let git = call.tree.git()?;
     let mut files: Vec<_> = git.status()?.into_iter().map(ChangedFile::of).collect();
     let having = |status| files.iter().filter(|file| file.status == status).count();
     let counts = ChangeCounts {

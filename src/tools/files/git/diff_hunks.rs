@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{MAX_FILES, ask_git};
 use crate::cell::{ChildFailureKind, Class};
+use crate::project::Context;
 use crate::tools::files::is_false;
 use crate::tools::{Answer, Call, Fact, Tool};
 use crate::workspace::git::{Comparison, FilePatch, Git, GitError, GitStatus};
@@ -69,12 +70,12 @@ impl Tool for ReadGitDiffHunks {
     const DESCRIPTION: &'static str = "Gives `git diff` as hunks. By default: the unstaged changes to tracked files.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: HunksArguments, call: Call) -> Answer<HunksOutput> {
+    async fn call(&self, arguments: HunksArguments, Call(call): Call) -> Answer<HunksOutput> {
         ask_git(call, move |git, call| hunks(&git, call, &arguments)).await
     }
 }
 
-fn hunks(git: &Git, call: &Call, arguments: &HunksArguments) -> Result<Answer<HunksOutput>, GitError> {
+fn hunks(git: &Git, call: &Context, arguments: &HunksArguments) -> Result<Answer<HunksOutput>, GitError> {
     let resolve = |path: &String| call.workspace().resolve(path).map(|resolved| resolved.entry);
     let paths = match arguments.paths.iter().map(resolve).collect::<Result<Vec<_>, _>>() {
         Ok(paths) => paths,

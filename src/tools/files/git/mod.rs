@@ -6,9 +6,10 @@ mod log;
 mod review_summary;
 mod status;
 
+use crate::base::blocking;
 use crate::cell::ChildFailureKind;
-use crate::tools::{Answer, Call, Catalogue, Place};
-use crate::util::blocking;
+use crate::project::Context;
+use crate::tools::{Answer, Catalogue, Place};
 use crate::workspace::git::{Git, GitError};
 
 /// Files in one answer.
@@ -22,17 +23,11 @@ pub fn register(catalogue: &mut Catalogue) {
     catalogue.add(changes::ReadWorkspaceChanges, Place::Workspace);
 }
 
-/// In a dry run, git compares the private copy's files with the real repository.
-fn git_for(call: &Call) -> Result<Git, GitError> {
-    let git = call.project.workspace.git()?.without_filters()?;
-    Ok(if call.scratch.is_some() { git.with_files_of(call.workspace()) } else { git })
-}
-
 async fn ask_git<T: Send + 'static>(
-    call: Call,
-    ask: impl FnOnce(Git, &Call) -> Result<Answer<T>, GitError> + Send + 'static,
+    call: Context,
+    ask: impl FnOnce(Git, &Context) -> Result<Answer<T>, GitError> + Send + 'static,
 ) -> Answer<T> {
-    blocking(move || git_for(&call).and_then(|git| ask(git, &call)).unwrap_or_else(failure)).await
+    blocking(move || call.tree.git().and_then(|git| ask(git, &call)).unwrap_or_else(failure)).await
 }
 
 fn failure<T>(error: GitError) -> Answer<T> {

@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::git_for;
+use crate::base::blocking;
 use crate::cell::Class;
 use crate::tools::{Answer, Call, Tool};
-use crate::util::blocking;
 use crate::workspace::git::{GitError, StatusLine, quote};
 
 /// What git exits with when it cannot go on.
@@ -34,8 +33,8 @@ impl Tool for GetGitStatus {
     const DESCRIPTION: &'static str = "Gives the workspace's git status as porcelain text.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, _: StatusArguments, call: Call) -> Answer<StatusOutput> {
-        match blocking(move || git_for(&call)?.status()).await {
+    async fn call(&self, _: StatusArguments, Call(call): Call) -> Answer<StatusOutput> {
+        match blocking(move || call.tree.git()?.status()).await {
             Ok(lines) => Answer::done(StatusOutput {
                 stdout: lines.iter().map(porcelain).collect(),
                 stderr: String::new(),

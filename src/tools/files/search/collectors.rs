@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::shorten;
 use crate::tools::files::is_false;
-use crate::util::shorten;
 use crate::workspace::search::{Collector, Hit};
 
 const PREVIEW_BYTES: usize = 500;

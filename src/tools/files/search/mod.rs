@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::{blocking, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Fact, Tool};
-use crate::util::{blocking, shorten};
 use crate::workspace::search::{Collector, Pattern};
-use crate::workspace::{GlobError, Globs, Kind, Listing, PathError, Workspace};
+use crate::workspace::{GlobError, Globs, Listing, PathError, PathKind, Workspace};
 use collectors::{Matches, SearchMatch, Tally};
 
 const DEFAULT_LIMIT: usize = 1000;
@@ -139,7 +139,7 @@ impl Tool for SearchProjectTexts {
         "Searches text files by line, in path order, honouring ignore files. Each query succeeds or fails alone.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, SearchArguments { queries }: SearchArguments, call: Call) -> Answer<SearchOutput> {
+    async fn call(&self, SearchArguments { queries }: SearchArguments, Call(call): Call) -> Answer<SearchOutput> {
         if queries.len() > MAX_QUERIES {
             let message = format!("queries: {} are more than the {MAX_QUERIES} that one call takes", queries.len());
             return Answer::rejected(ChildFailureKind::InvalidArguments, message);
@@ -170,11 +170,11 @@ fn search(
     let pattern = query.compile()?;
     let (included, excluded) = (Globs::new(&query.include_globs)?, Globs::new(&query.exclude_globs)?);
     let start = workspace.resolve(&query.path)?;
-    if start.kind != Kind::Folder {
+    if start.kind != PathKind::Folder {
         start.expect_file()?;
     }
     let listing = walks.entry(start.real.clone()).or_insert_with(|| match start.kind {
-        Kind::Folder => workspace.searchable_in(&start.real),
+        PathKind::Folder => workspace.searchable_in(&start.real),
         _ => Listing { entries: vec![start.real.clone().into()], gaps: Vec::new() },
     });
     let is_wanted = |path: &&PathBuf| {

@@ -1,0 +1,25 @@
+//! Making and removing the folders that cellgate keeps for itself.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+/// Makes `folder` and its parents, for this user alone.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Removes `path` and all in it, even folders that a build made read-only.
+pub fn remove(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let removed = match path.symlink_metadata() {
+        Ok(it) if it.is_dir() => std::fs::remove_dir_all(path).or_else(|_| {
+            std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700))?;
+            std::fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            std::fs::remove_dir(path)
+        }),
+        _ => std::fs::remove_file(path),
+    };
+    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,28 @@
+//! What every other part may use: ids, digests, locks, the state folder's layout and the helper roles.
+
+mod clock;
+mod digest;
+pub mod fail_points;
+mod folders;
+pub mod helper;
+mod identity;
+mod ids;
+pub mod json_text;
+pub mod lock_file;
+pub mod poll;
+mod state;
+mod tasks;
+mod text;
+pub mod user_file;
+pub mod wire_path;
+
+pub use clock::now_ms;
+pub use digest::{hex, sha256_hex};
+pub(crate) use fail_points::fail_point;
+pub use folders::{create_private_folder, remove};
+pub use identity::Identity;
+pub use ids::{CellId, JobId, OwnerId, RepositoryId, SnapshotId, WorkspaceId, WriteId, random_id, random_u64};
+pub use state::{Area, StateFolder};
+pub use tasks::{blocking, joined, lock};
+pub(crate) use text::display_as_wire_name;
+pub use text::{nearest, shorten};

@@ -1,0 +1,41 @@
+//! Running a cell for the person at the terminal, and showing them its result.
+
+use anyhow::Result;
+
+use super::global::Global;
+use super::spinner::Spinner;
+use super::{signals, terminal, view};
+use crate::cell::CellResult;
+use crate::history::Recording;
+use crate::host::Caller;
+use crate::runtime::Runtime;
+
+/// Runs `work` for the person at the terminal, with a spinner and Ctrl-C. Says whether they cancelled.
+pub async fn attend<T>(runtime: &Runtime, global: &Global, work: impl AsyncFnOnce(Caller) -> T) -> Result<(T, bool)> {
+    let spinner = Spinner::for_person(global);
+    let caller = Caller { progress: spinner.as_ref().map(Spinner::sink), ..runtime.caller() };
+    let cancel = caller.cancel.clone();
+    signals::cancel_on_signal(&cancel)?;
+    Ok((work(caller).await, cancel.is_cancelled()))
+}
+
+pub fn recording_of(runtime: &Runtime, result: &CellResult) -> Option<Recording> {
+    Recording::of_cell(runtime.project(), result.output.cell_id.as_deref()?).ok()
+}
+
+pub fn present(global: &Global, result: &CellResult, recording: Option<&Recording>) {
+    match &result.output.cell_id {
+        _ if global.json => terminal::print_json(result),
+        None => terminal::print_error(result.error.as_deref().unwrap_or_default()),
+        Some(_) => view::outcome(result, recording).print(),
+    }
+}
+
+/// Who is at the terminal, for the record.
+pub fn person() -> String {
+    let uid = rustix::process::getuid().as_raw();
+    match std::env::var("USER").or_else(|_| std::env::var("LOGNAME")) {
+        Ok(name) if !name.is_empty() => format!("{name} (uid {uid})"),
+        _ => format!("uid {uid}"),
+    }
+}

@@ -1,0 +1,158 @@
+//! Getting missing dependencies before a command that has no network needs them.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+use super::layout::Purpose;
+use super::terms::View;
+use super::{Launch, Sandbox, SandboxError, Streams};
+use crate::base::poll::is_readable;
+use crate::base::{hex, sha256_hex};
+use crate::toolchains;
+use crate::toolchains::{PackageManager, Shortage, package_managers};
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+const PATIENCE_CHECKED_EVERY: Duration = Duration::from_millis(50);
+const QUOTED_BYTES: usize = 1500;
+
+/// What a step printed, if it failed.
+type Complaint = Option<String>;
+
+struct Fetch<'a> {
+    sandbox: &'a Sandbox,
+    launch: &'a Launch,
+    give_up: &'a mut dyn FnMut() -> bool,
+    deadline: Instant,
+}
+
+impl Sandbox {
+    /// Fetches what `launch` needs, if it may run a package manager. `give_up` is asked every 50 ms.
+    pub fn fetch(&self, launch: &Launch, give_up: &mut dyn FnMut() -> bool) -> Result<(), SandboxError> {
+        let mut fetch = Fetch { sandbox: self, launch, give_up, deadline: Instant::now() + TIME_LIMIT };
+        let words = || launch.command.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric()));
+        if self.layout.terms.view == View::ReadOnly {
+            return Ok(());
+        }
+        for manager in package_managers() {
+            let may_run_it =
+                matches!(launch.program_name(), "make" | "just") || words().any(|it| it == manager.program);
+            let needs_none =
+                launch.command.get(1).is_some_and(|verb| manager.fetching.needless_for.contains(&verb.as_str()));
+            if !may_run_it || needs_none {
+                continue;
+            }
+            match fetch.run(manager) {
+                // A script may never get to that program, and will say so itself if it does.
+                Err(SandboxError::DependenciesMissing(_) | SandboxError::ProgramNotFound(_))
+                    if launch.program_name() != manager.program => {}
+                fetched => fetched?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Fetch<'_> {
+    fn run(&mut self, manager: &PackageManager) -> Result<(), SandboxError> {
+        let (layout, fetching) = (&self.sandbox.layout, &manager.fetching);
+        let Some(root) = layout.project_root(manager, &layout.cwd(self.launch), layout.survey()?) else {
+            return Ok(());
+        };
+        let name = sha256_hex(format!("{} {}", manager.program, root.display()).as_bytes());
+        let stamp_file = layout.terms.folder().join(format!("fetched-{}", &name[..16]));
+        if fs::read_to_string(&stamp_file).ok() == Some(self.stamp(manager, &root)?) {
+            return Ok(());
+        }
+        if let Some(complaint) = self.offline(fetching.check)? {
+            if !fetching.lacking.iter().any(|sign| complaint.contains(sign)) {
+                return Ok(());
+            }
+            if let Some(obstacle) = self.download(manager, &root, &complaint)? {
+                let suffices = match fetching.lesser_check {
+                    Some(check) => self.offline(check)?.is_none(),
+                    None => false,
+                };
+                if !suffices {
+                    return Err(SandboxError::DependenciesMissing(obstacle));
+                }
+            }
+        }
+        // Without the stamp, the next run only checks again.
+        let _ = fs::write(stamp_file, self.stamp(manager, &root)?);
+        Ok(())
+    }
+
+    /// Changes with whatever decides which packages are needed, and with the cache that holds them.
+    fn stamp(&self, manager: &PackageManager, root: &Path) -> Result<String, SandboxError> {
+        let layout = &self.sandbox.layout;
+        let survey = layout.survey()?;
+        let inputs = manager.fetching.inputs.iter().chain([&manager.manifest]).map(|name| root.join(name));
+        let outside = survey.outside.iter().map(|it| it.join(manager.manifest));
+        let mut stamp = Sha256::new();
+        for file in inputs.chain(survey.manifests.iter().cloned()).chain(outside) {
+            stamp.update(Sha256::digest(layout.read(&file).unwrap_or_default()));
+        }
+        for cache in (manager.fetching.caches)() {
+            stamp.update(format!("{:?}", fs::metadata(cache).ok().map(|it| (it.ino(), it.ctime(), it.ctime_nsec()))));
+        }
+        Ok(hex(&stamp.finalize()))
+    }
+
+    /// Says what stood in the way, if anything did.
+    fn download(&mut self, manager: &PackageManager, root: &Path, complaint: &str) -> Result<Complaint, SandboxError> {
+        let (layout, by_hand) = (&self.sandbox.layout, manager.fetching.by_hand);
+        if !layout.terms.config.fetch {
+            return Ok(Some(format!(
+                "dependencies are missing, and `fetch` is off under [sandbox]; \
+                 run `{by_hand}` yourself, or turn it on\n{complaint}"
+            )));
+        }
+        let cwd = layout.cwd(self.launch);
+        let shortage =
+            Shortage { root, cwd: &cwd, complaint, read: &|path| layout.read(path), seen: &|path| layout.seen(path) };
+        let download = (manager.fetching.download)(&shortage)?;
+        let mut launch = Launch {
+            command: download.command.clone(),
+            cwd: self.launch.cwd.clone(),
+            env: download.environment.clone(),
+        };
+        launch.env.push(("GIT_TERMINAL_PROMPT".into(), "0".into()));
+        let complaint = self.step(Purpose::Download(&download), &launch)?;
+        Ok(complaint
+            .map(|it| format!("dependencies are missing, and fetching them failed; run `{by_hand}` yourself\n{it}")))
+    }
+
+    fn offline(&mut self, command: &str) -> Result<Complaint, SandboxError> {
+        let env =
+            toolchains::pairs(|it| it.offline_settings).map(|(name, value)| (name.into(), value.into())).collect();
+        let command = command.split(' ').map(String::from).collect();
+        self.step(Purpose::Command, &Launch { command, cwd: self.launch.cwd.clone(), env })
+    }
+
+    fn step(&mut self, purpose: Purpose, launch: &Launch) -> Result<Complaint, SandboxError> {
+        let mut log: File = tempfile::tempfile_in(self.sandbox.layout.terms.folder())?;
+        let streams = Streams { stdin: Stdio::null(), stdout: Stdio::null(), stderr: log.try_clone()?.into() };
+        let running = self.sandbox.spawn_for(purpose, launch, streams)?;
+        while !is_readable(&running, PATIENCE_CHECKED_EVERY) {
+            if (self.give_up)() {
+                return Err(SandboxError::Interrupted);
+            }
+            if Instant::now() > self.deadline {
+                return Ok(Some(format!("it had not finished after {} s", TIME_LIMIT.as_secs())));
+            }
+        }
+        if running.wait()?.status.success() {
+            return Ok(None);
+        }
+        let (length, mut tail) = (log.stream_position()?, Vec::new());
+        log.seek(std::io::SeekFrom::Start(length.saturating_sub(QUOTED_BYTES as u64)))?;
+        log.read_to_end(&mut tail)?;
+        Ok(Some(String::from_utf8_lossy(&tail).trim().to_owned()))
+    }
+}

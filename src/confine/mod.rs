@@ -1,0 +1,145 @@
+//! Confinement of validators and formatters.
+//!
+//! The host decides on [`Terms`]. Whoever runs the command opens a [`Sandbox`] on them, which works out what the
+//! command may reach and hands that to a keeper to enforce.
+
+mod environment;
+mod fetch;
+mod formatter;
+mod hint;
+mod layout;
+mod terms;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use formatter::format;
+pub use terms::Terms;
+
+use crate::base::{Area, StateFolder};
+use crate::config::SandboxLevel;
+use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
+use crate::snapshot::SnapshotError;
+use crate::workspace::Source;
+use layout::{Layout, Purpose};
+
+/// Why a command never started.
+#[derive(Debug, thiserror::Error)]
+pub enum SandboxError {
+    #[error(
+        "the program `{0}` was not found; install it, and if it lies outside the workspace and the PATH, \
+         add its folder to `readable` under [sandbox]"
+    )]
+    ProgramNotFound(String),
+    #[error("the sandbox could not be set up: {0}")]
+    Setup(String),
+    #[error(
+        "sandbox.require is \"{required}\", but only the level \"{}\" is available here. {}",
+        report.level, report.raise.as_deref().unwrap_or_default()
+    )]
+    BelowRequired { required: SandboxLevel, report: Protection },
+    #[error("{0}")]
+    DependenciesMissing(String),
+    #[error("it was stopped while its dependencies were being fetched")]
+    Interrupted,
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
+}
+
+impl SandboxError {
+    pub fn failure_kind(&self) -> &'static str {
+        match self {
+            Self::ProgramNotFound(_) => "program_not_found",
+            Self::Setup(_) | Self::BelowRequired { .. } => "sandbox_unavailable",
+            Self::DependenciesMissing(_) => "dependencies_missing",
+            Self::Interrupted => "cancelled",
+            Self::Snapshot(_) => "snapshot_failed",
+        }
+    }
+}
+
+impl From<NotStarted> for SandboxError {
+    fn from(cause: NotStarted) -> Self {
+        match cause {
+            NotStarted::ProgramNotFound(program) => Self::ProgramNotFound(program),
+            NotStarted::Failed(cause) => Self::Setup(cause),
+        }
+    }
+}
+
+impl From<io::Error> for SandboxError {
+    fn from(error: io::Error) -> Self {
+        Self::Setup(error.to_string())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Launch {
+    pub command: Vec<String>,
+    /// Relative to the workspace.
+    pub cwd: PathBuf,
+    /// Set on top of the variables that are let through.
+    pub env: Vec<(String, String)>,
+}
+
+impl Launch {
+    fn program_name(&self) -> &str {
+        self.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default()
+    }
+}
+
+/// Where the commands of one job run. Keep it until the last of them has ended.
+pub struct Sandbox {
+    layout: Layout,
+}
+
+impl Sandbox {
+    pub fn open(terms: &Terms) -> Result<Self, SandboxError> {
+        Ok(Self { layout: Layout::new(terms)? })
+    }
+
+    /// The workspace's path as the command sees it.
+    pub fn root(&self) -> &Path {
+        self.layout.seen_root()
+    }
+
+    /// The live workspace's source. It is listed once, for the job's audit and for all its commands.
+    pub fn source(&self) -> io::Result<&Source> {
+        self.layout.source()
+    }
+
+    /// The live workspace's source as it is now.
+    pub fn list_source(&self) -> io::Result<Source> {
+        self.layout.list_source()
+    }
+
+    /// Returns once the program is running.
+    pub fn spawn(&self, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
+        self.spawn_for(Purpose::Command, launch, streams)
+    }
+
+    fn spawn_for(&self, purpose: Purpose, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
+        let terms = &self.layout.terms;
+        let keeper = Keeper::start(&terms.executable, Some(&terms.folder()), streams)?;
+        // The keeper enters its namespaces meanwhile.
+        let survey = self.layout.survey()?;
+        let offer = keeper.offer()?;
+        let report = Protection::of(&offer);
+        let required = if terms.mounts_snapshot() { SandboxLevel::Full } else { terms.config.require };
+        if report.level < required {
+            return Err(SandboxError::BelowRequired { required, report });
+        }
+        let plan = self.layout.plan(survey, purpose, launch, offer.level)?;
+        Ok(keeper.run(&plan, report)?)
+    }
+}
+
+/// Removes the caches of workspaces whose validators have not run for `unused_for`.
+pub fn sweep(state: &StateFolder, unused_for: Duration) {
+    for folder in state.area(Area::Sandbox).read_dir().into_iter().flatten().flatten() {
+        let _ = placeholders::sweep(&folder.path(), unused_for);
+    }
+}

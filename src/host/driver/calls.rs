@@ -1,0 +1,220 @@
+//! The way of one call: made, queued, judged, recorded, started and settled.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::{self, JoinError};
+use tracing::Instrument;
+
+use super::{Driver, Stop};
+use crate::host::ledger::Ticket;
+use crate::host::past::RecordedCall;
+use crate::project::{Context, Tree};
+
+use crate::base::fail_point;
+use crate::base::{blocking, nearest};
+use crate::cell::{
+    ChildFailureKind, Class, Failure, FailureKind, Handoff, Limit, LimitKind, Ordinal, SourceState, Step,
+};
+use crate::journal::{self};
+use crate::policy::Denial;
+use crate::project::Closing;
+use crate::tools::{Answer, Call, Callable, Fact, Place, Settled};
+
+const MAX_QUEUED_BYTES: u64 = 256 << 20;
+
+pub struct Queued {
+    ticket: Ticket,
+    tool: Arc<dyn Callable>,
+    arguments: Arc<str>,
+}
+
+impl Driver<'_> {
+    pub fn call_made(&mut self, ordinal: Ordinal, name: String, arguments: Arc<str>) -> Result<(), Stop> {
+        let made = RecordedCall::new(name.clone(), &arguments);
+        if self.past.call(ordinal).is_some_and(|recorded| !recorded.is_same_as(&made)) {
+            let message = format!("call {ordinal} differs from the record, so the approval does not cover this run");
+            return Err(Stop::failed(FailureKind::RuntimeError, message));
+        }
+        self.recorder.note(Step::Call {
+            ordinal,
+            tool: made.tool,
+            arguments: made.arguments,
+            at_ms: self.elapsed_ms(),
+        });
+        if self.past.answers(ordinal) {
+            return Ok(());
+        }
+        let is_direct = self.header.request.source().is_none();
+        let tool = self.host.catalogue.find(&name).filter(|tool| is_direct || tool.spec().place != Place::Direct);
+        let (class, place) = tool.as_ref().map_or((Class::Read, Place::Added), |it| (it.spec().class, it.spec().place));
+        let ticket = Ticket { ordinal, tool: name, class, place, source_state: None };
+        let Some(tool) = tool.filter(|_| self.header.request.mode.admits(class)) else {
+            let rejection = Settled::rejected(ChildFailureKind::ToolNotAdmitted, self.why_not_admitted(&ticket.tool));
+            self.answer(&ticket, rejection);
+            return Ok(());
+        };
+        let current = self.queued_bytes;
+        self.queued_bytes += arguments.len() as u64;
+        self.schedule.push(class, Queued { ticket, tool, arguments });
+        if self.queued_bytes > MAX_QUEUED_BYTES {
+            let (kind, attempted) = (LimitKind::ArgumentBytes, self.queued_bytes);
+            return Err(Box::new(Failure::over(Limit { kind, allowed: MAX_QUEUED_BYTES, current, attempted })).into());
+        }
+        Ok(())
+    }
+
+    /// Starts or refuses every call whose turn has come.
+    pub async fn start_calls(&mut self) -> Result<(), Stop> {
+        while !self.guest.is_behind()
+            && let Some(mut queued) = self.schedule.next_turn()
+        {
+            self.queued_bytes -= queued.arguments.len() as u64;
+            let call = self.call_context(queued.ticket.ordinal);
+            if let Err(refusal) = self.clear(&mut queued, &call).await {
+                self.end_turn(&queued.ticket, refusal)?;
+                continue;
+            }
+            let Queued { ticket, tool, arguments } = queued;
+            let span = tracing::info_span!("call", ordinal = ticket.ordinal, tool = ticket.tool);
+            let task = self.tasks.spawn(tool.start(arguments, Call(call)).instrument(span));
+            self.tickets.insert(task.id(), ticket);
+            let stats = &mut self.ledger.account.facts.stats;
+            stats.max_in_flight = stats.max_in_flight.max(self.schedule.in_flight());
+        }
+        Ok(())
+    }
+
+    /// All that comes between a call's turn and its start. `Err` says why it never starts.
+    async fn clear(&mut self, queued: &mut Queued, call: &Context) -> Result<(), Settled> {
+        let denied = |denial: Denial| Settled::rejected(denial.kind(), denial.message());
+        let Queued { ticket, tool, arguments } = queued;
+        if self.overdue().is_some() {
+            self.policy.close();
+        }
+        self.policy.admit(ticket.class).map_err(denied)?;
+        let lacking = |message| Settled::rejected(ChildFailureKind::InsufficientScope, message);
+        self.caller.require(&[tool.spec().scope]).map_err(lacking)?;
+        if !ticket.class.is_effect() {
+            return Ok(());
+        }
+        match (ticket.place, ticket.class) {
+            (Place::Added, Class::Validator) => ticket.source_state = Some(self.source_state_now().await),
+            (Place::Added, _) if self.scratch.is_some() => {
+                let message = format!("a dry run cannot cover {}, so the call was not sent", ticket.tool);
+                return Err(Settled::not_started("dry_run", message));
+            }
+            (Place::Added, _) => {
+                call.clear_call(&ticket.tool, arguments).map_err(|held| Answer::<()>::held(held).settle())?;
+            }
+            (_, Class::Validator) => {}
+            _ => self.snapshot_before_edit().await,
+        }
+        self.ledger.dispatch(ticket);
+        if let Err(error) = self.checkpoint().await {
+            let message = format!("its intent could not be recorded, so it never started: {error}");
+            return Err(Settled::rejected(ChildFailureKind::HostFailure, message));
+        }
+        let _ = fail_point!("cell.intent_recorded");
+        // Recording takes time, and after a cancellation or the deadline nothing new starts.
+        self.overdue().map_or(Ok(()), |_| Err(denied(Denial::Closed)))
+    }
+
+    pub async fn call_ended(&mut self, joined: Result<(task::Id, Settled), JoinError>) -> Result<(), Stop> {
+        let (id, settled) = joined
+            .unwrap_or_else(|error| (error.id(), Settled::unknown(format!("the tool's own code failed: {error}"))));
+        let Some(ticket) = self.tickets.remove(&id) else { return Ok(()) };
+        tracing::debug!(ordinal = ticket.ordinal, tool = ticket.tool, error = settled.error, "call ended");
+        self.end_turn(&ticket, settled)?;
+        if ticket.class.is_effect()
+            && let Err(error) = self.record_outcome().await
+        {
+            self.ledger.account.facts.warn(format!(
+                "the outcome of call {} is as the receipt says, but it could not be recorded ({error}); \
+                 do not retry it",
+                ticket.ordinal
+            ));
+        }
+        Ok(())
+    }
+
+    async fn record_outcome(&mut self) -> journal::Result<()> {
+        fail_point!("cell.record_outcome")?;
+        self.checkpoint().await
+    }
+
+    fn end_turn(&mut self, ticket: &Ticket, settled: Settled) -> Result<(), Stop> {
+        self.schedule.finish();
+        let settled = match settled.fact {
+            Fact::Held(_) if *self.closing.borrow() != Closing::Open => {
+                Settled::rejected(ChildFailureKind::FrontendClosed, "it needed an approval, and the cell had ended")
+            }
+            Fact::Held(_) if self.approved_digest.is_some() => Settled::not_started(
+                "approval_mismatch",
+                "a file has changed since the approval was asked for, so nothing was written; run the cell again",
+            ),
+            Fact::Held(approval) => {
+                self.last_reply = Some(settled.reply);
+                self.ledger.hold(*approval);
+                return Err(Stop::Held);
+            }
+            _ => settled,
+        };
+        self.answer(ticket, settled);
+        Ok(())
+    }
+
+    fn answer(&mut self, ticket: &Ticket, settled: Settled) {
+        if self.header.request.source().is_none() {
+            self.last_reply = Some(crate::host::ledger::believable(ticket, settled.clone()).reply);
+        }
+        let (standing, event) = self.ledger.settle(ticket, settled);
+        self.policy.settle(ticket.class, standing);
+        self.deliver(event);
+    }
+
+    pub fn call_context(&self, ordinal: Ordinal) -> Context {
+        let (request, live) = (&self.header.request, &self.host.project.workspace);
+        Context {
+            project: self.host.project.clone(),
+            cell_id: self.header.cell_id.clone(),
+            ordinal,
+            session: Some(request.session.clone()),
+            handoff_after: match request.handoff {
+                Handoff::AsConfigured => Some(Duration::from_secs(self.header.limits.handoff_secs)),
+                Handoff::AfterMs(wait) => Some(Duration::from_millis(wait)),
+                Handoff::Never => None,
+            },
+            isolate: request.options.isolate,
+            tree: self.scratch.as_ref().map_or_else(|| Tree::live(live), |it| Tree::private(live, it.workspace())),
+            closing: self.closing.subscribe(),
+            progress: self.caller.progress.clone(),
+            approved_digest: self.approved_digest.clone(),
+        }
+    }
+
+    async fn source_state_now(&self) -> SourceState {
+        let project = self.host.project.clone();
+        let state = SourceState::starting_at(blocking(move || project.fence()).await);
+        SourceState { dry_run: self.scratch.is_some(), ..state }
+    }
+
+    /// Lets a later live replay start where this cell did. The cell itself does not need it.
+    async fn snapshot_before_edit(&mut self) {
+        if self.header.request.options.isolate && self.scratch.is_none() {
+            self.header.base_snapshot = self.take_snapshot().await.ok();
+        }
+    }
+
+    fn why_not_admitted(&self, name: &str) -> String {
+        let mode = self.header.request.mode;
+        let reason = match self.host.catalogue.find(name).as_ref().map(|tool| tool.spec()) {
+            Some(spec) if spec.place == Place::Direct => ": it can only be called directly, outside a cell".into(),
+            Some(spec) if spec.class == Class::Validator => format!(" in {mode} mode: it needs check or edit mode"),
+            Some(_) => format!(" in {mode} mode: it needs edit mode (execute_mutating_code_mode)"),
+            None => String::new(),
+        };
+        let nearest = nearest(name, self.header.tools.iter().map(String::as_str)).unwrap_or_default();
+        format!("tools.{name} is not a function{reason}; the nearest admitted tool is tools.{nearest}")
+    }
+}

@@ -1,0 +1,66 @@
+//! A workspace together with its configuration and its state, and what one call may do there.
+
+mod authorship;
+mod context;
+mod gate;
+mod owner;
+mod tree;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use authorship::Authorship;
+pub use context::{Closing, Context, Progress, ProgressSink};
+pub use gate::Proposal;
+pub use owner::Owner;
+pub use tree::Tree;
+
+use crate::base::{Identity, StateFolder};
+use crate::cell::Fence;
+use crate::config::Config;
+use crate::journal::Journal;
+use crate::workspace::Source;
+use crate::workspace::Workspace;
+
+pub struct Project {
+    pub workspace: Arc<Workspace>,
+    pub identity: Identity,
+    pub config: Config,
+    /// The file that `config` came from, if any. No cell or validator may change it.
+    pub config_path: Option<PathBuf>,
+    pub state: StateFolder,
+    pub journal: Journal,
+    pub owner: Owner,
+    /// The program that is started for workers, job supervisors and sandboxes.
+    pub executable: PathBuf,
+}
+
+impl Project {
+    /// The repository's fence now, unless the journal cannot be read.
+    pub fn fence(&self) -> Option<Fence> {
+        self.journal.fence(&self.identity.repository).ok()
+    }
+
+    /// The workspace's source, as validators and snapshots have it.
+    pub fn source(&self) -> std::io::Result<Source> {
+        let authorship = Authorship::of(&self.journal, &self.state, &self.identity.workspace, self.workspace.root())?;
+        Ok(self.workspace.source(&authorship))
+    }
+
+    /// A project in `root` with default settings, for unit tests.
+    #[cfg(test)]
+    pub fn for_test(root: &std::path::Path, state: &StateFolder) -> Self {
+        let config = Config::default();
+        let workspace = Workspace::open(root, &config, None).unwrap();
+        Self {
+            identity: Identity::of(workspace.root()).unwrap(),
+            workspace: Arc::new(workspace),
+            config,
+            config_path: None,
+            state: state.clone(),
+            journal: Journal::new(state),
+            owner: Owner::new(state),
+            executable: std::env::current_exe().unwrap(),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Go: the go command and gofmt.
+
+mod modules;
+mod output;
+mod steps;
+
+use super::toolchain::{Dialect, Needs, Toolchain};
+
+pub static TOOLCHAIN: Toolchain = Toolchain {
+    name: "go",
+    title: "Go",
+    manifests: &["go.mod", "go.work"],
+    hints: &[],
+    works_without_manifest: false,
+    programs: &["go"],
+    lint: &["golangci-lint", "run"],
+    version: |_| ["go", "version"],
+    probes: &[("go", "version")],
+    needs: Needs {
+        variables: "GOROOT GOPATH GOMODCACHE GOFLAGS GOOS GOARCH GOAMD64 GOARM GOARM64 GO111MODULE GOEXPERIMENT \
+            GOTOOLCHAIN GOWORK GODEBUG GOMAXPROCS GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOINSECURE GOVCS CGO_*",
+        network_variables: "GOPROXY",
+        path_variables: "GOROOT",
+        at_home: "sdk .config/go/env",
+        linked_programs: "go",
+        found_upwards: "go.work",
+        pins: "go.mod",
+        lock_files: "go.sum go.work.sum",
+        offline_settings: "GOPROXY=off",
+        own_caches: "GOCACHE=go-build",
+        ..Needs::NONE
+    },
+    installation: modules::installation,
+    package_managers: &[modules::MODULES],
+    steps: steps::steps,
+    formatter: steps::formatter,
+    output: Dialect {
+        parsers: |module| vec![Box::new(output::GoTest::new(module.map(String::from)))],
+        uses_stderr: false,
+        message: |_, _| None,
+    },
+};

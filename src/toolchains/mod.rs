@@ -1,0 +1,33 @@
+//! All that cellgate knows of languages: which commands check a project, what they need of the machine, and what
+//! their output means. Nothing here starts a process.
+//!
+//! To add a language, give it a folder that exports a [`Toolchain`], and add that to [`ALL`].
+
+mod findings;
+pub mod go;
+pub mod node;
+mod output;
+mod packages;
+mod plan;
+mod programs;
+pub mod python;
+pub mod rust;
+mod step;
+mod target;
+#[cfg(test)]
+mod tests;
+mod toolchain;
+mod values;
+
+pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
+pub use output::{Format, Reader, Stream, printable};
+pub use packages::{
+    Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
+    package_managers,
+};
+pub use plan::{Plan, PlanError, Planner, Selection};
+pub use step::{Invocation, Judgement, TestDemand};
+pub use toolchain::{Formatter, Toolchain, formatter_for, installations, is_package_folder, needs, pairs};
+pub use values::{Feature, Filter, Package, Timeout};
+
+pub static ALL: &[&Toolchain] = &[&rust::TOOLCHAIN, &go::TOOLCHAIN, &python::TOOLCHAIN, &node::TOOLCHAIN];

@@ -1,0 +1,79 @@
+//! TAP, as Node's runner prints it when its output is no terminal.
+
+use crate::toolchains::output::text::{FailingTest, Position, count};
+use crate::toolchains::output::{Collector, Parser};
+
+#[derive(Default)]
+pub struct Tap {
+    failure: Option<FailingTest>,
+    /// The key of the YAML block whose value is being read, and that key's indentation.
+    field: Option<(Field, usize)>,
+    in_block: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Error,
+    Stack,
+    Other,
+}
+
+impl Parser for Tap {
+    fn line(&mut self, line: &str, found: &mut Collector) {
+        let text = line.trim_start_matches(' ');
+        if self.in_block {
+            return self.block_line(line, text, found);
+        }
+        if text == "---" && self.failure.is_some() {
+            self.in_block = true;
+            return;
+        }
+        self.end(found);
+        if let Some(rest) = text.strip_prefix("not ok ") {
+            let name = rest.trim_start_matches(|it: char| it.is_ascii_digit()).trim_start_matches([' ', '-']);
+            self.failure = (!name.contains("# TODO")).then(|| FailingTest::named(name));
+        } else if let Some((word, number)) = line.strip_prefix("# ").and_then(|rest| rest.split_once(' '))
+            && let Some(counted) = number.trim().parse().ok().and_then(|number| count(word, number))
+        {
+            found.tests(counted);
+        }
+    }
+
+    fn end(&mut self, found: &mut Collector) {
+        (self.in_block, self.field) = (false, None);
+        if let Some(failure) = self.failure.take() {
+            found.failure(failure);
+        }
+    }
+}
+
+impl Tap {
+    fn block_line(&mut self, line: &str, text: &str, found: &mut Collector) {
+        let (Some(failure), indent) = (&mut self.failure, line.len() - text.len()) else { return };
+        match self.field.filter(|(_, key_indent)| indent > *key_indent || text.is_empty()) {
+            Some((Field::Error, _)) => return failure.push(line),
+            Some((Field::Stack, _)) => {
+                if let Some(place) = Position::parse_frame(text).filter(|place| found.is_inside(place)) {
+                    failure.place = Some(place);
+                    self.field = self.field.map(|(_, key_indent)| (Field::Other, key_indent));
+                }
+                return;
+            }
+            Some((Field::Other, _)) => return,
+            None => {}
+        }
+        let Some((key, value)) = text.split_once(':') else { return self.end(found) };
+        let value = value.trim().trim_matches(['\'', '"']);
+        let mut field = Field::Other;
+        match (key, value) {
+            // A suite fails with its tests, and they have been told already.
+            ("failureType", "subtestsFailed") => (self.failure, self.in_block) = (None, false),
+            ("error" | "message", "|-" | "|") => field = Field::Error,
+            ("error" | "message", _) => failure.push(value),
+            ("location", _) => failure.place = Position::parse(value),
+            ("stack", _) => field = Field::Stack,
+            _ => {}
+        }
+        self.field = Some((field, indent));
+    }
+}

@@ -1,0 +1,109 @@
+//! Reading a validator's output as it streams. Pure, and bounded whatever the input.
+
+pub(super) mod collector;
+pub(super) mod compilers;
+mod formatters;
+#[cfg(test)]
+mod tests;
+pub(super) mod text;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::collector::Collector;
+pub use self::text::printable;
+use super::Tally;
+use super::toolchain::Message;
+use super::{ALL, Toolchain};
+
+/// What a step's output looks like.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Format {
+    /// That of one toolchain's own programs. `module` is the prefix that names of packages have in it.
+    Own { toolchain: &'static Toolchain, module: Option<String> },
+    /// One badly formatted file a line.
+    FileList,
+    /// Whatever a script or a configured command runs: every text form that is known.
+    Mixed,
+}
+
+impl Format {
+    pub fn of(toolchain: &'static Toolchain) -> Self {
+        Self::Own { toolchain, module: None }
+    }
+
+    fn parsers(&self, stream: Stream) -> Vec<Box<dyn Parser>> {
+        let mut parsers = Vec::new();
+        if stream == Stream::Stderr || matches!(self, Self::Mixed) {
+            parsers.push(parser::<compilers::Compilers>());
+        }
+        match self {
+            Self::Own { toolchain, module } if stream == Stream::Stdout || toolchain.output.uses_stderr => {
+                parsers.extend((toolchain.output.parsers)(module.as_deref()));
+            }
+            Self::FileList if stream == Stream::Stdout => parsers.push(parser::<formatters::FileList>()),
+            Self::Mixed => {
+                parsers.push(parser::<formatters::Formatters>());
+                parsers.extend(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None)));
+            }
+            Self::Own { .. } | Self::FileList => {}
+        }
+        parsers
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Follows one stream, and passes over the lines that are not its own.
+pub trait Parser {
+    fn line(&mut self, line: &str, found: &mut Collector);
+
+    fn end(&mut self, _found: &mut Collector) {}
+}
+
+pub fn parser<T: Parser + Default + 'static>() -> Box<dyn Parser> {
+    Box::<T>::default()
+}
+
+/// Reads the output of one step.
+pub struct Reader {
+    toolchain: Option<&'static Toolchain>,
+    parsers: [Vec<Box<dyn Parser>>; 2],
+    found: Collector,
+}
+
+impl Reader {
+    /// `root` is the workspace as the step sees it, and `base` the step's own.
+    pub fn new(format: &Format, root: &Path, base: &Path) -> Self {
+        Self {
+            toolchain: if let Format::Own { toolchain, .. } = format { Some(toolchain) } else { None },
+            parsers: [Stream::Stdout, Stream::Stderr].map(|stream| format.parsers(stream)),
+            found: Collector::new(root, base),
+        }
+    }
+
+    /// Takes one line, and gives what a person should see in its place, and on which stream.
+    pub fn line<'a>(&mut self, stream: Stream, line: &'a str) -> Option<(Stream, Cow<'a, str>)> {
+        if let (Some(toolchain), Stream::Stdout) = (self.toolchain, stream)
+            && let Some(message) = (toolchain.output.message)(line, &mut self.found)
+        {
+            let Message::Rendered(rendered) = message else { return None };
+            return Some((Stream::Stderr, text::printable(&rendered).into_owned().into()));
+        }
+        // A terminal would show only what follows the last carriage return.
+        let line = text::printable(line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default());
+        self.parsers[stream as usize].iter_mut().for_each(|parser| parser.line(&line, &mut self.found));
+        Some((stream, line))
+    }
+
+    pub fn finish(mut self) -> Tally {
+        self.parsers.iter_mut().flatten().for_each(|parser| parser.end(&mut self.found));
+        self.found.into_report()
+    }
+}

@@ -1,0 +1,43 @@
+//! Rust: Cargo, rustfmt and the standard test harness.
+
+mod cargo;
+mod libtest;
+mod messages;
+pub(super) mod steps;
+
+use super::output::parser;
+use super::toolchain::{Dialect, Needs, Toolchain};
+
+pub static TOOLCHAIN: Toolchain = Toolchain {
+    name: "rust",
+    title: "Rust",
+    manifests: &["Cargo.toml"],
+    hints: &[],
+    works_without_manifest: false,
+    programs: &["cargo"],
+    lint: &["cargo", "clippy", "--all-targets", "--", "-D", "warnings"],
+    version: |_| ["rustc", "-V"],
+    probes: &[("cargo", "--version"), ("rustc", "--version")],
+    needs: Needs {
+        variables: "RUSTC RUSTC_* RUSTDOC RUSTFLAGS RUSTDOCFLAGS RUSTFMT RUSTUP_HOME RUSTUP_TOOLCHAIN RUST_BACKTRACE \
+            RUST_LIB_BACKTRACE RUST_MIN_STACK RUST_TEST_* CLIPPY_CONF_DIR SQLX_OFFLINE CARGO_HOME CARGO_INCREMENTAL \
+            CARGO_BUILD_* CARGO_PROFILE_* CARGO_TARGET_* CARGO_TERM_* CARGO_ENCODED_* CARGO_REGISTRIES_* \
+            CARGO_RESOLVER_* CARGO_UNSTABLE_* CARGO_ALIAS_*",
+        network_variables: "CARGO_HTTP_* CARGO_NET_*",
+        fetch_variables: "CARGO_REGISTRY_* CARGO_REGISTRIES_*",
+        path_variables: "CARGO_HTTP_CAINFO RUSTC RUSTC_WRAPPER",
+        linked_programs: "cargo",
+        found_upwards: "Cargo.toml .cargo/config.toml .cargo/config rust-toolchain rust-toolchain.toml rustfmt.toml \
+            .rustfmt.toml clippy.toml .clippy.toml",
+        pins: "rust-toolchain rust-toolchain.toml",
+        lock_files: "Cargo.lock",
+        settings: "RUSTUP_AUTO_INSTALL=0",
+        offline_settings: "CARGO_NET_OFFLINE=true",
+        ..Needs::NONE
+    },
+    installation: cargo::installation,
+    package_managers: &[cargo::CARGO],
+    steps: steps::steps,
+    formatter: steps::formatter,
+    output: Dialect { parsers: |_| vec![parser::<libtest::Libtest>()], uses_stderr: true, message: messages::read },
+};

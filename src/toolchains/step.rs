@@ -1,0 +1,145 @@
+//! One command of a validator, and whether its run was a pass.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Format, Tally, Toolchain};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invocation {
+    /// The action that it serves. An action may take several steps.
+    pub action: String,
+    /// Its name as evidence: a run replaces the earlier runs that have this name.
+    pub validator: String,
+    /// Empty for a run over the whole project; otherwise it tells one part from another.
+    pub selection: String,
+    /// The selection may reach code that a run with none leaves out.
+    pub may_widen: bool,
+    /// A name on `PATH`, an absolute path, or a path from `folder`.
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// Arguments that only shape its output, and that a person would not type.
+    pub unshown: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    /// Where it runs, relative to the workspace.
+    pub folder: PathBuf,
+    /// What relative paths in its output start from, relative to the workspace.
+    pub base: PathBuf,
+    pub format: Format,
+    /// Whose dependencies it needs, and whose version is recorded.
+    pub toolchain: Option<&'static Toolchain>,
+    pub tests: TestDemand,
+    pub exit_code_for_no_tests: Option<i32>,
+    pub timeout_secs: u64,
+}
+
+/// How many tests a step must execute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TestDemand {
+    Any,
+    AtLeast(u64),
+    /// One or more, unless the runner is one whose output cannot be counted.
+    SomeIfCountable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    Passed {
+        caveat: Option<&'static str>,
+    },
+    /// The reason completes a sentence that starts with the command.
+    Failed(String),
+}
+
+impl Invocation {
+    pub(super) fn new(action: &str, folder: &Path, program: impl Into<String>, arguments: &[&str]) -> Self {
+        Self {
+            action: action.to_owned(),
+            validator: action.to_owned(),
+            selection: String::new(),
+            program: program.into(),
+            arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
+            environment: Vec::new(),
+            folder: folder.to_owned(),
+            base: folder.to_owned(),
+            format: Format::Mixed,
+            toolchain: None,
+            may_widen: false,
+            unshown: Vec::new(),
+            exit_code_for_no_tests: None,
+            tests: TestDemand::Any,
+            timeout_secs: if action == "test" { 1800 } else { 600 },
+        }
+    }
+
+    pub(super) fn push<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) {
+        self.arguments.extend(arguments.into_iter().map(str::to_owned));
+    }
+
+    /// The command as a person would type it, less the flags that only shape its output.
+    pub fn command_line(&self) -> String {
+        let program = self.program.rsplit('/').next().filter(|_| self.program.starts_with('/'));
+        let arguments = self.arguments.iter().filter(|argument| !self.unshown.contains(argument));
+        let words = [program.unwrap_or(&self.program)].into_iter().chain(arguments.map(String::as_str));
+        let plain = |it: char| it.is_alphanumeric() || "-_=+./:,@".contains(it);
+        let quote = |word: &str| if word.chars().all(plain) { word.to_owned() } else { format!("{word:?}") };
+        words.map(quote).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn judge(&self, exit_code: i32, report: &Tally) -> Judgement {
+        let found_none = self.exit_code_for_no_tests == Some(exit_code);
+        // gofmt lists the files that it would change, and still exits 0.
+        let listed_files = matches!(self.format, Format::FileList) && !report.findings.diagnostics.is_empty();
+        if exit_code != 0 && !found_none || listed_files {
+            let ending = if exit_code == 0 { "failed".to_owned() } else { format!("exited with code {exit_code}") };
+            return Judgement::Failed(match report.headline() {
+                Some(headline) => format!("{ending}: {headline}"),
+                None => ending,
+            });
+        }
+        let executed = report.findings.test_summary.map(|tests| tests.executed());
+        match (self.tests, executed) {
+            (TestDemand::SomeIfCountable, None) => Judgement::Passed {
+                caveat: Some("the test runner's output gave no count of tests, so it may have executed none"),
+            },
+            (TestDemand::SomeIfCountable | TestDemand::AtLeast(1), Some(0)) | (TestDemand::AtLeast(1), None) => {
+                Judgement::Failed("executed no test; check the filter, or set require_tests to false".into())
+            }
+            (TestDemand::AtLeast(least), executed) if executed.unwrap_or(0) < least => Judgement::Failed(format!(
+                "executed {} of the {least} tests that min_tests asks for",
+                executed.unwrap_or(0)
+            )),
+            _ => Judgement::Passed { caveat: None },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TestDemand::{Any, AtLeast, SomeIfCountable};
+    use super::*;
+    use crate::toolchains::TestSummary;
+
+    #[test]
+    fn a_run_passes_by_its_exit_code_and_the_tests_that_it_executed() {
+        for (format, tests, exit_code, executed, expected) in [
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, Some(1), "Passed { caveat: None }"),
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, Some(0), "executed no test"),
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, None, "executed no test"),
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(3), 0, Some(2), "executed 2 of the 3"),
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), Any, 0, Some(0), "Passed"),
+            (Format::of(&crate::toolchains::rust::TOOLCHAIN), Any, 5, Some(9), "exited with code 5"),
+            (Format::of(&crate::toolchains::python::TOOLCHAIN), Any, 5, Some(0), "Passed"),
+            (Format::of(&crate::toolchains::python::TOOLCHAIN), AtLeast(1), 5, Some(0), "executed no test"),
+            (Format::Mixed, SomeIfCountable, 0, Some(0), "executed no test"),
+            (Format::Mixed, SomeIfCountable, 0, None, "no count of tests"),
+        ] {
+            let step = Invocation { format, tests, ..Invocation::new("test", Path::new(""), "runner", &[]) };
+            let mut report = Tally::default();
+            report.findings.test_summary = executed.map(|passed| TestSummary { passed, failed: 0, ignored: 7 });
+            let judgement = format!("{:?}", step.judge(exit_code, &report));
+            assert!(judgement.contains(expected), "{step:?} {exit_code} {executed:?}: {judgement}");
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The project that an action is aimed at, and the steps that it comes to there.
+
+use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use super::programs::Site;
+use super::{ALL, Toolchain};
+use super::{Invocation, PlanError, Selection};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    FormatCheck,
+    Check,
+    Test,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// The project that an action is aimed at.
+pub struct Target<'a> {
+    pub source: &'a Path,
+    /// The folder of its manifest.
+    pub site: Site<'a>,
+    pub selection: &'a Selection,
+}
+
+impl Target<'_> {
+    pub fn step(&self, action: Action, program: impl Into<String>, arguments: &[&str]) -> Invocation {
+        Invocation::new(action.name(), self.site.folder, program, arguments)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.source.join(self.site.folder).join(name)
+    }
+
+    /// The selected packages, for an adapter whose packages are folders of the project.
+    pub fn package_folders(&self) -> Result<Vec<String>, PlanError> {
+        let folder = |package: &str| {
+            let inside = !package.starts_with('/') && package.split('/').all(|part| part != "..");
+            inside.then(|| format!("./{}", package.trim_start_matches("./"))).ok_or_else(|| {
+                PlanError::Invalid(format!("scope.packages: {package:?} leaves the project; give a folder inside it"))
+            })
+        };
+        self.selection.packages().map(folder).collect()
+    }
+}
+
+/// The project nearest to `cwd`, of the `wanted` kind if there is one, and its folder.
+pub fn nearest(
+    root: &Path,
+    cwd: &Path,
+    wanted: Option<&'static Toolchain>,
+) -> Result<(&'static Toolchain, PathBuf), PlanError> {
+    let kinds = wanted.as_ref().map_or(ALL, std::slice::from_ref);
+    for marks in [|kind: &Toolchain| kind.manifests, |kind: &Toolchain| kind.hints] {
+        for folder in cwd.ancestors() {
+            let is_here = |kind: &&Toolchain| marks(kind).iter().any(|name| root.join(folder).join(name).is_file());
+            match kinds.iter().copied().filter(is_here).collect::<Vec<_>>()[..] {
+                [] => {}
+                [only] => return Ok((only, folder.to_owned())),
+                ref several => {
+                    let choices =
+                        several.iter().map(|kind| format!("{:?}", kind.name)).collect::<Vec<_>>().join(" or ");
+                    return Err(PlanError::Ambiguous { folder: describe(folder), choices });
+                }
+            }
+        }
+    }
+    if let Some(kind) = wanted.filter(|kind| kind.works_without_manifest) {
+        return Ok((kind, cwd.to_owned()));
+    }
+    let wanted = kinds.iter().map(|kind| kind.manifests[0]).collect::<Vec<_>>().join(" or ");
+    Err(PlanError::NoProject { wanted, folder: describe(cwd) })
+}
+
+/// The steps of a built-in action, each labelled as evidence.
+pub fn steps(toolchain: &'static Toolchain, action: Action, target: &Target) -> Result<Vec<Invocation>, PlanError> {
+    let mut validator = format!("{} {}", toolchain.name, action.name());
+    if !target.site.folder.as_os_str().is_empty() {
+        validator += &format!(" in {}", target.site.folder.display());
+    }
+    let label = |step| Invocation {
+        toolchain: Some(toolchain),
+        validator: validator.clone(),
+        selection: target.selection.describe(action == Action::Test),
+        may_widen: target.selection.may_widen(),
+        ..step
+    };
+    Ok((toolchain.steps)(action, target)?.into_iter().map(label).collect())
+}
+
+fn describe(folder: &Path) -> String {
+    if folder.as_os_str().is_empty() { "the workspace's root".into() } else { format!("`{}`", folder.display()) }
+}
+
+/// A manifest's text. One that is missing, or is no plain file, reads as `None`.
+pub fn read_manifest(path: &Path) -> Option<String> {
+    const MANIFEST_BYTES: u64 = 4 << 20;
+    let file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()?;
+    let mut bytes = Vec::new();
+    file.take(MANIFEST_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,131 @@
+//! What is source: every file that git tracks, in submodules too, and every other file that it does not ignore.
+//!
+//! Searches, snapshots, audits and the sandbox all take their answer from here. It needs no repository.
+
+mod ignoring;
+mod repository;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::fs::{FileType, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ignoring::IgnoreRules;
+pub use ignoring::{IGNORE_FILE, Ignored};
+use walk::{Purpose, Walked, walk};
+
+use super::Workspace;
+
+/// A regular file or a symbolic link.
+#[derive(Debug)]
+pub struct Entry {
+    pub path: PathBuf,
+    /// Of the link itself, where it is one.
+    pub metadata: Metadata,
+}
+
+#[derive(Debug)]
+pub struct Listing<T = Entry> {
+    /// In the byte order of their paths. No secret is among them.
+    pub entries: Vec<T>,
+    /// What could not be read. Unless this is empty, files may be missing from `entries`.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub files: Listing,
+    pub around: Surroundings,
+}
+
+/// What lies among the source. Paths are relative to the workspace.
+#[derive(Debug, Default)]
+pub struct Surroundings {
+    /// Nothing that lies in an ignored folder is listed again.
+    pub ignored: Vec<Found>,
+    pub secrets: Vec<Found>,
+    /// Files and submodules that are source although a rule matches them or their folder.
+    pub tracked_though_ignored: Vec<PathBuf>,
+    /// Why git could not say what it tracks. Then any of `ignored` may be source.
+    pub unknown_tracking: Option<String>,
+    /// The folders that were looked into, each with the rules that hold in it.
+    folders: BTreeMap<PathBuf, IgnoreRules>,
+}
+
+#[derive(Debug)]
+pub struct Found {
+    pub path: PathBuf,
+    pub kind: FileType,
+}
+
+/// Tells what a person wrote from what cells made of it. Paths are absolute.
+pub trait Provenance: Sync {
+    /// The file at `path`, which now holds `current`, as a person left it. `None` is no file.
+    fn before_cells(&self, path: &Path, current: Option<&[u8]>) -> io::Result<Option<Vec<u8>>>;
+
+    /// Whether builds own `folder`, although no rule of a person's ignores it.
+    fn is_build_folder(&self, folder: &Path, ignored: Ignored) -> bool;
+}
+
+/// Takes every rule at face value, as git does.
+struct AsItStands;
+
+impl Provenance for AsItStands {
+    fn before_cells(&self, _: &Path, current: Option<&[u8]>) -> io::Result<Option<Vec<u8>>> {
+        Ok(current.map(<[u8]>::to_vec))
+    }
+
+    fn is_build_folder(&self, _: &Path, _: Ignored) -> bool {
+        false
+    }
+}
+
+impl Workspace {
+    /// The source as validators have it: a rule ignores something only if it did so before cells changed the rules.
+    pub fn source(&self, provenance: &dyn Provenance) -> Source {
+        self.describe(walk(self, Path::new(""), Purpose::Source, provenance))
+    }
+
+    /// The files that git would list in `folder`, which holds no link.
+    pub fn files_in(&self, folder: &str) -> Listing {
+        self.describe(walk(self, folder.as_ref(), Purpose::Source, &AsItStands)).files
+    }
+
+    /// The regular files that a search of `folder` looks in.
+    pub fn searchable_in(&self, folder: &str) -> Listing<PathBuf> {
+        let Walked { files, gaps, .. } = walk(self, folder.as_ref(), Purpose::Search, &AsItStands);
+        Listing { entries: files.into_iter().filter(|it| it.kind.is_file()).map(|it| it.path).collect(), gaps }
+    }
+
+    fn describe(&self, Walked { files, around, mut gaps }: Walked) -> Source {
+        let mut entries = Vec::with_capacity(files.len());
+        for Found { path, .. } in files {
+            match fs_err::symlink_metadata(self.root.join(&path)) {
+                Ok(metadata) => entries.push(Entry { path, metadata }),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => gaps.push(error.to_string()),
+            }
+        }
+        Source { files: Listing { entries, gaps }, around }
+    }
+}
+
+impl Surroundings {
+    /// The folders that are not ignored, each before those in it.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.keys().map(PathBuf::as_path)
+    }
+
+    /// What the rules say of `path`, which need not exist, and of the folders on the way to it.
+    pub fn judge(&self, root: &Path, path: &Path, is_folder: bool) -> Ignored {
+        let Some((known, rules)) = path.ancestors().skip(1).find_map(|it| self.folders.get_key_value(it)) else {
+            return Ignored::No;
+        };
+        let way = path.ancestors().take_while(|it| it != known);
+        let verdicts: Vec<_> = way.map(|it| rules.judge(&root.join(it), is_folder || it != path)).collect();
+        [Ignored::ByPerson, Ignored::ByCell].into_iter().find(|it| verdicts.contains(it)).unwrap_or(Ignored::No)
+    }
+}
