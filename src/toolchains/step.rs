@@ -123,19 +123,20 @@ mod tests {
 
     #[test]
     fn a_run_passes_by_its_exit_code_and_the_tests_that_it_executed() {
-        for (format, tests, exit_code, executed, expected) in [
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, Some(1), "Passed { caveat: None }"),
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, Some(0), "executed no test"),
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(1), 0, None, "executed no test"),
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), AtLeast(3), 0, Some(2), "executed 2 of the 3"),
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), Any, 0, Some(0), "Passed"),
-            (Format::of(&crate::toolchains::rust::TOOLCHAIN), Any, 5, Some(9), "exited with code 5"),
-            (Format::of(&crate::toolchains::python::TOOLCHAIN), Any, 5, Some(0), "Passed"),
-            (Format::of(&crate::toolchains::python::TOOLCHAIN), AtLeast(1), 5, Some(0), "executed no test"),
-            (Format::Mixed, SomeIfCountable, 0, Some(0), "executed no test"),
-            (Format::Mixed, SomeIfCountable, 0, None, "no count of tests"),
+        for (exit_code_for_no_tests, tests, exit_code, executed, expected) in [
+            (None, AtLeast(1), 0, Some(1), "Passed { caveat: None }"),
+            (None, AtLeast(1), 0, Some(0), "executed no test"),
+            (None, AtLeast(1), 0, None, "executed no test"),
+            (None, AtLeast(3), 0, Some(2), "executed 2 of the 3"),
+            (None, Any, 0, Some(0), "Passed"),
+            (None, Any, 5, Some(9), "exited with code 5"),
+            (Some(5), Any, 5, Some(0), "Passed"),
+            (Some(5), AtLeast(1), 5, Some(0), "executed no test"),
+            (None, SomeIfCountable, 0, Some(0), "executed no test"),
+            (None, SomeIfCountable, 0, None, "no count of tests"),
         ] {
-            let step = Invocation { format, tests, ..Invocation::new("test", Path::new(""), "runner", &[]) };
+            let step =
+                Invocation { exit_code_for_no_tests, tests, ..Invocation::new("test", Path::new(""), "runner", &[]) };
             let mut report = Tally::default();
             report.findings.test_summary = executed.map(|passed| TestSummary { passed, failed: 0, ignored: 7 });
             let judgement = format!("{:?}", step.judge(exit_code, &report));
