@@ -722,6 +722,8 @@ declare namespace Cellgate {
     ordinal: number;
     /** The tool's name. */
     tool: string;
+    /** What can show how it ended. */
+    kind: "write" | "job" | "added_mutation" | "added_validator";
   } & {
     outcome: "known_result" | "job_handoff" | "outcome_unknown";
     /** Whether it reported success. */
@@ -960,7 +962,7 @@ declare namespace Cellgate {
   type ToolSummary = {
     name: string;
     /** Absent for a tool that is called directly, never inside a cell. */
-    class?: "read" | "mutation" | "outside_mutation" | "validator";
+    class?: "read" | "mutation" | "outside_mutation" | "validator" | "control";
     description: string;
   };
 
