@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Python, Node and Go tools that the validators' tests drive, into the folder $1.
-# To run those tests, put $1/bin first on PATH and set CELLGATE_TEST_TOOLCHAINS=1.
+# To run those tests, put $1/bin first on PATH and run `cargo test -- --include-ignored`.
 # Needs python3 and npm. Go comes from PATH, or else from conda-forge or Debian.
 set -eu
 

@@ -1,7 +1,9 @@
 //! A throwaway workspace with a state folder of its own, and ways to run cellgate in it.
 
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -173,6 +175,28 @@ impl Workspace {
     }
 }
 
+/// A job outlives its host by design, so nothing else would end one that still waits at its gate.
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let Ok(jobs) = fs::read_dir(self.state().join("jobs")) else { return };
+        let jobs: Vec<_> = jobs.flatten().map(|entry| entry.path()).collect();
+        let all_ended = wait_for(|| {
+            let alive: Vec<_> = jobs.iter().filter(|job| is_locked(&job.join("alive"))).collect();
+            for job in &alive {
+                // This fails until a supervisor that is only just starting has opened the pipe.
+                let pipe = File::options().write(true).custom_flags(libc::O_NONBLOCK).open(job.join("stop"));
+                let _ = pipe.and_then(|mut pipe| pipe.write(b"."));
+            }
+            alive.is_empty()
+        });
+        assert!(all_ended || std::thread::panicking(), "a job of this test could not be stopped");
+    }
+}
+
+fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
 }
@@ -193,12 +217,19 @@ pub fn replacement(path: &str, old: &str, new: &str) -> Value {
 
 /// A barrier: waits for something that another process will certainly do.
 #[track_caller]
-pub fn until(what: &str, mut reached: impl FnMut() -> bool) {
+pub fn until(what: &str, reached: impl FnMut() -> bool) {
+    assert!(wait_for(reached), "gave up waiting for {what}");
+}
+
+fn wait_for(mut reached: impl FnMut() -> bool) -> bool {
     let give_up = Instant::now() + Duration::from_secs(60);
     while !reached() {
-        assert!(Instant::now() < give_up, "gave up waiting for {what}");
+        if Instant::now() >= give_up {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(5));
     }
+    true
 }
 
 /// In an expectation, stands for a string or an array that contains `part`.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Level, each_level, set};
+use super::{Level, each_level_from, set};
 use crate::harness::{Workspace, expect, replacement};
 
 const CARGO_CHECK: &str = "return await tools.cargo_check({all_targets: false})";
@@ -30,8 +30,8 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 #[test]
-fn a_first_test_run_needs_no_git_no_lock_file_and_no_build_folder() {
-    for (level, _) in each_level().filter(|(level, _)| level.confines()) {
+fn a_first_test_run_needs_no_git_no_lock_file_and_no_build_folder_when_confined() {
+    for (level, _) in each_level_from(Level::Landlock) {
         let workspace = level.cap(Workspace::bare());
         package(&workspace, "../helper", "helper", "");
         package(&workspace, ".", "demo", "[dependencies]\nhelper.path = '../helper'");
@@ -44,8 +44,8 @@ fn a_first_test_run_needs_no_git_no_lock_file_and_no_build_folder() {
 }
 
 #[test]
-fn a_member_builds_in_its_workspaces_folder_or_where_the_user_says() {
-    for (level, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_member_builds_in_its_workspaces_folder_or_where_the_user_says_when_confined() {
+    for (level, mut workspace) in each_level_from(Level::Landlock) {
         workspace.write("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\nresolver = '2'");
         package(&workspace, "a", "a", "[dependencies]\nb.path = '../b'");
         package(&workspace, "b", "b", "");
@@ -63,8 +63,8 @@ fn a_member_builds_in_its_workspaces_folder_or_where_the_user_says() {
 }
 
 #[test]
-fn no_order_of_runs_reuses_the_build_of_other_bytes() {
-    for (level, workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn no_order_of_runs_reuses_the_build_of_other_bytes_when_confined() {
+    for (level, workspace) in each_level_from(Level::Landlock) {
         package(&workspace, ".", "demo", "");
         let old = fs::metadata(workspace.path("src/lib.rs")).unwrap().modified().unwrap();
         let dry = |from: &str, to: &str| {
@@ -94,8 +94,8 @@ fn no_order_of_runs_reuses_the_build_of_other_bytes() {
 }
 
 #[test]
-fn an_isolated_build_stays_warm() {
-    for (_, workspace) in each_level().filter(|(level, _)| *level == Level::Full) {
+fn an_isolated_build_stays_warm_at_level_full() {
+    for (_, workspace) in each_level_from(Level::Full) {
         package(&workspace, ".", "demo", "");
         workspace.write(
             "build.rs",
@@ -115,8 +115,8 @@ fn an_isolated_build_stays_warm() {
 
 /// The dependency is a git repository that the test made, so that no network is involved.
 #[test]
-fn a_missing_dependency_is_fetched_without_running_the_projects_code() {
-    for (_, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_missing_dependency_is_fetched_without_running_the_projects_code_when_confined() {
+    for (_, mut workspace) in each_level_from(Level::Landlock) {
         package(&workspace, "gate/dependency", "dependency", "");
         for step in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "first"]] {
             workspace.git(&[&["-C", "gate/dependency"], step].concat());

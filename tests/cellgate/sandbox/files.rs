@@ -5,12 +5,12 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
-use super::{Level, attempts, each_level, set, shell};
+use super::{Level, attempts, each_level, each_level_from, set, shell};
 use crate::harness::{ABSENT, FILE, expect, has, replacement};
 
 #[test]
-fn only_ignored_folders_lock_files_and_the_temporary_folder_are_writable() {
-    for (level, workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn only_ignored_folders_lock_files_and_the_temporary_folder_are_writable_when_confined() {
+    for (level, workspace) in each_level_from(Level::Landlock) {
         workspace.write(".gitignore", "gate/\n/out\nnode_modules/\nlogs/*\n!logs/.gitkeep\nvendored/\n.vscode/\n");
         for name in [
             "web/node_modules/a/index.js",
@@ -113,8 +113,8 @@ fn a_toolchain_is_found_through_a_link_on_the_path() {
 }
 
 #[test]
-fn trusted_keys_open_what_they_name_and_no_more() {
-    for (_, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn trusted_keys_open_what_they_name_and_no_more_when_confined() {
+    for (_, mut workspace) in each_level_from(Level::Landlock) {
         for name in ["../data/in", "../results/old", "../other", "test.pem", ".env"] {
             workspace.write(name, "marker\n");
         }
@@ -145,8 +145,8 @@ fn trusted_keys_open_what_they_name_and_no_more() {
 }
 
 #[test]
-fn a_cell_cannot_widen_the_reach_of_its_validator() {
-    for (_, workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_cell_cannot_widen_the_reach_of_its_validator_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
         for name in ["ours", "private"] {
             workspace.write(&format!("../{name}/Cargo.toml"), "[package]\n");
         }
@@ -175,8 +175,8 @@ fn a_cell_cannot_widen_the_reach_of_its_validator() {
 }
 
 #[test]
-fn a_workspace_in_a_repository_sees_the_rest_of_it_but_for_secrets() {
-    for (_, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_workspace_in_a_repository_sees_the_rest_of_it_but_for_secrets_when_confined() {
+    for (_, mut workspace) in each_level_from(Level::Landlock) {
         workspace.write(".env", "marker\n");
         workspace.write("app/target/old", "");
         workspace.root.push("app");
@@ -192,8 +192,8 @@ fn a_workspace_in_a_repository_sees_the_rest_of_it_but_for_secrets() {
 }
 
 #[test]
-fn a_failure_that_looks_like_the_sandboxs_names_the_key() {
-    for (_, mut workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_failure_that_looks_like_the_sandboxs_names_the_key_when_confined() {
+    for (_, mut workspace) in each_level_from(Level::Landlock) {
         set(&mut workspace, "DEMO_URL", "x");
         fs::write(workspace.outside.join("data"), "").unwrap();
         for (script, hint) in [
@@ -222,8 +222,8 @@ fn a_level_below_the_required_one_starts_nothing() {
 
 /// The usual container in CI. For anyone but root, the workspace stays their own.
 #[test]
-fn root_builds_in_a_workspace_that_another_user_owns() {
-    for (_, workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn root_builds_in_a_workspace_that_another_user_owns_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
         workspace.write("gate/old", "");
         workspace.write("../private", "marker");
         if rustix::process::geteuid().is_root() {

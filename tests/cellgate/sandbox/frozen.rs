@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Level, each_level};
+use super::{Level, each_level, each_level_from};
 use crate::harness::{ABSENT, CHECK, EDIT, FILE, GATED, Workspace, expect, finish, has, until};
 
 fn check_of(done: &Value) -> &Value {
@@ -41,8 +41,8 @@ fn a_pass_is_proven_only_where_the_copy_was_mounted_and_while_the_digest_holds()
 }
 
 #[test]
-fn an_isolated_validator_sees_frozen_source_and_live_dependencies_at_the_real_path() {
-    for (_, workspace) in each_level().filter(|(level, _)| *level == Level::Full) {
+fn an_isolated_validator_sees_frozen_source_and_live_dependencies_at_the_real_path_at_level_full() {
+    for (_, workspace) in each_level_from(Level::Full) {
         workspace.write(".gitignore", "gate/\n*.local\n");
         for name in ["gate/tracked", "gate/dependency", "settings.local", "yarn.lock", ".env"] {
             workspace.write(name, "before\n");

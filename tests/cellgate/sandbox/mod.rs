@@ -35,14 +35,40 @@ impl Level {
     }
 }
 
-/// The levels that can be had here, lowest first, each with a new workspace.
-fn each_level() -> impl DoubleEndedIterator<Item = (Level, Workspace)> {
+/// The levels that can be had here, lowest first. `CELLGATE_TEST_LEVELS` lists those that must be among them.
+fn offered() -> &'static [Level] {
     static OFFERED: OnceLock<Vec<Level>> = OnceLock::new();
     let is_offered = |level: &Level| shell(&level.cap(Workspace::new()), "true", "")["sandbox"] == level.name();
     let offered =
         OFFERED.get_or_init(|| [Level::None, Level::Landlock, Level::Full].into_iter().filter(is_offered).collect());
     assert_eq!(offered.first(), Some(&Level::None));
-    offered.iter().map(|level| (*level, level.cap(Workspace::new())))
+    let names: Vec<_> = offered.iter().map(|level| level.name()).collect();
+    for required in std::env::var("CELLGATE_TEST_LEVELS").unwrap_or_default().split_terminator(',') {
+        let is_met = names.iter().any(|name| name == required);
+        assert!(is_met, "CELLGATE_TEST_LEVELS requires `{required}`, but this machine offers only {names:?}");
+    }
+    offered
+}
+
+/// Every level that can be had here, each with a new workspace. To leave some out, use [`each_level_from`].
+fn each_level() -> Vec<(Level, Workspace)> {
+    each_level_from(Level::None)
+}
+
+/// As [`each_level`], from `lowest` up. It fails if that leaves none, since the test would then check nothing.
+///
+/// So that such a test can be skipped, its name ends in `_when_confined` or `_at_level_full`.
+#[track_caller]
+fn each_level_from(lowest: Level) -> Vec<(Level, Workspace)> {
+    let levels: Vec<_> = offered().iter().filter(|level| **level >= lowest).collect();
+    let skip =
+        if lowest == Level::Full { "--skip _at_level_full" } else { "--skip _at_level_full --skip _when_confined" };
+    assert!(
+        !levels.is_empty(),
+        "this machine lacks the sandbox level `{}`; run the other tests with `cargo test -- {skip}`",
+        lowest.name()
+    );
+    levels.into_iter().map(|level| (*level, level.cap(Workspace::new()))).collect()
 }
 
 /// The result of a validator that runs `script` and then fails, so that its output is shown, with the reply's `error`.

@@ -6,12 +6,12 @@ use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
-use super::{Level, attempts, each_level, shell};
+use super::{Level, attempts, each_level, each_level_from, shell};
 use crate::harness::{CHECK, GATED, Workspace, expect, finish, has, until};
 
 /// As [`each_level`], with `probe.c` built as `gate/probe`.
 fn each_level_with_probe() -> impl Iterator<Item = (Level, Workspace)> {
-    each_level().inspect(|(_, workspace)| {
+    each_level().into_iter().inspect(|(_, workspace)| {
         workspace.write("gate/probe.c", include_str!("probe.c"));
         let built = workspace.program("cc").args(["gate/probe.c", "-o", "gate/probe"]).output().unwrap();
         assert!(built.status.success(), "{built:?}");
@@ -37,8 +37,8 @@ fn the_hosts_ports_and_sockets_are_out_of_reach() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_validator_has_no_privileges_and_cannot_look_into_the_host() {
-    for (_, workspace) in each_level().filter(|(level, _)| level.confines()) {
+fn a_validator_has_no_privileges_and_cannot_look_into_the_host_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
         let environment = format!("cat /proc/{}/environ", std::process::id());
         let cases = [
             ("grep -E 'CapPrm:.0{16}' /proc/self/status", true),
@@ -122,7 +122,7 @@ fn the_level_falls_back_where_namespaces_are_forbidden() {
     let (refused, architecture) = ([(libc::SYS_unshare, vec![])].into(), std::env::consts::ARCH.try_into().unwrap());
     let filter = SeccompFilter::new(refused, SeccompAction::Allow, SeccompAction::Errno(1), architecture);
     let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
-    let (fallback, _) = each_level().rfind(|(level, _)| *level < Level::Full).unwrap();
+    let (fallback, _) = each_level().into_iter().rfind(|(level, _)| *level < Level::Full).unwrap();
     let workspace = Workspace::new();
     workspace.validator("echo x >> gate/started; echo more >> src/example.txt; true", "");
     let mut cell = workspace.cell(&format!("{CHECK} return check.output"), &["--mode", "check"]);

@@ -117,6 +117,18 @@ fn stopping_needs_confirmation_and_ends_every_process() {
 }
 
 #[test]
+fn no_validator_outlives_the_workspace_of_its_test() {
+    let workspace = Workspace::new();
+    assert!(workspace.program("mkfifo").arg("gate/pipe").status().unwrap().success());
+    // Unlike a gated one, this validator does not notice that its folder is gone.
+    workspace.validator("exec sleep 300 3> gate/pipe", "");
+    workspace.hand_off(&[]);
+    let pipe = await_start(&workspace);
+    drop(workspace);
+    await_death(pipe);
+}
+
+#[test]
 fn cancelling_a_cell_stops_its_job() {
     let workspace = holding_a_pipe();
     let cell = workspace.start(&format!("{EDIT}{CHECK}"), &[]);

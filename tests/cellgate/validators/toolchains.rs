@@ -1,16 +1,15 @@
-//! Python, Node and Go with the real programs. They run when `CELLGATE_TEST_TOOLCHAINS` is set;
-//! `.ci/toolchains.sh` installs what they need.
+//! Python, Node and Go with the real programs. `.ci/toolchains.sh` installs those, and
+//! `cargo test -- --include-ignored` runs these tests.
 
 use serde_json::{Value, json};
 
 use super::formatting::create_formatted;
 use crate::harness::{Workspace, expect, has};
 
-fn project(files: &[(&str, &str)]) -> Option<Workspace> {
-    std::env::var_os("CELLGATE_TEST_TOOLCHAINS")?;
+fn project(files: &[(&str, &str)]) -> Workspace {
     let workspace = Workspace::new();
     files.iter().for_each(|(name, content)| workspace.write(name, content));
-    Some(workspace)
+    workspace
 }
 
 fn passed() -> Value {
@@ -31,6 +30,7 @@ fn check_tests(workspace: &Workspace, cwd: &str, failure: Value) {
 }
 
 #[test]
+#[ignore = "needs pytest and ruff; see .ci/toolchains.sh"]
 fn python() {
     let tests =
         "from calc import two\n\n\ndef test_good():\n    assert two()\n\n\ndef test_bad():\n    assert two() == 3\n";
@@ -42,7 +42,7 @@ fn python() {
         ("py/calc.py", "def two():\n    return 2\n"),
         ("py/tests/test_calc.py", tests),
     ];
-    let Some(workspace) = project(&files) else { return };
+    let workspace = project(&files);
     let act = |action| workspace.validate(json!({"action": action, "cwd": "py/tests"}));
     let failure = json!({"name": "tests/test_calc.py::test_bad", "message": has("assert 2 == 3"), "file": "py/tests/test_calc.py", "line": 9});
     check_tests(&workspace, "py", failure);
@@ -62,6 +62,7 @@ fn python() {
 }
 
 #[test]
+#[ignore = "needs npm, tsc and prettier; see .ci/toolchains.sh"]
 fn node() {
     let tests = "const { test } = require('node:test');\ntest('good', () => {});\ntest('bad', () => require('node:assert').equal(2, 3));\n";
     let files = [
@@ -73,7 +74,7 @@ fn node() {
         ("web/tsconfig.json", "{}\n"),
         ("web/calc.test.js", tests),
     ];
-    let Some(workspace) = project(&files) else { return };
+    let workspace = project(&files);
     let act = |action| workspace.validate(json!({"action": action, "cwd": "web"}));
     check_tests(
         &workspace,
@@ -97,10 +98,11 @@ fn node() {
 }
 
 #[test]
+#[ignore = "needs go and gofmt; see .ci/toolchains.sh"]
 fn go() {
     let tests = "package calc\n\nimport \"testing\"\n\nfunc Test_good(t *testing.T) {}\n\nfunc TestBad(t *testing.T) { t.Error(\"no luck\") }\n";
     let files = [("go.mod", "module example.com/demo\n\ngo 1.19\n"), ("calc/calc_test.go", tests)];
-    let Some(workspace) = project(&files) else { return };
+    let workspace = project(&files);
     let act = |action| workspace.validate(json!({"action": action}));
     check_tests(
         &workspace,
