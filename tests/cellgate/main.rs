@@ -4,6 +4,7 @@ mod docs;
 mod files;
 mod harness;
 mod host;
+mod layers;
 mod mcp;
 mod reports;
 mod sandbox;

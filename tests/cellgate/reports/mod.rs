@@ -5,6 +5,7 @@ mod history;
 mod retention;
 mod setup;
 mod store;
+mod whole_output;
 
 use serde_json::Value;
 
