@@ -9,7 +9,7 @@ mod http;
 mod listing;
 mod other_servers;
 mod other_servers_http;
-mod web;
+pub mod web;
 
 const READ: &str = "execute_code_mode";
 const VALIDATE: &str = "execute_effectful_code_mode";
