@@ -115,7 +115,7 @@ fn carry_out(project: &Project, workspace: &WorkspaceId, plan: &mut Cull) -> jou
         Ok(!still_named.contains(&snapshot.id) && pruner.delete_snapshot(workspace, snapshot)?)
     })?;
     for job in plan.cells.iter().flat_map(|cell| &cell.jobs) {
-        let _ = std::fs::remove_dir_all(&project.state.entry(Area::Jobs, &job.id));
+        let _ = std::fs::remove_dir_all(project.state.entry(Area::Jobs, &job.id));
     }
     Ok(())
 }

@@ -6,8 +6,10 @@ use super::numbers::to_number;
 use crate::worker::engine::patching::wrap;
 use crate::worker::engine::session::Session;
 
+type Unary = fn(f64) -> f64;
+
 /// Node's descend from fdlibm, as the `libm` crate's do. Boa takes them from the system's C library.
-const FUNCTIONS: &[(&str, fn(f64) -> f64)] = &[
+const FUNCTIONS: &[(&str, Unary)] = &[
     ("acos", libm::acos),
     ("acosh", libm::acosh),
     ("asin", libm::asin),
