@@ -10,7 +10,7 @@ use boa_engine::{
     Context, JsArgs, JsError, JsNativeError, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
 };
 
-use super::patching::{self, own_value};
+use super::patching::{self, Original, own_value};
 use super::prelude;
 use super::session::Session;
 use crate::base::{nearest, shorten};
@@ -40,8 +40,29 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     let nothing = NativeFunction::from_fn_ptr(|_, _, _| Ok(JsValue::undefined()));
     patching::define(&constructor, js_string!("captureStackTrace"), nothing.to_js_function(context.realm()));
 
+    let reflect = context.intrinsics().objects().reflect();
+    patching::replace_method(&reflect, js_string!("construct"), context, construct_with_a_stack)?;
+
     let promises = context.intrinsics().constructors().promise().prototype();
     patching::wrap(&promises, js_string!("catch"), context, catch_as_a_clause_does)
+}
+
+/// `Reflect.construct`, which can make an error that has no `Error.prototype` to inherit `stack` from.
+fn construct_with_a_stack(
+    original: Original,
+    this: &JsValue,
+    arguments: &[JsValue],
+    context: &mut Context,
+) -> JsResult<JsValue> {
+    let made = original.call(this, arguments, context)?;
+    if let Some(error) = made.as_object().filter(JsObject::is::<Error>) {
+        let mut chain = std::iter::successors(Some(error.clone()), JsObject::prototype);
+        let has_stack = chain.any(|holder| holder.borrow().properties().contains_key(&js_string!("stack").into()));
+        if !has_stack && error.is_extensible(context)? {
+            patching::define(&error, js_string!("stack"), stack_as_in_node(&made, &[], context)?);
+        }
+    }
+    Ok(made)
 }
 
 /// `Promise.prototype.catch`, whose handler gets the error by way of [`caught`].

@@ -142,6 +142,13 @@ fn a_caught_error_has_names_and_a_true_stack() {
 }
 
 #[test]
+fn an_error_with_a_foreign_prototype_still_has_a_stack_that_is_not_listed() {
+    let source = "const error = Reflect.construct(TypeError, ['no'], Object), before = typeof error.stack;
+        error.stack = 'mine'; return [before, error.stack, Object.keys(error)]";
+    assert_eq!(Cells::new().run(source)["result"], json!(["string", "mine", []]));
+}
+
+#[test]
 fn a_script_that_ends_with_something_forgotten_is_warned() {
     let cells = Cells::new();
     for (source, said) in [
