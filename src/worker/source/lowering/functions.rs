@@ -17,7 +17,7 @@ use super::Lowerer;
 use super::block_functions::Hoisted;
 use super::classes::Constructor;
 use super::jumps::Enclosing;
-use super::search::{bound_names, own_nodes};
+use super::search::{bound_names, own_nodes, used_too_early};
 
 /// What holds within one function of any kind.
 #[derive(Default)]
@@ -190,9 +190,12 @@ impl<'a> Lowerer<'a> {
         let outer_count = self.renamed.len();
         self.renamed.extend(&repeated);
         self.visit_formal_parameters(list);
-        let copies = repeated.iter().map(|name| format!("var {name}={};", self.spelling(name))).collect();
+        let mut first: String = repeated.iter().map(|name| format!("var {name}={};", self.spelling(name))).collect();
+        if self.body.has_defaults {
+            first += &self.run_time_check(&used_too_early(|nodes| nodes.visit_formal_parameters(list)));
+        }
         self.renamed.truncate(outer_count);
-        copies
+        first
     }
 
     pub(super) fn spelling(&self, name: &str) -> String {

@@ -69,7 +69,7 @@ impl<'a> Lowerer<'a> {
         self.out.copy_to(it.span().start);
         self.looping(|this| match it {
             Statement::ForStatement(it) => {
-                it.init.iter().for_each(|init| this.visit_for_statement_init(init));
+                it.init.iter().for_each(|init| this.loop_head(init));
                 it.test.iter().for_each(|test| this.visit_expression(test));
                 if let Some(update) = &it.update {
                     this.discarded = update.span();
@@ -196,7 +196,7 @@ impl<'a> Lowerer<'a> {
         let without_finalizer = |this: &mut Self| {
             this.body.open_tries += 1;
             this.visit_block_statement(&it.block);
-            it.handler.iter().for_each(|handler| this.visit_catch_clause(handler));
+            it.handler.iter().for_each(|handler| this.catch_clause(handler));
             this.body.open_tries -= 1;
         };
         let Some(finalizer) = &it.finalizer else { return without_finalizer(self) };

@@ -8,7 +8,7 @@ use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
 use super::Lowerer;
-use super::search::bound_names;
+use super::search::{bound_names, used_too_early};
 
 impl<'a> Lowerer<'a> {
     pub(super) fn for_of(&mut self, it: &ForOfStatement<'a>) {
@@ -76,6 +76,11 @@ impl<'a> Lowerer<'a> {
                         this.write(format!("{} ", head.kind.as_str()));
                         this.place(variable.id.span(), |this| this.visit_binding_pattern(&variable.id));
                         this.write(format!("=$cg$value{n};"));
+                    }
+                    if head.kind.is_lexical() {
+                        this.write(
+                            this.run_time_check(&used_too_early(|nodes| nodes.visit_variable_declaration(head))),
+                        );
                     }
                 }
                 _ => {

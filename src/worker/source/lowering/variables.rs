@@ -1,16 +1,18 @@
 //! Declarations.
 //!
 //! Boa keeps a variable that no closure uses in a register, and decides while compiling whether it has a value yet.
-//! That misses an assignment before the declaration, and a `case` that is entered past it. A closure that never runs
-//! takes the variable out of its register.
+//! That misses an assignment before the declaration, a read in the head of a `for`, and a `case` that is entered past
+//! the declaration. A closure that never runs takes the variable out of its register.
 
-use oxc_ast::ast::{Statement, SwitchStatement, VariableDeclaration, VariableDeclarator};
+use oxc_ast::ast::{
+    CatchClause, ForStatementInit, Statement, SwitchStatement, VariableDeclaration, VariableDeclarator,
+};
 use oxc_ast_visit::Visit;
 use oxc_span::{GetSpan, Span};
 
 use super::Lowerer;
 use super::jumps::Enclosing;
-use super::search::bound_names;
+use super::search::{bound_names, used_too_early};
 
 impl<'a> Lowerer<'a> {
     pub(super) fn variables(&mut self, it: &VariableDeclaration<'a>) {
@@ -36,8 +38,41 @@ impl<'a> Lowerer<'a> {
 
     fn check_at_run_time(&mut self, names: &[&str], offset: u32) {
         if !names.is_empty() {
-            self.insert(offset, format!("if(0)()=>[{}];", names.join(",")));
+            self.insert(offset, self.run_time_check(names));
         }
+    }
+
+    /// A statement that takes these variables out of their registers.
+    pub(super) fn run_time_check(&self, names: &[&str]) -> String {
+        if names.is_empty() {
+            return String::new();
+        }
+        let names: Vec<_> = names.iter().map(|name| self.spelling(name)).collect();
+        format!("if(0)()=>[{}];", names.join(","))
+    }
+
+    pub(super) fn loop_head(&mut self, it: &ForStatementInit<'a>) {
+        self.visit_for_statement_init(it);
+        if let ForStatementInit::VariableDeclaration(head) = it
+            && head.kind.is_lexical()
+        {
+            let names = used_too_early(|nodes| nodes.visit_variable_declaration(head));
+            if !names.is_empty() {
+                self.insert(head.span.end, format!(",$cg$check=()=>{{{}}}", self.run_time_check(&names)));
+            }
+        }
+    }
+
+    pub(super) fn catch_clause(&mut self, it: &CatchClause<'a>) {
+        let Some(parameter) = &it.param else { return self.visit_block_statement(&it.body) };
+        self.visit_catch_parameter(parameter);
+        let names = used_too_early(|nodes| nodes.visit_catch_parameter(parameter));
+        if names.is_empty() {
+            return self.visit_block_statement(&it.body);
+        }
+        self.insert(it.body.span.start, format!("{{{}", self.run_time_check(&names)));
+        self.visit_block_statement(&it.body);
+        self.insert(it.body.span.end, "}");
     }
 
     pub(super) fn switch(&mut self, it: &SwitchStatement<'a>) {
