@@ -28,11 +28,13 @@ const change = (r) =>
     () => expr`list.${r.pick(["reverse()", `fill(0, ${index(r)})`, `copyWithin(${index(r)}, ${index(r)})`])}.length`,
   );
 
-const harden = (r) =>
+// Node unseals the other elements when one is defined again, against the standard, so no program does both.
+const harden = (r, seals) =>
   r.oneOf(
-    () => stmt`Object.${r.word("freeze seal preventExtensions")}(list);`,
+    () => stmt`Object.${r.word(seals ? "freeze seal seal preventExtensions" : "freeze preventExtensions")}(list);`,
     () => stmt`Object.defineProperty(list, "length", { writable: false });`,
-    () => stmt`Object.defineProperty(list, ${r.int(0, 3)}, { value: 8, ${r.word("writable configurable")}: false });`,
+    !seals &&
+      (() => stmt`Object.defineProperty(list, ${r.int(0, 3)}, { value: 8, ${r.word("writable configurable")}: false });`),
     () => stmt`Object.defineProperty(list, 1, { get: () => log("get", 6), set: log, configurable: true });`,
     () => stmt`Object.setPrototypeOf(list, Object.assign([], { 1: "inherited", 6: "too" }));`,
     () => stmt`list = { __proto__: Array.prototype, ...list, length: list.length };`,
@@ -64,12 +66,13 @@ const look = (r) =>
   );
 
 export function arrays(r) {
+  const seals = r.chance(0.4);
   const step = () =>
     r.oneOf(
       ...Array(3).fill(() => logged(change(r))),
       () => logged(expr`brief(${look(r)})`),
       () => guarded(visit(r)),
-      r.chance(0.4) && (() => guarded(harden(r))),
+      r.chance(0.4) && (() => guarded(harden(r, seals))),
     );
   const repeated = () => stmt`for (let turn = 0; turn < 3; turn++) ${block(r.some(1, 3, step))}`;
   return [

@@ -40,7 +40,7 @@ function privateUse(r, at, holder) {
     () => expr`${member}`,
     () => expr`${member}?.(${r.id()})`,
     () => expr`${member} ${r.word("= *= ||= &&= ??=")} ${traced(r)}`,
-    () => expr`${member}++`,
+    at.counts && (() => expr`${member}++`),
     () => expr`[${member}] = [${r.id()}]`,
   );
 }
@@ -49,13 +49,15 @@ function member(r, at, name, prefix = r.maybe("static ", 0.3)) {
   const body = (result) => code`{ if (!fuel()) return; log(${r.id()}, ${value(r, at)}); ${result} }`;
   const getter = () => code`${prefix}get ${name}() ${body(stmt`return ${r.id()};`)}`;
   const setter = () => code`${prefix}set ${name}(given) ${body(stmt`log("set", given);`)}`;
+  // For `++` on a private getter that has no setter, Node throws before it calls the getter, against the standard.
+  const accessors = [[setter], [getter, setter], ...(at.counts && at.privates.includes(name) ? [] : [[getter]])];
   return r.oneOf(
     () => code`${prefix}${name} = ${value(r, at)};`,
     () => code`${prefix}${name} = ${value(r, at)};`,
     () => code`${prefix}${name}${r.maybe(code` = ${value(r, at)}`)};`,
     () => code`${prefix}${name}(given) ${body(stmt`return given;`)}`,
     () => code`${prefix}${r.pick(["", "async ", "*"])}${name}(given = ${value(r, at)}) ${body("")}`,
-    () => joined(" ", r.pick([[getter], [setter], [getter, setter]]).map((make) => make())),
+    () => joined(" ", r.pick(accessors).map((make) => make())),
   );
 }
 
@@ -78,7 +80,8 @@ function constructor(r, at) {
 }
 
 function definition(r, { async }, name, parent) {
-  const at = { async, name, derived: parent !== "", privates: ["#a", "#b"].filter(() => r.chance(0.5)) };
+  const privates = ["#a", "#b"].filter(() => r.chance(0.5));
+  const at = { async, name, derived: parent !== "", privates, counts: r.chance(0.5) };
   const members = [
     ...r.some(1, 4, () => member(r, at, key(r, at))),
     ...at.privates.map((own) => member(r, at, own)),
