@@ -1,7 +1,6 @@
 //! What is known to have happened, what is unknown, and what never started.
 
 use schemars::JsonSchema;
-use serde::Deserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -42,7 +41,9 @@ impl Receipt {
 pub const REVERT_ORDINAL: Ordinal = 0;
 
 /// One effect that started.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "StoredEffect")]
+#[schemars(!from)]
 #[non_exhaustive]
 pub struct Effect {
     /// Which call.
@@ -71,18 +72,17 @@ pub enum EffectKind {
     AddedValidator,
 }
 
-impl<'de> Deserialize<'de> for Effect {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Stored {
-            ordinal: Ordinal,
-            tool: String,
-            kind: Option<EffectKind>,
-            #[serde(flatten)]
-            outcome: EffectOutcome,
-        }
+#[derive(Deserialize)]
+struct StoredEffect {
+    ordinal: Ordinal,
+    tool: String,
+    kind: Option<EffectKind>,
+    #[serde(flatten)]
+    outcome: EffectOutcome,
+}
 
-        let Stored { ordinal, tool, kind, outcome } = Stored::deserialize(deserializer)?;
+impl From<StoredEffect> for Effect {
+    fn from(StoredEffect { ordinal, tool, kind, outcome }: StoredEffect) -> Self {
         // Version 0.1 stored no kind. These are the names that its own effects had.
         let kind = kind.unwrap_or(match (&*tool, &outcome) {
             _ if ordinal == REVERT_ORDINAL => EffectKind::Write,
@@ -91,7 +91,7 @@ impl<'de> Deserialize<'de> for Effect {
             (_, EffectOutcome::KnownResult { source_state: Some(_), .. }) => EffectKind::AddedValidator,
             _ => EffectKind::AddedMutation,
         });
-        Ok(Self { ordinal, tool, kind, outcome })
+        Self { ordinal, tool, kind, outcome }
     }
 }
 

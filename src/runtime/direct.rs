@@ -76,7 +76,7 @@ impl Runtime {
         // Dropping the sender tells the tool that nobody waits any more.
         let (_open, closing) = watch::channel(Closing::Open);
         let direct = Context::direct(self.project().clone(), session, closing);
-        let call = Call(Context { progress: caller.progress.clone(), ..direct });
+        let call = Call { context: Context { progress: caller.progress.clone(), ..direct } };
         let task = self.0.tasks.spawn(tool.start(arguments.to_string().into(), call));
         match caller.cancel.run_until_cancelled(task).await {
             Some(Ok(settled)) => settled,

@@ -82,7 +82,7 @@ impl RemoteTool {
         let is_risky = self.server.url.is_some() && self.spec.class.is_effect();
         let connected = tokio::select! {
             biased;
-            _ = call.0.closed() => {
+            _ = call.context.closed() => {
                 return Answer::rejected(ChildFailureKind::FrontendClosed, "the cell closed before the call was sent");
             }
             connected = self.server.connect(|connection| is_risky || !self.is_on(connection)) => connected,

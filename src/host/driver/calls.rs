@@ -77,7 +77,7 @@ impl Driver<'_> {
             }
             let Queued { ticket, tool, arguments } = queued;
             let span = tracing::info_span!("call", ordinal = ticket.ordinal, tool = ticket.tool);
-            let task = self.tasks.spawn(tool.start(arguments, Call(call)).instrument(span));
+            let task = self.tasks.spawn(tool.start(arguments, Call { context: call }).instrument(span));
             self.tickets.insert(task.id(), ticket);
             let stats = &mut self.ledger.account.facts.stats;
             stats.max_in_flight = stats.max_in_flight.max(self.schedule.in_flight());

@@ -38,7 +38,7 @@ impl Tool for ReadCell {
         "What a cell did, by cell_id or idempotency_key: use it after a lost reply instead of running the cell again.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ReadCellArguments, Call(call): Call) -> Answer<ReadCellOutput> {
+    async fn call(&self, arguments: ReadCellArguments, Call { context: call }: Call) -> Answer<ReadCellOutput> {
         blocking(move || {
             let project = &call.project;
             let name = match (arguments.cell_id, arguments.idempotency_key) {

@@ -91,7 +91,11 @@ impl Tool for ReadSessionHandoff {
                                its validation is failed, proven, unproven, stale or not_run.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ReadSessionHandoffArguments, Call(call): Call) -> Answer<ReadSessionHandoffOutput> {
+    async fn call(
+        &self,
+        arguments: ReadSessionHandoffArguments,
+        Call { context: call }: Call,
+    ) -> Answer<ReadSessionHandoffOutput> {
         let session = call.session.unwrap_or_else(|| Request::DEFAULT_SESSION.into());
         blocking(move || gather(&call.project, session, &arguments))
             .await

@@ -21,7 +21,7 @@ impl Tool for ReconcileEffects {
                                lists what only a person can settle. Then read the cell again.";
     const CLASS: Class = Class::Control;
 
-    async fn call(&self, _: ReconcileEffectsArguments, Call(call): Call) -> Answer<Reconciliation> {
+    async fn call(&self, _: ReconcileEffectsArguments, Call { context: call }: Call) -> Answer<Reconciliation> {
         match blocking(move || history::reconcile(&call.project)).await {
             Ok(report) if report.unresolved.is_empty() => Answer::done(report),
             Ok(report) => Answer::done(report).failed("some outcomes stay unknown until a person settles them"),

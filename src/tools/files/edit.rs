@@ -76,7 +76,7 @@ impl Tool for EditProjectFiles {
         A cell has one attempt, so put every change in one call.";
     const CLASS: Class = Class::Mutation;
 
-    async fn call(&self, arguments: EditArguments, Call(call): Call) -> Answer<Self::Output> {
+    async fn call(&self, arguments: EditArguments, Call { context: call }: Call) -> Answer<Self::Output> {
         blocking(move || edit(arguments, &call).unwrap_or_else(Written::failure)).await
     }
 }

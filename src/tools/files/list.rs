@@ -73,7 +73,7 @@ impl Tool for ListProjectTrackedFiles {
         "Lists the files that git tracks or does not ignore, in path order. Needs no git.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ListArguments, Call(call): Call) -> Answer<ListOutput> {
+    async fn call(&self, arguments: ListArguments, Call { context: call }: Call) -> Answer<ListOutput> {
         blocking(move || list(call.workspace(), &arguments)).await
     }
 }

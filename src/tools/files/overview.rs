@@ -75,7 +75,7 @@ impl Tool for ReadProjectOverview {
     const DESCRIPTION: &'static str = "Says what kind of project this is and where to start reading, from file names.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: OverviewArguments, Call(call): Call) -> Answer<OverviewOutput> {
+    async fn call(&self, arguments: OverviewArguments, Call { context: call }: Call) -> Answer<OverviewOutput> {
         blocking(move || overview(call.workspace(), &arguments)).await
     }
 }

@@ -107,7 +107,7 @@ impl Tool for ReadFiles {
         "Reads text files, whole or by lines. Each item succeeds or fails alone, and gives a read_revision for edits.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ReadArguments, Call(call): Call) -> Answer<ReadOutput> {
+    async fn call(&self, arguments: ReadArguments, Call { context: call }: Call) -> Answer<ReadOutput> {
         let limits = call.project.config.limits;
         if arguments.items.len() as u64 > limits.files_per_call {
             let (count, allowed) = (arguments.items.len(), limits.files_per_call);

@@ -41,7 +41,7 @@ impl Tool for UndoCell {
         If a file has changed since, it changes nothing. The undo is a cell too, and can be undone.";
     const CLASS: Class = Class::Mutation;
 
-    async fn call(&self, arguments: UndoArguments, Call(call): Call) -> Answer<Self::Output> {
+    async fn call(&self, arguments: UndoArguments, Call { context: call }: Call) -> Answer<Self::Output> {
         blocking(move || undo(&arguments.cell_id, &call).unwrap_or_else(Written::failure)).await
     }
 }

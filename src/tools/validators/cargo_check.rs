@@ -52,7 +52,7 @@ impl Tool for CargoCheck {
     const DESCRIPTION: &str = "Runs `cargo check` in a sandbox and gives the compiler's diagnostics.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: CargoCheckArguments, Call(call): Call) -> Answer<Validation> {
+    async fn call(&self, arguments: CargoCheckArguments, Call { context: call }: Call) -> Answer<Validation> {
         let selection = Selection {
             packages: arguments.package.into_iter().chain(arguments.packages.into_iter().flatten()).collect(),
             features: arguments.features.map(Vec::from).unwrap_or_default(),

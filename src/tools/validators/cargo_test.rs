@@ -43,7 +43,7 @@ impl Tool for CargoTest {
     const DESCRIPTION: &str = "Runs `cargo test` in a sandbox and gives each failed test's assertion.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: CargoTestArguments, Call(call): Call) -> Answer<Validation> {
+    async fn call(&self, arguments: CargoTestArguments, Call { context: call }: Call) -> Answer<Validation> {
         let selection = Selection {
             packages: arguments.package.into_iter().chain(arguments.packages.into_iter().flatten()).collect(),
             filter: arguments.filter,

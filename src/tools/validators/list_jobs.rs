@@ -73,7 +73,7 @@ impl Tool for ListJobs {
     const DESCRIPTION: &str = "Lists validator jobs, newest first, without their logs.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ListJobsArguments, Call(call): Call) -> Answer<JobList> {
+    async fn call(&self, arguments: ListJobsArguments, Call { context: call }: Call) -> Answer<JobList> {
         let limit = arguments.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get).min(LARGEST_LIMIT);
         blocking(move || match jobs::list(&call.project, call.session.as_deref(), arguments.status, limit + 1) {
             Ok(found) => Answer::done(JobList {

@@ -117,7 +117,7 @@ impl Tool for ObserveJobs {
     const DESCRIPTION: &str = "Gives the state and result of validator jobs, and can wait for them. Starts nothing.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ObserveJobsArguments, Call(call): Call) -> Answer<Observations> {
+    async fn call(&self, arguments: ObserveJobsArguments, Call { context: call }: Call) -> Answer<Observations> {
         let problem = if !(1..=MOST_ITEMS).contains(&arguments.items.len()) {
             format!("items: give 1 to {MOST_ITEMS} jobs")
         } else if arguments.wait_secs > Some(LONGEST_WAIT_SECS) {

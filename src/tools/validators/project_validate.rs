@@ -94,7 +94,7 @@ impl Tool for ProjectValidate {
         "Checks a Rust, Go, Python or Node project in a sandbox, or runs a validator named in cellgate.toml.";
     const CLASS: Class = Class::Validator;
 
-    async fn call(&self, arguments: ProjectValidateArguments, Call(call): Call) -> Answer<Validation> {
+    async fn call(&self, arguments: ProjectValidateArguments, Call { context: call }: Call) -> Answer<Validation> {
         let actions = match (arguments.action, arguments.actions) {
             (Some(action), None) => vec![action],
             (None, Some(actions)) if (1..=MOST_ACTIONS).contains(&actions.len()) => actions,

@@ -44,7 +44,7 @@ impl Tool for StopJob {
     const DESCRIPTION: &str = "Stops a job and every process that it started.";
     const CLASS: Class = Class::Control;
 
-    async fn call(&self, arguments: StopJobArguments, Call(call): Call) -> Answer<StoppedJob> {
+    async fn call(&self, arguments: StopJobArguments, Call { context: call }: Call) -> Answer<StoppedJob> {
         if !arguments.confirm {
             return Answer::not_started("confirmation_required", "set `confirm` to true to stop the job");
         }

@@ -72,7 +72,7 @@ impl Tool for ReadWorkspaceChanges {
         "Gives the branch and every change since the last commit: staged, unstaged, untracked.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ChangesArguments, Call(call): Call) -> Answer<ChangesOutput> {
+    async fn call(&self, arguments: ChangesArguments, Call { context: call }: Call) -> Answer<ChangesOutput> {
         match blocking(move || changes(&call, arguments.include_diff)).await {
             Ok(output @ ChangesOutput { truncated, .. }) => Answer::new(output, Fact::Done { truncated }),
             Err(GitError::NoRepository | GitError::NotInstalled) => Answer::done(ChangesOutput::default()),

@@ -70,7 +70,7 @@ impl Tool for ReadGitDiffHunks {
     const DESCRIPTION: &'static str = "Gives `git diff` as hunks. By default: the unstaged changes to tracked files.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: HunksArguments, Call(call): Call) -> Answer<HunksOutput> {
+    async fn call(&self, arguments: HunksArguments, Call { context: call }: Call) -> Answer<HunksOutput> {
         ask_git(call, move |git, call| hunks(&git, call, &arguments)).await
     }
 }

@@ -52,7 +52,7 @@ impl Tool for ReadGitLog {
     const DESCRIPTION: &'static str = "Lists the commits that touch the workspace, newest first.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: LogArguments, Call(call): Call) -> Answer<LogOutput> {
+    async fn call(&self, arguments: LogArguments, Call { context: call }: Call) -> Answer<LogOutput> {
         ask_git(call, move |git, _| log(&git, &arguments).map(Answer::done)).await
     }
 }

@@ -40,7 +40,7 @@ impl Tool for ReadGitReviewSummary {
     const DESCRIPTION: &'static str = "Counts the lines that differ between two commits, in all and by file.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, arguments: ReviewArguments, Call(call): Call) -> Answer<ReviewOutput> {
+    async fn call(&self, arguments: ReviewArguments, Call { context: call }: Call) -> Answer<ReviewOutput> {
         ask_git(call, move |git, _| {
             let commits = Comparison::Commits(git.commit(&arguments.base_commit)?, git.commit(&arguments.head_commit)?);
             let mut files = git.stats(&commits)?;

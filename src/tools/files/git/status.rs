@@ -33,7 +33,7 @@ impl Tool for GetGitStatus {
     const DESCRIPTION: &'static str = "Gives the workspace's git status as porcelain text.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, _: StatusArguments, Call(call): Call) -> Answer<StatusOutput> {
+    async fn call(&self, _: StatusArguments, Call { context: call }: Call) -> Answer<StatusOutput> {
         match blocking(move || call.tree.git()?.status()).await {
             Ok(lines) => Answer::done(StatusOutput {
                 stdout: lines.iter().map(porcelain).collect(),

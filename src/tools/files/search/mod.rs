@@ -139,7 +139,11 @@ impl Tool for SearchProjectTexts {
         "Searches text files by line, in path order, honouring ignore files. Each query succeeds or fails alone.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, SearchArguments { queries }: SearchArguments, Call(call): Call) -> Answer<SearchOutput> {
+    async fn call(
+        &self,
+        SearchArguments { queries }: SearchArguments,
+        Call { context: call }: Call,
+    ) -> Answer<SearchOutput> {
         if queries.len() > MAX_QUERIES {
             let message = format!("queries: {} are more than the {MAX_QUERIES} that one call takes", queries.len());
             return Answer::rejected(ChildFailureKind::InvalidArguments, message);
