@@ -57,6 +57,19 @@ fn every_link_leads_to_a_file() {
 }
 
 #[test]
+fn every_file_that_the_pages_for_developers_name_exists() {
+    for page in ["docs/architecture.md", "docs/testing.md"] {
+        let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
+        let is_path = |code: &&str| code.contains('/') && !code.contains(char::is_whitespace);
+        let paths: Vec<_> = text.split('`').skip(1).step_by(2).filter(is_path).collect();
+        assert!(!paths.is_empty());
+        for path in paths {
+            assert!(Path::new(ROOT).join(path).exists(), "{page} names {path}");
+        }
+    }
+}
+
+#[test]
 fn the_example_renames_across_files_and_runs_the_tests() {
     let w = Workspace::from_fixture("inventory");
     let done = w.run(include_str!("../../examples/rename.js"), &["--require", "change,validation"]);
