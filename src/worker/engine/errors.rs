@@ -122,12 +122,14 @@ fn frames_of(error: &JsObject, context: &mut Context) -> Vec<Frame> {
     frames.skip_while(|frame| classes.iter().any(|class| *class == *frame.function)).collect()
 }
 
-fn text_of(error: &JsObject, key: JsString, context: &mut Context) -> String {
-    error.get(key, context).and_then(|it| it.to_string(context)).unwrap_or_default().to_std_string_lossy()
+fn text_of(error: &JsObject, key: JsString, context: &mut Context) -> Option<String> {
+    let value = error.get(key, context).ok().filter(|it| !it.is_undefined())?;
+    Some(value.to_string(context).ok()?.to_std_string_lossy())
 }
 
 fn headline(error: &JsObject, context: &mut Context) -> String {
-    let (name, message) = (text_of(error, js_string!("name"), context), text_of(error, js_string!("message"), context));
+    let name = text_of(error, js_string!("name"), context).unwrap_or_else(|| "Error".into());
+    let message = text_of(error, js_string!("message"), context).unwrap_or_default();
     if message.is_empty() { name } else { format!("{name}: {message}") }
 }
 
@@ -180,7 +182,7 @@ fn improve(error: &JsObject, context: &mut Context) -> Option<usize> {
     if let Some((_, offset)) = session.state.borrow().improved.as_ref().filter(|(last, _)| last == error) {
         return *offset;
     }
-    let message = text_of(error, js_string!("message"), context);
+    let message = text_of(error, js_string!("message"), context).unwrap_or_default();
     end_if_out_of_memory(&message);
     let frames = frames_of(error, context);
     let suspect = session.state.borrow_mut().suspect.take();

@@ -143,9 +143,9 @@ fn a_caught_error_has_names_and_a_true_stack() {
 
 #[test]
 fn an_error_with_a_foreign_prototype_still_has_a_stack_that_is_not_listed() {
-    let source = "const error = Reflect.construct(TypeError, ['no'], Object), before = typeof error.stack;
+    let source = "const error = Reflect.construct(TypeError, ['no'], Object), before = error.stack.split('\\n')[0];
         error.stack = 'mine'; return [before, error.stack, Object.keys(error)]";
-    assert_eq!(Cells::new().run(source)["result"], json!(["string", "mine", []]));
+    assert_eq!(Cells::new().run(source)["result"], json!(["Error: no", "mine", []]));
 }
 
 #[test]

@@ -22,6 +22,7 @@ function show(value, depth) {
   }
   const keys = kind === "Promise" ? [] : Reflect.ownKeys(value);
   if (kind === "Arguments" && keys.includes("callee")) keys.splice(keys.indexOf("callee"), 1);
+  if (kind === "Error" && keys.includes("stack")) keys.splice(keys.indexOf("stack"), 1);
   for (let i = 0; i < keys.length; i++) {
     const own = Object.getOwnPropertyDescriptor(value, keys[i]);
     let part = keys[i] === String(i) ? "" : show(keys[i]) + ": ";

@@ -74,14 +74,15 @@ function constructor(r, at) {
     r.maybe(logged(value(r, at)), 0.3),
     at.derived ? parent() : "",
     r.some(0, 2, () => stmt`log(${value(r, at)});`),
-    r.maybe(stmt`return ${r.word("({p:7}) 1 undefined this Object.freeze(this)")};`, 0.15),
+    // A subclass of one that freezes its instances is a known difference, which docs/scripts.md lists.
+    r.maybe(stmt`return ${r.word(`({p:7}) 1 undefined this ${at.extended ? "this" : "Object.freeze(this)"}`)};`, 0.15),
   );
   return code`constructor(...given) ${steps}`;
 }
 
-function definition(r, { async }, name, parent) {
+function definition(r, { async }, name, parent, extended) {
   const privates = ["#a", "#b"].filter(() => r.chance(0.5));
-  const at = { async, name, derived: parent !== "", privates, counts: r.chance(0.5) };
+  const at = { async, name, derived: parent !== "", extended, privates, counts: r.chance(0.5) };
   const members = [
     ...r.some(1, 4, () => member(r, at, key(r, at))),
     ...at.privates.map((own) => member(r, at, own)),
@@ -125,7 +126,7 @@ export function classes(r, mode) {
   );
   return [
     stmt`let n = 0, outer = "q", it = {}, made = [];`,
-    ...names.map((name, i) => definition(r, mode, name, i === 0 ? root : names[i - 1])),
+    ...names.map((name, i) => definition(r, mode, name, i === 0 ? root : names[i - 1], i < names.length - 1)),
     logged(expr`it = new ${names.at(-1)}()`),
     ...r.some(3, 7, () => use(r, names)),
   ];
