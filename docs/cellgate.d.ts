@@ -722,8 +722,6 @@ declare namespace Cellgate {
     ordinal: number;
     /** The tool's name. */
     tool: string;
-    /** What can show how it ended. */
-    kind: "write" | "job" | "added_mutation" | "added_validator";
   } & {
     outcome: "known_result" | "job_handoff" | "outcome_unknown";
     /** Whether it reported success. */

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellOutput, CellResult, Failure, Ordinal, Receipt, Refusal};
+use super::{CellOutput, CellResult, EffectKind, Failure, Ordinal, Receipt, Refusal};
 
 const WOULD_REPEAT: &str = "Effects had already started (see effect_receipt), and running the cell again would \
                             repeat its effects.";
@@ -40,6 +40,17 @@ struct Doubt {
 impl Account {
     pub fn of(facts: CellOutput, ending: Ending) -> Self {
         Self { facts, ending, doubts: Vec::new() }
+    }
+
+    pub fn effect_kinds(&self) -> Vec<EffectKind> {
+        self.facts.effects().iter().map(|effect| effect.kind).collect()
+    }
+
+    /// Puts back what its JSON leaves out.
+    pub fn with_effect_kinds(mut self, kinds: Vec<EffectKind>) -> Self {
+        let effects = self.facts.effect_receipt.iter_mut().flat_map(|receipt| &mut receipt.children);
+        effects.zip(kinds).for_each(|(effect, kind)| effect.kind = kind);
+        self
     }
 
     pub fn fail(&mut self, failure: Failure) {

@@ -42,7 +42,7 @@ pub const REVERT_ORDINAL: Ordinal = 0;
 
 /// One effect that started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(from = "StoredEffect")]
+#[serde(from = "WireEffect")]
 #[schemars(!from)]
 #[non_exhaustive]
 pub struct Effect {
@@ -50,7 +50,8 @@ pub struct Effect {
     pub ordinal: Ordinal,
     /// The tool's name.
     pub tool: String,
-    /// What can show how it ended.
+    /// What can show how it ended. The journal stores it, and a receipt's JSON does not have it.
+    #[serde(skip)]
     pub kind: EffectKind,
     /// What is known of it.
     #[serde(flatten)]
@@ -73,24 +74,23 @@ pub enum EffectKind {
 }
 
 #[derive(Deserialize)]
-struct StoredEffect {
+struct WireEffect {
     ordinal: Ordinal,
     tool: String,
-    kind: Option<EffectKind>,
     #[serde(flatten)]
     outcome: EffectOutcome,
 }
 
-impl From<StoredEffect> for Effect {
-    fn from(StoredEffect { ordinal, tool, kind, outcome }: StoredEffect) -> Self {
-        // Version 0.1 stored no kind. These are the names that its own effects had.
-        let kind = kind.unwrap_or(match (&*tool, &outcome) {
+impl From<WireEffect> for Effect {
+    fn from(WireEffect { ordinal, tool, outcome }: WireEffect) -> Self {
+        // A recording has no kinds, and neither has a cell that version 0.1 stored.
+        let kind = match (&*tool, &outcome) {
             _ if ordinal == REVERT_ORDINAL => EffectKind::Write,
             ("edit_project_files" | "undo_cell", _) => EffectKind::Write,
             ("project_validate" | "cargo_check" | "cargo_test", _) => EffectKind::Job,
             (_, EffectOutcome::KnownResult { source_state: Some(_), .. }) => EffectKind::AddedValidator,
             _ => EffectKind::AddedMutation,
-        });
+        };
         Self { ordinal, tool, kind, outcome }
     }
 }

@@ -11,7 +11,7 @@ use crate::base::{now_ms, shorten};
 use crate::cell::{Account, EffectKind};
 use crate::cell::{CellResult, Header, Step};
 
-const COLUMNS: &str = "header, result, stage, owner, unresolved, cut_short, seal, fingerprint, format";
+const COLUMNS: &str = "header, result, stage, owner, unresolved, cut_short, seal, fingerprint, effect_kinds";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
@@ -64,8 +64,8 @@ impl CellRow {
         Ok(Self {
             header: row.get::<_, Json<_>>(0)?.0,
             account: match row.get(8)? {
-                1 => Account::behind(row.get::<_, Json<CellResult>>(1)?.0),
-                _ => row.get::<_, Json<_>>(1)?.0,
+                None => Account::behind(row.get::<_, Json<CellResult>>(1)?.0),
+                Some(Json(kinds)) => row.get::<_, Json<Account>>(1)?.0.with_effect_kinds(kinds),
             },
             stage: row.get(2)?,
             owner: row.get(3)?,
@@ -80,12 +80,12 @@ impl CellRow {
 /// Inserts or updates `cell`, and gives its number.
 pub(super) fn save(transaction: &Transaction, workspace: &WorkspaceId, cell: &CellRow) -> Result<i64> {
     let sql = "INSERT INTO cells (id, workspace, session, key, fingerprint, stage, owner, verdict, unresolved,
-                                  cut_short, started_ms, updated_ms, seal, result, header, format)
+                                  cut_short, started_ms, updated_ms, seal, result, header, effect_kinds)
         VALUES (:id, :workspace, :session, :key, :fingerprint, :stage, :owner, :verdict, :unresolved,
-                       :cut_short, :started_ms, :updated_ms, :seal, :result, :header, 2)
+                       :cut_short, :started_ms, :updated_ms, :seal, :result, :header, :kinds)
         ON CONFLICT (id) DO UPDATE
-               SET (stage, owner, verdict, unresolved, cut_short, updated_ms, seal, result, header, format) =
-                   (:stage, :owner, :verdict, :unresolved, :cut_short, :updated_ms, :seal, :result, :header, 2)
+               SET (stage, owner, verdict, unresolved, cut_short, updated_ms, seal, result, header, effect_kinds) =
+                   (:stage, :owner, :verdict, :unresolved, :cut_short, :updated_ms, :seal, :result, :header, :kinds)
         RETURNING number";
     let values = named_params! {
         ":id": cell.id(),
@@ -103,6 +103,7 @@ pub(super) fn save(transaction: &Transaction, workspace: &WorkspaceId, cell: &Ce
         ":seal": cell.seal.as_ref().map(Json),
         ":result": Json(&cell.account),
         ":header": Json(&cell.header),
+        ":kinds": Json(cell.account.effect_kinds()),
     };
     Ok(transaction.prepare_cached(sql)?.query_one(values, |row| row.get(0))?)
 }

@@ -1,5 +1,5 @@
--- 1: `result` is the finished result. 2: it is the account from which that is drawn.
-ALTER TABLE cells ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+-- JSON: the kind of each effect. With it, `result` is the cell's account. Without, it is the finished result.
+ALTER TABLE cells ADD COLUMN effect_kinds TEXT;
 
 -- The selection may reach code that a run with none leaves out.
 ALTER TABLE job_verdicts ADD COLUMN may_widen INTEGER NOT NULL DEFAULT FALSE;

@@ -148,7 +148,8 @@ fn a_cell_that_version_1_held_is_approved_whatever_keys_the_configuration_has_ga
     assert_eq!(w.read("migrations/1.sql"), "old\n");
 
     w.write("cellgate.toml", settings);
-    let effects = json!([{"kind": "write", "state_changed": true}, {"kind": "job", "success": true}]);
+    let effects =
+        json!([{"tool": "edit_project_files", "state_changed": true}, {"tool": "project_validate", "success": true}]);
     expect(&approve(), json!({"exit": 0, "output": {"result": "old\n", "effect_receipt": {"children": effects}}}));
     assert_eq!(w.read("migrations/1.sql"), "new\n");
     expect(&approve(), json!({"exit": 1, "error": has("already approved")}));
@@ -160,7 +161,8 @@ fn a_store_that_version_1_pushed_to_is_pulled_replayed_and_restored() {
     expect(&w.cli(&["pull", "--all", "--store", store.to_str().unwrap()]), json!({"exit": 0, "cells": [{}]}));
     expect(&w.cli(&["replay", "last"]), json!({"exit": 0, "matched": true}));
     let shown = w.cli(&["show", "last"]);
-    let effects = json!([{"kind": "write", "success": true}, {"kind": "job", "success": false}]);
+    let effects =
+        json!([{"tool": "edit_project_files", "success": true}, {"tool": "project_validate", "success": false}]);
     expect(&shown["result"]["output"], json!({"verdict": "failed", "effect_receipt": {"children": effects}}));
     for (snapshot, content) in [(&shown["base_snapshot"], "one"), (&shown["result"]["output"]["snapshot_id"], "uno")] {
         expect(&w.cli(&["restore", snapshot.as_str().unwrap(), &format!("../{content}")]), json!({"exit": 0}));
