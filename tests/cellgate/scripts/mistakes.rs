@@ -186,3 +186,10 @@ fn a_script_cannot_forge_a_rejected_call() {
     let source = "const real = await tools.nope().catch(e => e); throw Object.assign(new Error(real.message), real)";
     expect(&Cells::new().run(source), json!({"failure_kind": "runtime_error", "child_failure": ABSENT}));
 }
+
+#[test]
+fn what_a_library_would_get_wrong_is_right_or_an_error() {
+    let source = r"const refused = (source) => { try { new RegExp(source, 'iv') } catch (error) { return error.name } };
+        return [String(Math.acosh(-64007.5)), ...['\\P{Ll}', '[\\w--a]', '\\p{Ll}--'].map(refused)]";
+    assert_eq!(Cells::new().run(source)["result"], json!(["NaN", "SyntaxError", "SyntaxError", null]));
+}

@@ -11,7 +11,7 @@ type Unary = fn(f64) -> f64;
 /// Node's descend from fdlibm, as the `libm` crate's do. Boa takes them from the system's C library.
 const FUNCTIONS: &[(&str, Unary)] = &[
     ("acos", libm::acos),
-    ("acosh", libm::acosh),
+    ("acosh", |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
     ("asin", libm::asin),
     ("asinh", libm::asinh),
     ("atan", libm::atan),

@@ -87,15 +87,28 @@ impl<'a> Lowerer<'a> {
         self.receiver.is_used_by_an_inner_arrow = true;
     }
 
+    /// Boa lets a function assign to its own name unless that very function asks for strict mode. One with a default
+    /// cannot ask, so its name becomes a constant around it.
+    pub(super) fn plain_function(&mut self, it: &Function<'a>) {
+        let cannot_ask = self.is_strict && it.is_expression() && !it.params.is_simple_parameter_list();
+        let Some(name) = it.id.as_ref().filter(|_| cannot_ask) else {
+            it.id.iter().for_each(|name| self.visit_binding_identifier(name));
+            return self.function(it, it.span, Receiver::default());
+        };
+        let constant = self.spelling(&name.name);
+        self.insert(it.span.start, format!("((()=>{{const {constant}={{\"{}\":", name.name));
+        self.replace(name.span, |_| {});
+        self.function(it, it.span, Receiver::default());
+        self.insert(it.span.end, format!("}}[\"{}\"];return {constant}}})())", name.name));
+    }
+
     /// `shown` is the text that `toString` gives.
     pub(super) fn function(&mut self, it: &Function<'a>, shown: Span, receiver: Receiver) {
         let Some(body) = &it.body else { return };
-        it.id.iter().for_each(|name| self.visit_binding_identifier(name));
         self.within(receiver, |this| {
             this.body.is_async_generator = it.r#async && it.generator;
             this.body.is_derived_constructor = this.receiver.constructor.as_ref().is_some_and(|it| it.is_derived);
             let mut first = String::new();
-            // Boa lets a function assign to its own name unless that very function asks for strict mode.
             if this.is_strict && it.is_expression() && it.id.is_some() && it.params.is_simple_parameter_list() {
                 first += "'use strict';";
             }

@@ -236,7 +236,7 @@ impl<'a> Visit<'a> for Lowerer<'a> {
     }
 
     fn visit_function(&mut self, it: &ast::Function<'a>, _: ScopeFlags) {
-        self.function(it, it.span, Receiver::default());
+        self.plain_function(it);
     }
 
     fn visit_simple_assignment_target(&mut self, it: &ast::SimpleAssignmentTarget<'a>) {

@@ -134,6 +134,7 @@ fn compile(source: &JsString, flags: &JsString) -> Result<regress::Regex, regres
         unicode_sets: has(b'v'),
         ..regress::Flags::default()
     };
+    let source = &js_string!(&respelt(&source.to_vec(), &options)?[..]);
     let pattern: Vec<u32> = if options.unicode {
         source.code_points().map(CodePoint::as_u32).collect()
     } else {
@@ -148,6 +149,31 @@ fn compile(source: &JsString, flags: &JsString) -> Result<regress::Regex, regres
         _ => return Ok(as_written),
     };
     regress::Regex::from_unicode(mended.into_iter(), regress::Flags { icase, ..options })
+}
+
+/// `source` without the escapes that the matcher misreads. It cannot ignore case in a complement, a difference or an
+/// intersection of sets, so those are refused.
+fn respelt(source: &[u16], options: &regress::Flags) -> Result<Vec<u16>, regress::Error> {
+    let at = |index: usize| source.get(index).and_then(|unit| u8::try_from(*unit).ok());
+    let (mut spelt, mut index, mut open_classes) = (Vec::with_capacity(source.len()), 0, 0_usize);
+    let in_sets = |open_classes| options.unicode_sets && open_classes > 0;
+    while index < source.len() {
+        let length = if at(index) == Some(b'\\') { 2.min(source.len() - index) } else { 1 };
+        let pair = [at(index), at(index + 1)].map(Option::unwrap_or_default);
+        let combines_sets = &pair == br"\P" || (in_sets(open_classes) && matches!(&pair, b"--" | b"&&"));
+        if combines_sets && options.unicode_sets && options.icase {
+            let text = "`\\P`, `--` and `&&` are not supported under both `i` and `v`; list both cases instead";
+            return Err(regress::Error { text: text.into() });
+        }
+        match &pair {
+            br"\u" if !options.unicode && at(index + 2) == Some(b'{') => spelt.push(b'u'.into()),
+            br"\b" if in_sets(open_classes) => spelt.extend(r"\x08".encode_utf16()),
+            _ => spelt.extend(&source[index..index + length]),
+        }
+        open_classes = (open_classes + usize::from(pair[0] == b'[')).saturating_sub(usize::from(pair[0] == b']'));
+        index += length;
+    }
+    Ok(spelt)
 }
 
 pub fn units_of(text: &JsString) -> Cow<'_, [u16]> {
