@@ -7,13 +7,13 @@ set -eu
 mkdir -p "$1"
 tools=$(cd "$1" && pwd)
 
-if [ ! -x "$tools/bin/ruff" ]; then
+if [ ! -x "$tools/bin/black" ]; then
     python3 -m venv "$tools"
-    "$tools/bin/pip" install --quiet --disable-pip-version-check pytest ruff
+    "$tools/bin/pip" install --quiet --disable-pip-version-check pytest ruff uv mypy flake8 black
 fi
 
-if [ ! -x "$tools/bin/prettier" ]; then
-    npm install --silent --global --prefix "$tools" typescript prettier
+if [ ! -x "$tools/bin/yarn" ]; then
+    npm install --silent --global --prefix "$tools" typescript prettier pnpm@10 yarn@1
 fi
 
 if [ ! -x "$tools/bin/go" ] && ! command -v go >/dev/null; then
@@ -24,3 +24,5 @@ if [ ! -x "$tools/bin/go" ] && ! command -v go >/dev/null; then
         apt-get update -qq && apt-get install -qq --yes golang-go
     fi
 fi
+
+command -v ctest >/dev/null || { apt-get update -qq && apt-get install -qq --yes cmake make; }

@@ -125,7 +125,7 @@ declare namespace Cellgate {
       candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
     }>>;
     /**
-     * Checks a Rust, Go, Python or Node project in a sandbox, or runs a validator named in cellgate.toml.
+     * Checks a Rust, Go, Python, Node, CMake or make project in a sandbox, or runs a validator named in cellgate.toml.
      * A validator: check mode, or edit mode after a successful edit.
      */
     project_validate(args?: {
@@ -135,8 +135,12 @@ declare namespace Cellgate {
       actions?: string[];
       cwd?: string;
       /** Default "auto": by the nearest manifest. */
-      adapter?: "auto" | "rust" | "go" | "python" | "node";
-      scope?: { packages?: string[] };
+      adapter?: "auto" | "rust" | "go" | "python" | "node" | "cmake" | "make";
+      scope?: {
+        packages?: string[];
+        /** Limits format_check to the files that this cell changed. */
+        changed?: boolean;
+      };
       test?: {
         filter?: string;
         /** Default true: a run that executes no test fails. */
@@ -570,6 +574,8 @@ declare namespace Cellgate {
     source_digest?: string;
     /** It checked a dry run's private copy, and so is no evidence about the workspace. */
     dry_run?: boolean;
+    /** It changed source in its own view, so its result speaks of other bytes and proves nothing. */
+    altered?: boolean;
   };
 
   type Audit = {
@@ -606,6 +612,8 @@ declare namespace Cellgate {
     continuation?: Continuation;
     source_state?: SourceState;
     workspace_audit?: Audit;
+    /** Source that the validator wrote to, and that is as it was before. */
+    discarded_writes?: string[];
     duration_ms?: number;
     sandbox?: "none" | "landlock" | "full";
     /** What a lower sandbox level lacks, and how to raise it. */
@@ -636,6 +644,8 @@ declare namespace Cellgate {
     continuation?: Continuation;
     source_state?: SourceState;
     workspace_audit?: Audit;
+    /** Source that the validator wrote to, and that is as it was before. */
+    discarded_writes?: string[];
     duration_ms?: number;
     sandbox?: "none" | "landlock" | "full";
     /** What a lower sandbox level lacks, and how to raise it. */

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// The first argument that asks for a helper. The number changes when their protocols do.
-const MARKER: &str = "--cellgate-helper-1";
+const MARKER: &str = "--cellgate-helper-2";
 
 #[derive(Clone, Copy, Debug, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]

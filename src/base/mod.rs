@@ -1,9 +1,11 @@
 //! What every other part may use: ids, digests, locks, the state folder's layout and the helper roles.
 
+mod claim;
 mod clock;
 mod digest;
 pub mod fail_points;
 mod folders;
+pub mod held;
 pub mod helper;
 mod identity;
 mod ids;
@@ -16,6 +18,7 @@ mod text;
 pub mod user_file;
 pub mod wire_path;
 
+pub use claim::Claim;
 pub use clock::now_ms;
 pub use digest::{hex, sha256_hex};
 pub(crate) use fail_points::fail_point;
@@ -25,4 +28,4 @@ pub use ids::{CellId, JobId, OwnerId, RepositoryId, SnapshotId, WorkspaceId, Wri
 pub use state::{Area, StateFolder};
 pub use tasks::{blocking, joined, lock};
 pub(crate) use text::display_as_wire_name;
-pub use text::{nearest, shorten};
+pub use text::{name_some, nearest, shorten};

@@ -23,9 +23,11 @@ pub enum Area {
     Retention,
     /// For each workspace, the notes and caches of its confined commands.
     Sandbox,
-    /// For each workspace, the copies on which isolated validators run.
+    /// For each workspace, what the commands of its running jobs have written.
+    Views,
+    /// For each workspace, the copies on which dry runs and isolated validators work.
     Frozen,
-    /// The private trees of dry runs.
+    /// Where version 0.1 kept the private trees of dry runs.
     Scratch,
     /// For each workspace, the hashes of its files as they were last seen.
     StatCache,

@@ -28,3 +28,10 @@ macro_rules! display_as_wire_name {
     )+};
 }
 pub(crate) use display_as_wire_name;
+
+/// The first few of `names`, and how many of the `total` that leaves.
+pub fn name_some(names: impl Iterator<Item = impl ToString>, total: usize) -> String {
+    let named: Vec<_> = names.take(5).map(|it| it.to_string()).collect();
+    let others = if total > named.len() { format!(" and {} more", total - named.len()) } else { String::new() };
+    format!("{}{others}", named.join(", "))
+}

@@ -58,6 +58,9 @@ pub struct SourceState {
     /// It checked a dry run's private copy, and so is no evidence about the workspace.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
+    /// It changed source in its own view, so its result speaks of other bytes and proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub altered: bool,
 }
 
 impl SourceState {
@@ -69,6 +72,7 @@ impl SourceState {
             start_fence: fence.clone(),
             source_digest: None,
             dry_run: false,
+            altered: false,
         };
         unjudged.judged(fence.as_ref(), None)
     }
@@ -89,8 +93,9 @@ impl SourceState {
         };
         let freshness = match (self.source_digest.as_deref(), digest) {
             _ if self.dry_run => Freshness::Unproven,
-            (Some(checked), Some(now)) if checked == now => Freshness::Proven,
-            (Some(_), Some(_)) => Freshness::Stale,
+            (Some(checked), Some(now)) if checked != now => Freshness::Stale,
+            (Some(_), Some(_)) if self.altered => Freshness::Unproven,
+            (Some(_), Some(_)) => Freshness::Proven,
             _ if observed == FenceObservation::Crossed => Freshness::Stale,
             _ => Freshness::Unproven,
         };

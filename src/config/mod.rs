@@ -38,6 +38,8 @@ pub struct Config {
 pub struct ValidatorConfig {
     pub command: Vec<String>,
     pub timeout_secs: Option<u64>,
+    /// The JUnit report that the command writes, or a folder of them.
+    pub junit: Option<String>,
 }
 
 /// How tightly a validator is confined, weakest first.

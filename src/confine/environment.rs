@@ -3,6 +3,7 @@
 use crate::toolchains;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::ops::Range;
 
 const FOR_BUILDS: &str = "\
     PATH USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_* CI NO_COLOR SOURCE_DATE_EPOCH SSL_CERT_FILE SSL_CERT_DIR \
@@ -44,19 +45,20 @@ pub fn filter(
         }
         let is_needed =
             is_in(FOR_BUILDS, |it| it.variables) || (connection == Connection::Network && is_for_the_network);
-        is_needed && !CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && !has_login(value)
+        is_needed && !CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) && find_login(value).is_none()
     };
     host.filter(|(name, value)| allowed(&name.to_string_lossy(), &value.to_string_lossy())).collect()
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
 
-/// Whether `text` holds a web address with a user or a password in it.
-pub fn has_login(text: &str) -> bool {
-    let logs_in = |rest: &str| rest.split(['/', '\n', ' ']).next().is_some_and(|authority| authority.contains('@'));
-    ["http://", "https://"].iter().any(|scheme| text.split(scheme).skip(1).any(logs_in))
+/// Where `text` has the user and the password of a web address, with the `@` after them.
+pub fn find_login(text: &str) -> Option<Range<usize>> {
+    let mut starts =
+        ["http://", "https://"].into_iter().flat_map(|it| text.match_indices(it)).map(|(at, it)| at + it.len());
+    starts.find_map(|start| Some(start..start + text[start..].split(['/', '\n', ' ', '"']).next()?.rfind('@')? + 1))
 }
 
 #[cfg(test)]

@@ -3,19 +3,20 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
 use super::layout::Purpose;
-use super::terms::View;
+use super::terms::Basis;
 use super::{Launch, Sandbox, SandboxError, Streams};
+use crate::base::hex;
 use crate::base::poll::is_readable;
-use crate::base::{hex, sha256_hex};
 use crate::toolchains;
-use crate::toolchains::{PackageManager, Shortage, package_managers};
+use crate::toolchains::{Download, PackageManager, Shortage, package_managers};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const PATIENCE_CHECKED_EVERY: Duration = Duration::from_millis(50);
@@ -24,9 +25,9 @@ const QUOTED_BYTES: usize = 1500;
 /// What a step printed, if it failed.
 type Complaint = Option<String>;
 
-struct Fetch<'a> {
-    sandbox: &'a Sandbox,
-    launch: &'a Launch,
+pub(super) struct Fetch<'a> {
+    pub sandbox: &'a Sandbox,
+    pub launch: &'a Launch,
     give_up: &'a mut dyn FnMut() -> bool,
     deadline: Instant,
 }
@@ -35,13 +36,16 @@ impl Sandbox {
     /// Fetches what `launch` needs, if it may run a package manager. `give_up` is asked every 50 ms.
     pub fn fetch(&self, launch: &Launch, give_up: &mut dyn FnMut() -> bool) -> Result<(), SandboxError> {
         let mut fetch = Fetch { sandbox: self, launch, give_up, deadline: Instant::now() + TIME_LIMIT };
-        let words = || launch.command.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric()));
-        if self.layout.terms.view == View::ReadOnly {
+        if self.layout.terms.basis == Basis::ReadOnly {
             return Ok(());
+        }
+        // After the first command, the view may hold settings that nobody has looked at.
+        if !self.has_installed.swap(true, Ordering::Relaxed) {
+            toolchains::installers().try_for_each(|installer| fetch.install(installer))?;
         }
         for manager in package_managers() {
             let may_run_it =
-                matches!(launch.program_name(), "make" | "just") || words().any(|it| it == manager.program);
+                matches!(launch.program_name(), "make" | "just") || launch.words().any(|it| it == manager.program);
             let needs_none =
                 launch.command.get(1).is_some_and(|verb| manager.fetching.needless_for.contains(&verb.as_str()));
             if !may_run_it || needs_none {
@@ -64,8 +68,7 @@ impl Fetch<'_> {
         let Some(root) = layout.project_root(manager, &layout.cwd(self.launch), layout.survey()?) else {
             return Ok(());
         };
-        let name = sha256_hex(format!("{} {}", manager.program, root.display()).as_bytes());
-        let stamp_file = layout.terms.folder().join(format!("fetched-{}", &name[..16]));
+        let stamp_file = layout.stamp_file(manager.program, &root);
         if fs::read_to_string(&stamp_file).ok() == Some(self.stamp(manager, &root)?) {
             return Ok(());
         }
@@ -117,27 +120,37 @@ impl Fetch<'_> {
         let shortage =
             Shortage { root, cwd: &cwd, complaint, read: &|path| layout.read(path), seen: &|path| layout.seen(path) };
         let download = (manager.fetching.download)(&shortage)?;
-        let mut launch = Launch {
+        let launch = Launch {
             command: download.command.clone(),
             cwd: self.launch.cwd.clone(),
             env: download.environment.clone(),
         };
-        launch.env.push(("GIT_TERMINAL_PROMPT".into(), "0".into()));
-        let complaint = self.step(Purpose::Download(&download), &launch)?;
+        let complaint = self.download_with(&download, launch)?;
         Ok(complaint
             .map(|it| format!("dependencies are missing, and fetching them failed; run `{by_hand}` yourself\n{it}")))
     }
 
+    pub(super) fn download_with(&mut self, download: &Download, mut launch: Launch) -> Result<Complaint, SandboxError> {
+        launch.env.push(("GIT_TERMINAL_PROMPT".into(), "0".into()));
+        self.step(Purpose::Download(download), &launch)
+    }
+
     fn offline(&mut self, command: &str) -> Result<Complaint, SandboxError> {
+        self.offline_in(self.launch.cwd.clone(), command)
+    }
+
+    pub(super) fn offline_in(&mut self, cwd: PathBuf, command: &str) -> Result<Complaint, SandboxError> {
         let env =
             toolchains::pairs(|it| it.offline_settings).map(|(name, value)| (name.into(), value.into())).collect();
         let command = command.split(' ').map(String::from).collect();
-        self.step(Purpose::Command, &Launch { command, cwd: self.launch.cwd.clone(), env })
+        self.step(Purpose::Command, &Launch { command, cwd, env })
     }
 
     fn step(&mut self, purpose: Purpose, launch: &Launch) -> Result<Complaint, SandboxError> {
         let mut log: File = tempfile::tempfile_in(self.sandbox.layout.terms.folder())?;
-        let streams = Streams { stdin: Stdio::null(), stdout: Stdio::null(), stderr: log.try_clone()?.into() };
+        // pnpm and Yarn complain on stdout, where a check prints only its listing.
+        let stdout = if matches!(purpose, Purpose::Download(_)) { log.try_clone()?.into() } else { Stdio::null() };
+        let streams = Streams { stdin: Stdio::null(), stdout, stderr: log.try_clone()?.into() };
         let running = self.sandbox.spawn_for(purpose, launch, streams)?;
         while !is_readable(&running, PATIENCE_CHECKED_EVERY) {
             if (self.give_up)() {

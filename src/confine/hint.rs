@@ -1,12 +1,13 @@
 //! Telling from a failed command's output that the sandbox may be to blame.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Terms;
 use super::environment::{self, Connection};
 use super::layout::is_always_visible;
 use crate::base::shorten;
 use crate::config::SandboxLevel;
+use crate::toolchains::normalized;
 use crate::workspace::is_secret;
 
 const NO_NETWORK: &[&str] = &[
@@ -30,9 +31,6 @@ const DENIED: &[&str] = &["permission denied", "permissiondenied", "eacces"];
 const MISSING: &[&str] = &["no such file", "not found", "cannot find", "enoent", "failed to read", "couldn't read"];
 const UNSET: &[&str] =
     &["environment variable", "notpresent", "unbound variable", "parameter not set", "keyerror", "is not set"];
-
-const WRITING: &str = "It can write only to ignored folders, lock files and $TMPDIR: add the path to `writable`";
-const READING: &str = "It sees no secrets, and little outside the repository: add the path to `readable`";
 
 pub fn for_output(terms: &Terms, level: SandboxLevel, output: &str) -> Option<String> {
     let advice = output.lines().rev().find_map(|line| Some((line, advice(terms, level, line)?)));
@@ -69,22 +67,43 @@ fn advice(terms: &Terms, level: SandboxLevel, line: &str) -> Option<String> {
     if level == SandboxLevel::None {
         return None;
     }
-    let socket_refused = level == SandboxLevel::Landlock && says(&["operation not permitted", "eperm"]);
-    if !terms.config.network && (says(NO_NETWORK) || socket_refused) {
-        return Some("It has no network, and cannot reach this machine's own ports: set `network = true`".into());
+    let is_refused = level == SandboxLevel::Landlock && says(&["operation not permitted", "eperm"]);
+    let mut paths = words().map(Path::new).filter(|_| says(READ_ONLY) || says(DENIED) || says(MISSING) || is_refused);
+    let about_path = paths.find_map(|path| about_path(terms, path, says(READ_ONLY), says(MISSING)));
+    let lacks_network = !terms.config.network && (says(NO_NETWORK) || is_refused);
+    let about_network = "It has no network, and cannot reach this machine's own ports: set `network = true`";
+    about_path.or_else(|| lacks_network.then(|| about_network.into()))
+}
+
+/// The entry that would open `named`, if the sandbox may have stood in the way of it.
+fn about_path(terms: &Terms, named: &Path, was_written: bool, was_missing: bool) -> Option<String> {
+    let path = normalized(&terms.root.join(named));
+    let entry = |path: &Path| path.strip_prefix(&terms.root).map_or(path.into(), PathBuf::from);
+    if let Some(secret) = path.ancestors().filter(|it| is_secret(&entry(it)) && it.exists()).last() {
+        return Some(format!("It sees no secrets: add {:?} to `readable`", entry(secret)));
     }
-    if says(READ_ONLY) {
-        return Some(WRITING.into());
+    // A missing file is made in the nearest folder that is there.
+    let present = path.ancestors().find(|it| it.exists())?;
+    let real = present.canonicalize().ok()?;
+    if real.starts_with(&terms.root) {
+        let is_meant = !was_missing && present == path && path != terms.root;
+        // Removing or renaming a file is a change to its folder.
+        let folder = path.parent().filter(|_| is_meant)?;
+        let folder = if folder == terms.root { ".".into() } else { entry(folder) };
+        return Some(format!(
+            "It cannot remove, move or replace source, or change its mode: add {folder:?} to `writable`"
+        ));
     }
-    let is_hidden = |word: &str| {
-        let path = Path::new(word);
-        let outside = (path.is_absolute() && !is_always_visible(path)) || path.starts_with("..");
-        let path = terms.root.join(path);
-        let elsewhere = path.canonicalize().is_ok_and(|it| !it.starts_with(&terms.root) && !terms.root.starts_with(it));
-        (outside && elsewhere) || (is_secret(Path::new(word)) && path.exists())
-    };
-    if (says(MISSING) || says(DENIED)) && words().any(is_hidden) {
-        return Some(format!("{READING} (or to `writable`)"));
+    let is_own = terms.root.starts_with(&real)
+        || real.starts_with(terms.state.path())
+        || real.starts_with("/dev")
+        || real.starts_with("/proc");
+    match is_always_visible(&real) {
+        _ if is_own => None,
+        true if was_missing => None,
+        false if present == path && !was_written => {
+            Some(format!("It sees little outside the repository: add {real:?} to `readable` (or to `writable`)"))
+        }
+        _ => Some(format!("It can write little outside the workspace: add {real:?} to `writable`")),
     }
-    says(DENIED).then(|| format!("{WRITING} (or to `readable`)"))
 }

@@ -7,24 +7,30 @@ mod environment;
 mod fetch;
 mod formatter;
 mod hint;
+mod install;
 mod layout;
+mod patterns;
 mod terms;
+mod view;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use formatter::format;
 pub use terms::Terms;
+pub use view::Leavings;
 
 use crate::base::{Area, StateFolder};
 use crate::config::SandboxLevel;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
-use crate::workspace::Source;
-use layout::{Layout, Purpose};
+use crate::workspace::{Source, Workspace};
+use layout::{Layout, Purpose, Scene};
+use view::{Fates, View};
 
 /// Why a command never started.
 #[derive(Debug, thiserror::Error)]
@@ -86,19 +92,56 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The names of the programs that it may start, as far as its text shows.
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.command.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && !"-_.+".contains(it)))
+    }
+
     fn program_name(&self) -> &str {
         self.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default()
     }
 }
 
-/// Where the commands of one job run. Keep it until the last of them has ended.
+/// Where the commands of one job run. Once the last of them has ended, [`Sandbox::close`] it.
 pub struct Sandbox {
     layout: Layout,
+    /// A command ran that could write anywhere.
+    ran_unconfined: AtomicBool,
+    has_installed: AtomicBool,
 }
 
 impl Sandbox {
     pub fn open(terms: &Terms) -> Result<Self, SandboxError> {
-        Ok(Self { layout: Layout::new(terms)? })
+        let sandbox = Self { layout: Layout::new(terms)?, ran_unconfined: false.into(), has_installed: false.into() };
+        for view in View::abandoned(&sandbox.layout.terms.state, &terms.workspace_id, &terms.root) {
+            let leavings = view.recover(sandbox.layout.fates(&sandbox.list_source()?));
+            view.outdate_outputs(&leavings, || sandbox.layout.places_of_outputs());
+        }
+        Ok(sandbox)
+    }
+
+    /// Keeps what is to be kept of the commands' writes, and takes back the rest.
+    pub fn close(&self) -> Leavings {
+        let Layout { terms, frozen, view, .. } = &self.layout;
+        let leavings = match (view.get(), self.source()) {
+            (Some(view), Ok(source)) => {
+                let fates =
+                    Fates { frozen: frozen.as_ref(), is_dry_run: terms.is_dry_run(), ..self.layout.fates(source) };
+                let leavings = view.harvest(&self.layout.actual(&terms.root), fates);
+                view.outdate_outputs(&leavings, || self.layout.places_of_outputs());
+                leavings
+            }
+            _ => Leavings::default(),
+        };
+        let is_sound = leavings.outdated.is_empty() && leavings.troubles.is_empty();
+        if let Some(frozen) = frozen.as_ref().filter(|_| is_sound && !self.ran_unconfined.load(Ordering::Relaxed)) {
+            frozen.keep_for_next_job();
+        }
+        leavings
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.layout.workspace
     }
 
     /// The workspace's path as the command sees it.
@@ -121,24 +164,31 @@ impl Sandbox {
         self.spawn_for(Purpose::Command, launch, streams)
     }
 
+    /// As [`Sandbox::spawn`], for a command that changes nothing and may run beside another.
+    pub fn ask(&self, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
+        self.spawn_for(Purpose::Question, launch, streams)
+    }
+
     fn spawn_for(&self, purpose: Purpose, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
         let terms = &self.layout.terms;
         let keeper = Keeper::start(&terms.executable, Some(&terms.folder()), streams)?;
         // The keeper enters its namespaces meanwhile.
-        let survey = self.layout.survey()?;
+        self.layout.survey()?;
         let offer = keeper.offer()?;
         let report = Protection::of(&offer);
         let required = if terms.mounts_snapshot() { SandboxLevel::Full } else { terms.config.require };
         if report.level < required {
             return Err(SandboxError::BelowRequired { required, report });
         }
-        let plan = self.layout.plan(survey, purpose, launch, offer.level)?;
-        Ok(keeper.run(&plan, report)?)
+        self.ran_unconfined.fetch_or(offer.level == SandboxLevel::None, Ordering::Relaxed);
+        let blueprint = Scene::new(&self.layout, launch, purpose, offer.level)?.blueprint()?;
+        Ok(keeper.run(&blueprint, report)?)
     }
 }
 
-/// Removes the caches of workspaces whose validators have not run for `unused_for`.
+/// Removes what dead jobs left, and the caches of workspaces whose validators have not run for `unused_for`.
 pub fn sweep(state: &StateFolder, unused_for: Duration) {
+    view::sweep(state);
     for folder in state.area(Area::Sandbox).read_dir().into_iter().flatten().flatten() {
         let _ = placeholders::sweep(&folder.path(), unused_for);
     }

@@ -26,15 +26,17 @@ pub struct Terms {
     pub(super) config: SandboxConfig,
     pub(super) config_path: Option<PathBuf>,
     pub(super) protect: Vec<String>,
-    pub(super) view: View,
+    pub(super) basis: Basis,
+    /// What a dry run's edit changed.
+    pub(super) changed_paths: Vec<String>,
     snapshot_id: Option<SnapshotId>,
     warnings: Vec<String>,
 }
 
-/// What the command finds in place of the workspace.
+/// The files that the command's view starts from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum View {
+pub enum Basis {
     Live,
     /// The workspace, with nothing in it writable.
     ReadOnly,
@@ -53,7 +55,7 @@ impl Terms {
     /// The terms of a validator. For an isolated one or a dry run, this takes the snapshot.
     pub fn for_call(call: &Context) -> Result<Self, SandboxError> {
         let project = &*call.project;
-        let mut terms = Self::new(project, View::Live);
+        let mut terms = Self::new(project, Basis::Live);
         let required = project.config.sandbox.require;
         if !call.tree.is_private() && !call.isolate && required == SandboxLevel::None {
             return Ok(terms);
@@ -77,7 +79,8 @@ impl Terms {
         let mounted = report.level == SandboxLevel::Full;
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
         if call.tree.is_private() {
-            terms.view = View::DryRun { snapshot, mounted };
+            terms.changed_paths = call.changed_paths.get().cloned().unwrap_or_default();
+            terms.basis = Basis::DryRun { snapshot, mounted };
             terms.warnings.extend((!mounted).then(|| {
                 format!(
                     "{no_mount}, so this dry run was checked under another path; an editable install or an \
@@ -87,7 +90,7 @@ impl Terms {
         } else {
             terms.snapshot_id = Some(snapshot.clone());
             if mounted {
-                terms.view = View::Isolated { snapshot };
+                terms.basis = Basis::Isolated { snapshot };
             } else {
                 terms.warnings.push(format!(
                     "isolate had no effect: {no_mount}, so the validator ran on the live files and its result \
@@ -99,10 +102,10 @@ impl Terms {
     }
 
     pub fn for_formatter(project: &Project) -> Self {
-        Self::new(project, View::ReadOnly)
+        Self::new(project, Basis::ReadOnly)
     }
 
-    fn new(project: &Project, view: View) -> Self {
+    fn new(project: &Project, basis: Basis) -> Self {
         Self {
             root: project.workspace.root().to_owned(),
             repository_root: project.identity.repository_root.clone(),
@@ -112,7 +115,8 @@ impl Terms {
             config: project.config.sandbox.clone(),
             config_path: project.config_path.as_ref().and_then(|path| path.canonicalize().ok()),
             protect: project.config.protect.clone(),
-            view,
+            basis,
+            changed_paths: Vec::new(),
             snapshot_id: None,
             warnings: Vec::new(),
         }
@@ -120,8 +124,8 @@ impl Terms {
 
     /// The digest of the source that the command will see. It fails to start rather than see another.
     pub fn source_digest(&self) -> Option<&str> {
-        match &self.view {
-            View::Isolated { snapshot } => Some(snapshot),
+        match &self.basis {
+            Basis::Isolated { snapshot } => Some(snapshot),
             _ => None,
         }
     }
@@ -139,8 +143,12 @@ impl Terms {
         hint::for_output(self, level, output)
     }
 
+    pub(super) fn is_dry_run(&self) -> bool {
+        matches!(self.basis, Basis::DryRun { .. })
+    }
+
     pub(super) fn mounts_snapshot(&self) -> bool {
-        matches!(self.view, View::Isolated { .. } | View::DryRun { mounted: true, .. })
+        matches!(self.basis, Basis::Isolated { .. } | Basis::DryRun { mounted: true, .. })
     }
 
     /// Where this workspace's sandboxes keep their notes and caches.

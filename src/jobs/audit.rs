@@ -10,7 +10,7 @@ use crate::base::fail_point;
 use crate::journal::jobs::{Audit, AuditStatus};
 use crate::workspace::{Listing, Source};
 
-const LISTED_PATHS: usize = 100;
+pub(super) const LISTED_PATHS: usize = 100;
 
 /// The change time moves with every write, and no program can set it back.
 #[derive(PartialEq, Eq)]

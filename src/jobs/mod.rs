@@ -8,6 +8,7 @@ mod audit;
 mod evidence;
 mod folder;
 
+mod lock_files;
 mod logs;
 mod queries;
 mod start;

@@ -106,6 +106,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
     let warnings = terms.warnings().to_vec();
     let order = Order {
         id: job.id.clone(),
+        cell_id: job.cell_id.clone(),
         state: project.state.clone(),
         root: project.workspace.root().into(),
         dry_run: job.source_state.dry_run,

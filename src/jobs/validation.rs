@@ -70,6 +70,9 @@ pub struct Validation {
     pub source_state: Option<SourceState>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workspace_audit: Option<Audit>,
+    /// Source that the validator wrote to, and that is as it was before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub discarded_writes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,6 +142,7 @@ impl Validation {
             stderr_tail: Some(outcome.stderr_tail),
             hint: outcome.hint,
             workspace_audit: outcome.audit,
+            discarded_writes: outcome.discarded_writes,
             duration_ms: Some(outcome.duration_ms),
             sandbox: outcome.sandbox,
             sandbox_note: outcome.sandbox_note,
@@ -167,10 +171,18 @@ impl Validation {
 /// The whole result of `job` as it stands now, once it has one.
 pub fn ended(project: &Project, job: &Job) -> journal::Result<Option<Validation>> {
     let outcome = jobs::outcome(project, &job.id)?;
-    Ok(outcome.map(|outcome| Validation::ended(job, outcome, crate::snapshot::rejudge(project, &job.source_state))))
+    Ok(outcome.map(|outcome| {
+        let source_state = outcome.source_state(project, job);
+        Validation::ended(job, outcome, source_state)
+    }))
 }
 
 impl Outcome {
+    /// As it stands now. `job` may have been read before it ended.
+    pub fn source_state(&self, project: &Project, job: &Job) -> SourceState {
+        crate::snapshot::rejudge(project, &SourceState { altered: self.altered_source, ..job.source_state.clone() })
+    }
+
     /// Why the job did not pass.
     pub fn error(&self) -> Option<String> {
         let command = crate::base::shorten(&self.command, 200);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Journal, Survives, View};
 use super::{JournalError, Json, Result, blobs, fence};
 use crate::base::now_ms;
-use crate::base::{CellId, RepositoryId, WorkspaceId, WriteId, fail_point};
+use crate::base::{CellId, RepositoryId, WorkspaceId, WriteId, fail_point, random_id};
 use crate::cell::Ordinal;
 use crate::workspace::{Batch, FileChange, Form, Stamp};
 
@@ -87,6 +87,16 @@ impl Journal {
         })
     }
 
+    /// Records what a validator did to lock files in the wake of `write`. It is done already.
+    pub fn note_sequel(&self, write: &Write, batch: &Batch) -> Result<()> {
+        let sequel = Write { id: random_id().into(), digest: batch.digest(), undoes: None, ..write.clone() };
+        self.write(Survives::PowerLoss, |transaction| {
+            insert(transaction, &sequel, batch)?;
+            transaction.execute("UPDATE writes SET state = 'sequel', settled = TRUE WHERE id = ?", [&sequel.id])?;
+            Ok(())
+        })
+    }
+
     /// For recovery, and for a person's decision.
     pub fn settle_write(&self, write: &Write, status: WriteStatus) -> Result<()> {
         self.write(Survives::PowerLoss, |transaction| settle(transaction, write, status))
@@ -115,6 +125,12 @@ impl Journal {
 }
 
 fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
+    insert(transaction, write, batch)?;
+    super::originals::note(transaction, &write.workspace, batch)?;
+    fence::cross(transaction, &write.repository)
+}
+
+fn insert(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
     let sql = "INSERT INTO writes
                    (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, undoes, settled)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
@@ -132,9 +148,7 @@ fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()>
     for (folders, made) in [(&batch.made_folders, true), (&batch.removed_folders, false)] {
         folders.iter().try_for_each(|path| insert.execute((id, path, made)).map(drop))?;
     }
-    batch.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))?;
-    super::originals::note(transaction, workspace, batch)?;
-    fence::cross(transaction, repository)
+    batch.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))
 }
 
 /// Ends the write, and moves the fence.
@@ -150,7 +164,17 @@ pub fn unsettled(View(connection): View, repository: &RepositoryId) -> Result<Ve
 
 /// The cell's own write comes before the host's revert of it.
 pub fn of_cell(View(connection): View, cell_id: &CellId) -> Result<Vec<Write>> {
-    select(connection, "cell_id = ? ORDER BY ordinal DESC, rowid DESC", cell_id)
+    select(connection, "cell_id = ? AND state != 'sequel' ORDER BY ordinal DESC, rowid DESC", cell_id)
+}
+
+/// The cell's own write, if that was committed.
+pub fn committed(view: View, cell_id: &CellId) -> Result<Option<Write>> {
+    Ok(of_cell(view, cell_id)?.into_iter().find(|write| write.status == WriteStatus::Committed))
+}
+
+/// What the cell's validators did to lock files, oldest first.
+pub fn sequels(View(connection): View, cell_id: &CellId) -> Result<Vec<Write>> {
+    select(connection, "cell_id = ? AND state = 'sequel' ORDER BY rowid", cell_id)
 }
 
 /// The latest write that took back the cell's own.

@@ -10,7 +10,7 @@ use crate::base::{Area, StateFolder, WorkspaceId};
 use crate::journal::{Journal, originals};
 use crate::sandbox::placeholders;
 use crate::toolchains;
-use crate::workspace::{Ignored, Provenance};
+use crate::workspace::Provenance;
 
 pub struct Authorship<'a> {
     journal: &'a Journal,
@@ -42,7 +42,7 @@ impl<'a> Authorship<'a> {
         String::from_utf8(self.before_cells(path, Some(&std::fs::read(path).ok()?)).ok()??).ok()
     }
 
-    pub fn is_placeholder(&self, folder: &Path) -> bool {
+    fn is_placeholder(&self, folder: &Path) -> bool {
         self.placeholders.iter().any(|it| it == folder)
     }
 }
@@ -60,13 +60,7 @@ impl Provenance for Authorship<'_> {
             .map_err(io::Error::other)
     }
 
-    fn is_build_folder(&self, folder: &Path, ignored: Ignored) -> bool {
-        // A cell may ignore a folder that builds are yet to fill, but not one that holds source.
-        if ignored == Ignored::ByCell
-            && (self.is_placeholder(folder) || folder.read_dir().is_ok_and(|mut it| it.next().is_none()))
-        {
-            return true;
-        }
+    fn is_build_folder(&self, folder: &Path) -> bool {
         // A cell can plant a mark, so the mark must be a build's own, and the folder where builds put it.
         toolchains::build_folder_at(self.root, folder).is_some_and(|kind| {
             self.is_placeholder(folder) || kind.marks.iter().any(|mark| self.read(&folder.join(mark)).is_some())

@@ -1,6 +1,6 @@
 //! What the host has decided about one call, for whatever serves it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -41,6 +41,8 @@ pub struct Context {
     pub handoff_after: Option<Duration>,
     pub isolate: bool,
     pub tree: Tree,
+    /// The paths that the cell's edit changed, once it has.
+    pub changed_paths: Arc<OnceLock<Vec<String>>>,
     pub closing: watch::Receiver<Closing>,
     pub progress: Option<ProgressSink>,
     /// In a cell that was approved: the digest of the one change that may pass.
@@ -72,7 +74,7 @@ impl Context {
             session,
             handoff_after: None,
             isolate: false,
-
+            changed_paths: Arc::default(),
             closing,
             progress: None,
             approved_digest: None,

@@ -4,6 +4,7 @@
 //! command may reach is decided elsewhere, so nothing here knows of workspaces, languages or cells.
 
 mod keeper;
+pub mod loan;
 pub mod placeholders;
 mod process;
 mod protection;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 pub use keeper::main;
 pub use process::{Confined, Ended, Keeper, NotStarted, Streams};
-pub use protection::{Protection, protection};
+pub use protection::{Protection, apparmor_profile, protection};
 
 /// Says which path an error is about.
 pub fn at<E: Into<io::Error>>(path: &Path) -> impl FnOnce(E) -> io::Error {

@@ -1,4 +1,4 @@
-//! Empty build folders and lock files, made so that there is something to grant.
+//! Empty build folders, and lock files outside the workspace, made so that there is something to grant.
 //!
 //! Each is noted before it is made. The last keeper to leave a workspace removes those that are
 //! still empty, so one that a crash left behind goes after the next run.
@@ -20,7 +20,6 @@ const TAG_TEXT: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     File,
-    Folder,
     /// A build tool tags its folder as a cache only when it makes it itself, so this kind comes tagged.
     BuildFolder,
 }
@@ -34,7 +33,6 @@ pub fn ensure(folder: &Path, path: &Path, kind: Kind) -> bool {
     if path.symlink_metadata().is_err() && note().is_ok() {
         let _ = match kind {
             Kind::File => File::create_new(path).map(drop),
-            Kind::Folder => fs::create_dir(path),
             Kind::BuildFolder => {
                 fs::create_dir(path).and_then(|()| File::create_new(path.join(TAG))?.write_all(TAG_TEXT.as_bytes()))
             }

@@ -56,9 +56,11 @@ fn lacks(offer: &Offer) -> Vec<(bool, &'static str)> {
         ],
         SandboxLevel::Landlock => vec![
             (true, PROOF),
-            (true, "a loopback, /tmp and /dev/shm of its own ($TMPDIR works)"),
+            (true, "UDP, and a /tmp of its own ($TMPDIR works)"),
+            (offer.landlock < 4, "loopback ports of its own"),
             (true, "hiding of other processes, and of the names and sizes of hidden files"),
-            (true, "a guard on the modes and times of files"),
+            (true, "hiding of its temporary files in the workspace from other programs"),
+            (true, "a guard on the times of files"),
             (offer.landlock < 6, "a guard on signals to the user's other processes"),
             (offer.landlock < 9, "Unix sockets, other than connected pairs"),
         ],
@@ -77,11 +79,18 @@ fn remedy(obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Capped => format!("Unset {MAX_LEVEL_VARIABLE}."),
         Obstacle::Namespaces(cause) => format!(
-            "The level \"full\" needs Linux 5.12 and user namespaces ({cause}). On Ubuntu, run `sudo sysctl \
-             kernel.apparmor_restrict_unprivileged_userns=0`; in Docker, set `--security-opt` to \
+            "The level \"full\" needs Linux 5.12 and user namespaces ({cause}). On Ubuntu, install the AppArmor \
+             profile that `cellgate doctor` prints; in Docker, set `--security-opt` to \
              seccomp=unconfined, apparmor=unconfined and systempaths=unconfined."
         ),
         Obstacle::Platform => "Run cellgate on Linux, for example in a virtual machine.".into(),
         Obstacle::Keeper(cause) => format!("Make sure that cellgate's executable can be started again ({cause})."),
     }
+}
+
+/// A profile that lets `executable` alone make user namespaces, where AppArmor forbids that to programs with none.
+pub fn apparmor_profile(executable: &Path) -> String {
+    let escaped = |it: char| if r#""\*?[]{}^"#.contains(it) { format!("\\{it}") } else { it.into() };
+    let path: String = executable.to_string_lossy().chars().map(escaped).collect();
+    format!("abi <abi/4.0>,\nprofile cellgate \"{path}\" flags=(unconfined) {{\n  userns,\n}}")
 }

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::loan::Loan;
 use super::reach::Rule;
 use crate::base::wire_path;
 use crate::config::SandboxLevel;
@@ -45,6 +46,8 @@ pub struct Blueprint {
     pub environment: Vec<(OsString, OsString)>,
     /// A folder comes just before all that lies in it.
     pub rules: Vec<Rule>,
+    /// How the folder that is [`Grant::Lent`](super::reach::Grant::Lent) may be changed.
+    pub loan: Option<Loan>,
     pub network: bool,
     /// Root is building in another user's workspace, and must still get past its permission bits.
     pub acts_for_owner: bool,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::wire_path;
 
 /// It covers a path and all beneath, until a rule for a longer path says otherwise.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     /// No folder above it is a link.
     #[serde(with = "wire_path")]
@@ -16,29 +16,61 @@ pub struct Rule {
     pub grant: Grant,
 }
 
-/// All but the first three need a mount namespace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Grant {
     Hidden,
+    /// A hidden file that gives an error, and never reads as empty.
+    Secret,
     Read,
     Write,
+    /// A file that may be written or replaced. An overlay around it takes the change.
+    Replace,
     /// A link on the way to something that is granted.
     Link(#[serde(with = "wire_path")] PathBuf),
-    /// An empty, writable folder that goes when the command does.
-    Temporary,
-    /// Another path, shown here read-only.
+    /// Another path, shown here read-only. Without mounts it must be a file.
     ReadFrom(#[serde(with = "wire_path")] PathBuf),
+    /// Readable, and changed on the command's behalf as the blueprint's loan allows. For the level `landlock`.
+    Lent,
+    /// An empty, writable folder that goes when the command does. This and the next two need mounts.
+    Temporary,
     /// Another path, shown here and writable.
     WriteTo(#[serde(with = "wire_path")] PathBuf),
-    /// Writable, with every change going to this other folder.
-    Overlay(#[serde(with = "wire_path")] PathBuf),
+    Overlay(Overlay),
+}
+
+/// A writable picture of the folder `lower`, whose changes all go to `upper`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overlay {
+    #[serde(with = "wire_path")]
+    pub lower: PathBuf,
+    #[serde(with = "wire_path")]
+    pub upper: PathBuf,
+    /// An empty folder on the same file system as `upper`, for one command alone.
+    #[serde(with = "wire_path")]
+    pub work: PathBuf,
 }
 
 impl Grant {
     /// Whether the host's files show beneath it.
     pub fn shows_files(&self) -> bool {
-        !matches!(self, Self::Hidden | Self::Temporary | Self::Link(_))
+        !matches!(self, Self::Hidden | Self::Secret | Self::Temporary | Self::Link(_))
     }
+
+    /// Whether the command can write there by itself.
+    pub fn is_writable(&self) -> bool {
+        matches!(self, Self::Write | Self::Replace | Self::WriteTo(_) | Self::Temporary | Self::Overlay(_))
+    }
+}
+
+/// The rule that holds for `path`, among rules that are in order.
+pub fn governing<'a>(rules: &'a [Rule], path: &Path) -> Option<&'a Rule> {
+    path.ancestors().find_map(|it| Some(&rules[rules.binary_search_by(|rule| rule.path.as_path().cmp(it)).ok()?]))
+}
+
+/// The rules for what lies in `folder`, among rules that are in order.
+pub fn beneath<'a>(rules: &'a [Rule], folder: &Path) -> &'a [Rule] {
+    let after = &rules[rules.partition_point(|it| it.path.as_path() <= folder)..];
+    &after[..after.partition_point(|it| it.path.starts_with(folder))]
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,13 +86,8 @@ impl Reach {
     /// Only for paths that no cell or validator can redirect.
     pub fn follow(&mut self, path: &Path, grant: Grant) {
         let Ok(real) = path.canonicalize() else { return };
-        if real != path && grant != Grant::Hidden {
-            for link in path.ancestors().filter(|it| it.is_symlink()) {
-                let folder = link.parent().and_then(|it| it.canonicalize().ok());
-                if let (Some(folder), Some(name), Ok(target)) = (folder, link.file_name(), link.canonicalize()) {
-                    self.set(folder.join(name), Grant::Link(target));
-                }
-            }
+        if real != path && grant.shows_files() {
+            self.keep_links(path);
         }
         if real.parent().is_some() {
             return self.set(real, grant);
@@ -74,10 +101,31 @@ impl Reach {
         }
     }
 
+    /// Keeps each link on the way to `path`, and those on the way to wherever it points.
+    fn keep_links(&mut self, path: &Path) {
+        for link in path.ancestors() {
+            let Ok(pointed) = link.read_link() else { continue };
+            let folder = link.parent().and_then(|it| it.canonicalize().ok());
+            if let (Some(folder), Some(name), Ok(target)) = (folder, link.file_name(), link.canonicalize()) {
+                self.set(folder.join(name), Grant::Link(target));
+                self.keep_links(&folder.join(pointed));
+            }
+        }
+    }
+
     /// Takes away writing, and only that, from `path`.
     pub fn freeze(&mut self, path: &Path) {
-        if path.exists() && !path.is_symlink() && self.governing(path) == Some(&Grant::Write) {
-            self.set(path, Grant::Read);
+        let grant = match path.ancestors().find_map(|it| Some((it, self.0.get(it)?))) {
+            Some((top, Grant::Overlay(overlay))) => match path.strip_prefix(top).map(|it| overlay.lower.join(it)) {
+                Ok(shown) if shown != path => Grant::ReadFrom(shown),
+                _ => Grant::Read,
+            },
+            Some((_, Grant::Write | Grant::Replace | Grant::Lent)) => Grant::Read,
+            _ => return,
+        };
+        let shown = if let Grant::ReadFrom(shown) = &grant { shown } else { path };
+        if shown.canonicalize().is_ok_and(|real| real == shown) {
+            self.set(path, grant);
         }
     }
 
@@ -93,8 +141,9 @@ impl Reach {
     /// The rules that make a difference, each folder just before what lies in it.
     pub fn into_rules(self) -> Vec<Rule> {
         let needed = |path: &Path, grant: &Grant| match (path.parent().and_then(|it| self.governing(it)), grant) {
-            (None | Some(Grant::Hidden), Grant::Hidden) => false,
-            (Some(Grant::Read), Grant::Read) | (Some(Grant::Write), Grant::Write) => false,
+            (None | Some(Grant::Hidden), Grant::Hidden | Grant::Secret) => false,
+            (Some(Grant::Read), Grant::Read) | (Some(Grant::Write), Grant::Write | Grant::Replace) => false,
+            (Some(Grant::Temporary), Grant::Secret) => false,
             (Some(above), Grant::Link(_)) => !above.shows_files(),
             (Some(Grant::Temporary), Grant::Hidden) => self.0.keys().any(|it| it != path && it.starts_with(path)),
             _ => true,

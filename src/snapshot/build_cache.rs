@@ -48,7 +48,7 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>, bytes: &mut u64) -> io::Result<
 
 /// Keeps the mode and the modification time. A validator may be writing beside `from`, so it is
 /// read only if no link leads to it.
-pub fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
     let mut original = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(from)?;
     let metadata = original.metadata()?;

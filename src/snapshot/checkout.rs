@@ -67,7 +67,7 @@ pub fn check_out(journal: &Journal, old: Option<Hash>, new: Hash, folder: &Path,
     Ok(restored)
 }
 
-fn apply(view: View, changes: &[Change], folder: &Path, links: Links, restored: &mut Restored) -> Result<()> {
+pub fn apply(view: View, changes: &[Change], folder: &Path, links: Links, restored: &mut Restored) -> Result<()> {
     let is_folder = |node: Option<Node>| node.is_some_and(|it| it.kind == NodeKind::Folder);
     let replaced = || changes.iter().filter(|it| !(is_folder(it.old) && is_folder(it.new)));
     let is_file = |node: Option<Node>| node.is_some_and(|it| matches!(it.kind, NodeKind::File | NodeKind::Chunked));

@@ -3,51 +3,48 @@
 //! Build tools judge by modification times, which is sound only if one cache ever meets one line of
 //! source. So each copy lives in a slot that is reused from job to job, together with its caches: a
 //! file gets a new time when its bytes change, every file does when a path or a link changes, and no
-//! other build writes to those caches.
+//! other build writes to those caches. A job that cannot vouch for its copy leaves the next one to lay out another.
 
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use super::checkout::{Links, check_out};
+use super::slot::Slot;
 use super::tree::Hash;
 use super::{Result, at, build_cache, remove};
-use crate::base::lock_file;
-use crate::base::{Area, StateFolder};
-use crate::base::{lock, sha256_hex};
+use crate::base::{StateFolder, held, lock, sha256_hex};
 use crate::journal::Journal;
 
-/// Names the snapshot that the tree holds, and the boot in which that was written.
-const HOLDS: &str = "holds";
 /// Lists what was added to the tree for a job.
 const ADDITIONS: &str = "additions";
-const TOP: &str = "tree";
-const DISPOSABLE: &str = "disposable";
-/// A job that has just ended frees its slot a moment later, and a new slot starts cold.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// A build cache that is still being copied.
+const SEED: &str = "seed";
+
+/// When a file of the copy was last saved, given its relative path.
+type SavedAt<'a> = &'a dyn Fn(&Path) -> Option<SystemTime>;
 
 pub struct Frozen {
-    slot: PathBuf,
+    slot: Slot,
     tree: PathBuf,
+    snapshot: Hash,
     progress: Mutex<Progress>,
-    _lock: File,
 }
 
 #[derive(Default)]
 struct Progress {
-    additions: Vec<PathBuf>,
+    additions: BTreeSet<PathBuf>,
     times_are_new: bool,
 }
 
 impl Frozen {
     /// Lays `snapshot` out in a slot that no other job is using.
     ///
-    /// A copy that will stay `unmounted` repeats that path beneath [`Frozen::top`]. Its validator may
-    /// be able to change it, so it has slots of its own and is laid out afresh each time.
+    /// A copy that will stay `unmounted` repeats that path beneath [`Frozen::top`], and has slots of its own.
     pub fn claim(
         journal: &Journal,
         state: &StateFolder,
@@ -55,25 +52,21 @@ impl Frozen {
         snapshot: &str,
         unmounted: Option<&Path>,
     ) -> Result<Self> {
-        let (slots, mounted) = (state.area(Area::Frozen).join(workspace_id), unmounted.is_none());
-        let (slot, lock) = free_slot(&slots, if mounted { "mounted" } else { "plain" }).map_err(at(&slots))?;
-        let (mut tree, boot) = (slot.join(TOP), boot_id());
+        let slot = Slot::claim(state, workspace_id, if unmounted.is_none() { "mounted" } else { "plain" })?;
+        let (mut tree, snapshot) = (slot.top(), Hash::parse(snapshot.as_bytes())?);
         tree.extend(unmounted.into_iter().flat_map(|root| root.iter().skip(1)));
-        // Files are not synced, so what an earlier boot wrote is not believed.
-        let held = fs::read_to_string(slot.join(HOLDS)).ok().filter(|_| mounted);
-        let held = held.and_then(|text| Hash::parse(text.strip_suffix(&boot)?.as_bytes()).ok());
-        let new = Hash::parse(snapshot.as_bytes())?;
-        clear_last_job(&slot, &tree).map_err(at(&slot))?;
-        match held.and_then(|old| check_out(journal, Some(old), new, &tree, Links::All).ok()) {
-            Some(update) if update.is_reshaped => renew_times(&tree, SystemTime::now()).map_err(at(&tree))?,
-            Some(_) => {}
-            None => {
-                remove(&slot.join(TOP)).and_then(|()| fs::create_dir_all(&tree)).map_err(at(&tree))?;
-                check_out(journal, None, new, &tree, Links::All)?;
-            }
+        if remove_additions(&slot, &tree).is_err() {
+            slot.disown().and_then(|()| remove(&slot.folder().join(ADDITIONS))).map_err(at(&tree))?;
         }
-        fs::write(slot.join(HOLDS), format!("{new}{boot}")).map_err(at(&slot))?;
-        Ok(Self { slot, tree, progress: Mutex::default(), _lock: lock })
+        if slot.lay_out(journal, snapshot, &tree)?.is_some_and(|update| update.is_reshaped) {
+            renew_times(&tree, &|_| false, &|_| None).map_err(at(&tree))?;
+        }
+        Ok(Self { slot, tree, snapshot, progress: Mutex::default() })
+    }
+
+    /// Says that the tree is still the snapshot's, and that the caches were built from no other bytes.
+    pub fn keep_for_next_job(&self) {
+        self.slot.vouch(self.snapshot);
     }
 
     pub fn tree(&self) -> &Path {
@@ -82,127 +75,93 @@ impl Frozen {
 
     /// The folder that stands for `/` around a copy that is not mounted.
     pub fn top(&self) -> PathBuf {
-        self.slot.join(TOP)
+        self.slot.top()
     }
 
     /// Whether the snapshot itself has something at `relative`.
     pub fn holds(&self, relative: &Path) -> bool {
-        let is_added = lock(&self.progress).additions.iter().any(|it| relative.starts_with(it));
-        relative.is_relative() && !is_added && self.tree.join(relative).symlink_metadata().is_ok()
+        relative.is_relative() && !self.is_added(relative) && self.tree.join(relative).symlink_metadata().is_ok()
     }
 
-    /// The names that the snapshot itself has in the folder `relative`.
-    pub fn entries_of(&self, relative: &Path) -> Vec<OsString> {
-        let listing = self.holds(relative).then(|| fs::read_dir(self.tree.join(relative)).ok()).flatten();
-        let names = listing.into_iter().flatten().flatten().map(|it| it.file_name());
-        names.filter(|name| self.holds(&relative.join(name))).collect()
+    /// Whether `relative` was put there for this job, or lies in a folder that was.
+    pub fn is_added(&self, relative: &Path) -> bool {
+        let progress = lock(&self.progress);
+        relative.ancestors().any(|it| progress.additions.contains(it))
     }
 
     /// Makes an empty file or folder at `relative`, unless there is one. Says whether there now is.
     pub fn make_room(&self, relative: &Path, is_folder: bool) -> io::Result<bool> {
         let make = |path: &Path| if is_folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
-        let found = self.add(relative, make)?.and_then(|path| path.symlink_metadata().ok());
+        let found = self.add(relative, make)?.then(|| self.tree.join(relative).symlink_metadata().ok()).flatten();
         Ok(found.is_some_and(|it| if is_folder { it.is_dir() } else { it.is_file() }))
     }
 
-    /// Makes a link at `relative`, unless something is there.
-    pub fn add_link(&self, relative: &Path, target: &Path) -> io::Result<()> {
-        self.add(relative, |path| std::os::unix::fs::symlink(target, path)).map(drop)
+    /// Copies `original` to `relative`, unless something is there. One that cannot be read is left out.
+    pub fn add_copy(&self, relative: &Path, original: &Path) -> io::Result<()> {
+        match self.add(relative, |path| held::copy(original, path)) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => Ok(()),
+            added => added.map(drop),
+        }
     }
 
-    /// Gives the path, or nothing where the snapshot has a link or a file on the way to it.
-    fn add(&self, relative: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Result<Option<PathBuf>> {
+    /// Has `make` put something at `relative` for this job, unless something is there.
+    ///
+    /// Says `false` where a link or a file is on the way to it.
+    pub fn add(&self, relative: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Result<bool> {
         let (mut progress, mut walked) = (lock(&self.progress), PathBuf::new());
+        // By now a command may be at work in the tree.
+        if progress.additions.contains(relative) {
+            return Ok(true);
+        }
         for name in relative {
             walked.push(name);
             let (path, is_last) = (self.tree.join(&walked), walked == relative);
             match path.symlink_metadata() {
                 Ok(it) if it.is_dir() || is_last => continue,
-                Ok(_) => return Ok(None),
+                Ok(_) => return Ok(false),
                 Err(_) => {}
             }
-            let mut notes = OpenOptions::new().append(true).create(true).open(self.slot.join(ADDITIONS))?;
+            let mut notes = OpenOptions::new().append(true).create(true).open(self.slot.folder().join(ADDITIONS))?;
             notes.write_all(&[walked.as_os_str().as_bytes(), b"\0"].concat())?;
+            progress.additions.insert(walked.clone());
             keeping_folder_time(&path, || if is_last { make(&path) } else { fs::create_dir(&path) })?;
-            progress.additions.push(walked.clone());
         }
-        Ok(Some(self.tree.join(relative)))
-    }
-
-    /// A folder that stands for `original` until this job ends.
-    pub fn disposable_folder(&self, original: &Path) -> io::Result<PathBuf> {
-        let folder = self.stand_in(DISPOSABLE, original);
-        fs::create_dir_all(&folder).map(|()| folder)
-    }
-
-    /// A file that stands for `original` until this job ends, and begins as a copy of `content`.
-    pub fn disposable_file(&self, original: &Path, content: Option<&Path>) -> io::Result<PathBuf> {
-        let (_turn, file) = (lock(&self.progress), self.stand_in(DISPOSABLE, original));
-        if !file.exists() {
-            fs::create_dir_all(self.slot.join(DISPOSABLE))?;
-            content.map_or_else(|| fs::write(&file, ""), |content| build_cache::copy_file(content, &file))?;
-        }
-        Ok(file)
+        Ok(true)
     }
 
     /// This slot's lasting stand-in for the build folder `original`.
     pub fn build_cache(&self, original: &Path) -> io::Result<PathBuf> {
-        let (mut progress, cache) = (lock(&self.progress), self.stand_in("caches", original));
+        let caches = self.slot.folder().join("caches");
+        let cache = caches.join(&sha256_hex(original.as_os_str().as_bytes())[..16]);
         if !cache.exists() {
-            let unfinished = self.slot.join(DISPOSABLE).join("seed");
-            build_cache::seed(original, &unfinished)?;
+            let unfinished = self.slot.folder().join(SEED);
+            remove(&unfinished).and_then(|()| build_cache::seed(original, &unfinished))?;
             // What the seed holds of this workspace's own crates was built from other bytes.
-            renew_times(&self.tree, SystemTime::now())?;
-            progress.times_are_new = true;
-            fs::create_dir_all(self.slot.join("caches"))?;
-            fs::rename(unfinished, &cache)?;
+            lock(&self.progress).times_are_new = false;
+            renew_times(&self.tree, &|path| self.is_added(path), &|_| None)?;
+            fs::create_dir_all(caches).and_then(|()| fs::rename(unfinished, &cache))?;
         }
         Ok(cache)
     }
 
-    /// Makes every file newer than anything that was built before this job.
-    pub fn renew_times(&self) -> io::Result<()> {
-        let mut progress = lock(&self.progress);
-        if !std::mem::replace(&mut progress.times_are_new, true) {
-            renew_times(&self.tree, SystemTime::now())?;
-        }
-        Ok(())
-    }
-
-    fn stand_in(&self, kind: &str, original: &Path) -> PathBuf {
-        self.slot.join(kind).join(&sha256_hex(original.as_os_str().as_bytes())[..16])
+    /// Makes every file of the snapshot newer than anything that was built before this job.
+    ///
+    /// Among themselves they are in the order of `saved_at`, and those that it has no time for come last.
+    pub fn renew_times(&self, saved_at: SavedAt) -> io::Result<()> {
+        let were_new = std::mem::replace(&mut lock(&self.progress).times_are_new, true);
+        if were_new { Ok(()) } else { renew_times(&self.tree, &|path| self.is_added(path), saved_at) }
     }
 }
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let _ = remove(&self.slot.join(DISPOSABLE));
+        // The next job would do it too, but has a caller waiting.
+        let _ = remove_additions(&self.slot, &self.tree);
     }
 }
 
-/// The lock lies beside the slot, so that it outlasts the slot's removal.
-fn free_slot(slots: &Path, kind: &str) -> io::Result<(PathBuf, File)> {
-    let (mut number, asked) = (0, Instant::now());
-    loop {
-        let slot = slots.join(format!("{kind}-{number}"));
-        if number > 0 && !slot.exists() && asked.elapsed() < PATIENCE {
-            std::thread::sleep(PATIENCE / 50);
-            number = 0;
-            continue;
-        }
-        let lock = lock_file::open(&slot.with_extension("lock"))?;
-        match lock.try_lock() {
-            Ok(()) => return fs::create_dir_all(&slot).map(|()| (slot, lock)),
-            Err(fs::TryLockError::WouldBlock) => number += 1,
-            Err(fs::TryLockError::Error(error)) => return Err(error),
-        }
-    }
-}
-
-fn clear_last_job(slot: &Path, tree: &Path) -> io::Result<()> {
-    // First, so that a crash from here on leads to a fresh tree.
-    remove(&slot.join(HOLDS))?;
-    let additions = fs::read(slot.join(ADDITIONS)).unwrap_or_default();
+fn remove_additions(slot: &Slot, tree: &Path) -> io::Result<()> {
+    let additions = fs::read(slot.folder().join(ADDITIONS)).unwrap_or_default();
     for addition in
         additions.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(|it| tree.join(OsStr::from_bytes(it)))
     {
@@ -210,7 +169,13 @@ fn clear_last_job(slot: &Path, tree: &Path) -> io::Result<()> {
             keeping_folder_time(&addition, || remove(&addition))?;
         }
     }
-    [ADDITIONS, DISPOSABLE].iter().try_for_each(|name| remove(&slot.join(name)))
+    // Around a copy that is not mounted lie links to the workspace's surroundings.
+    let top = slot.top();
+    for folder in tree.ancestors().skip(1).take_while(|it| it.starts_with(&top)) {
+        let entries = fs::read_dir(folder)?.flatten().map(|it| it.path());
+        entries.filter(|it| !tree.starts_with(it)).try_for_each(|it| remove(&it))?;
+    }
+    remove(&slot.folder().join(ADDITIONS))
 }
 
 /// A build script that watches a folder must not run again because a mount point came and went.
@@ -220,26 +185,23 @@ fn keeping_folder_time(entry: &Path, change: impl FnOnce() -> io::Result<()>) ->
     change().and_then(|()| folder.set_modified(modified))
 }
 
-fn renew_times(folder: &Path, now: SystemTime) -> io::Result<()> {
-    fs::read_dir(folder)?.try_for_each(|entry| match entry.and_then(|it| Ok((it.file_type()?, it.path())))? {
-        (kind, path) if kind.is_dir() => renew_times(&path, now),
-        (kind, path) if kind.is_file() => File::open(path)?.set_modified(now),
-        _ => Ok(()),
-    })
-}
-
-fn boot_id() -> String {
-    format!(" {}", fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default())
-}
-
-pub fn sweep(state: &StateFolder, unused_for: Duration) {
-    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-    for slot in entries(state.area(Area::Frozen)).flat_map(entries).filter(|it| it.is_dir()) {
-        let Ok(lock) = lock_file::open(&slot.with_extension("lock")) else { continue };
-        let idle_for =
-            fs::metadata(slot.join(HOLDS)).and_then(|it| it.modified()).map(|it| it.elapsed().unwrap_or_default());
-        if lock.try_lock().is_ok() && !idle_for.is_ok_and(|it| it < unused_for) {
-            let _ = remove(&slot.join(HOLDS)).and_then(|()| remove(&slot));
+fn renew_times(tree: &Path, is_left_out: &dyn Fn(&Path) -> bool, saved_at: SavedAt) -> io::Result<()> {
+    let (mut files, mut unread) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(folder) = unread.pop() {
+        for entry in fs::read_dir(tree.join(&folder))? {
+            match entry.and_then(|it| Ok((it.file_type()?, folder.join(it.file_name()))))? {
+                (_, path) if is_left_out(&path) => {}
+                (kind, path) if kind.is_dir() => unread.push(path),
+                (kind, path) if kind.is_file() => files.push((saved_at(&path), path)),
+                _ => {}
+            }
         }
     }
+    files.sort_by_key(|(saved_at, _)| (saved_at.is_none(), *saved_at));
+    let now = SystemTime::now();
+    for (rank, saved_together) in (0..).zip(files.chunk_by(|(one, _), (next, _)| one == next)) {
+        let time = now + Duration::from_nanos(rank);
+        saved_together.iter().try_for_each(|(_, path)| File::open(tree.join(path))?.set_modified(time))?;
+    }
+    Ok(())
 }

@@ -9,6 +9,7 @@ mod freshness;
 mod frozen;
 mod scan;
 mod scratch;
+mod slot;
 mod stat_cache;
 mod store;
 #[cfg(test)]
@@ -25,7 +26,7 @@ pub use frozen::Frozen;
 pub use scratch::Scratch;
 pub use store::{BlobSet, adopt, missing_blobs};
 
-use crate::base::{SnapshotId, StateFolder, remove};
+use crate::base::{Area, Claim, SnapshotId, StateFolder, remove};
 use crate::journal::JournalError;
 use crate::project::Project;
 use crate::workspace::Workspace;
@@ -83,7 +84,7 @@ pub fn take(project: &Project, give_up: GiveUp) -> Result<SnapshotId> {
 
 /// Stores a dry run's private copy.
 pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<SnapshotId> {
-    store::store(project, copy, &Scan::of_copy(copy)?)
+    store::store(project, copy, &Scan::of_copy(copy, &stat_cache::path_for_copies(project))?)
 }
 
 /// The id that a snapshot of the workspace would have now. No content is stored.
@@ -93,7 +94,8 @@ pub fn digest(project: &Project) -> Result<String> {
 
 /// Removes the copies of processes that died, and the copies and caches that have gone `unused_for` that long.
 pub fn sweep(state: &StateFolder, unused_for: Duration) {
-    scratch::sweep(state);
-    frozen::sweep(state, unused_for);
+    // Version 0.1 made a new copy for each dry run.
+    Claim::abandoned(&state.area(Area::Scratch)).for_each(|claim| drop(claim.remove()));
+    slot::sweep(state, unused_for);
     stat_cache::sweep(state, unused_for);
 }

@@ -21,7 +21,7 @@ pub struct Scan {
 impl Scan {
     pub fn of_source(project: &Project) -> Result<Self> {
         let cache_path = stat_cache::path(project);
-        let mut cache = StatCache::open(Some(&cache_path));
+        let mut cache = StatCache::open(&cache_path);
         let Listing { entries, gaps } = project.source().map_err(at(project.workspace.root()))?.files;
         if let Some(gap) = gaps.into_iter().next() {
             return Err(SnapshotError::Incomplete(gap));
@@ -32,7 +32,8 @@ impl Scan {
     }
 
     /// A private copy holds nothing but source and edits, so no ignore rule applies to it.
-    pub fn of_copy(copy: &Workspace) -> Result<Self> {
+    pub fn of_copy(copy: &Workspace, cache_path: &Path) -> Result<Self> {
+        let mut cache = StatCache::open(cache_path);
         let (mut entries, mut folders) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(folder) = folders.pop() {
             for found in fs::read_dir(copy.root().join(&folder)).map_err(at(&folder))? {
@@ -46,7 +47,9 @@ impl Scan {
             }
         }
         entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        Self::of(copy, &entries, &mut StatCache::open(None))
+        let scan = Self::of(copy, &entries, &mut cache)?;
+        cache.save(cache_path);
+        Ok(scan)
     }
 
     /// `entries` are in the byte order of their paths.

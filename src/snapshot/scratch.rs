@@ -1,19 +1,15 @@
 //! A dry run's private copy of the workspace.
 
-use std::fs::{self, File};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::checkout::{Links, check_out, chunks, resolve};
+use super::checkout::{self, Links, Restored, chunks, resolve};
 use super::scan::{self, Scan};
+use super::slot::Slot;
 use super::tree::{self, Change, Hash, Node, NodeKind};
-use super::{Result, at, remove};
+use super::{Result, at, remove, stat_cache};
 use crate::base::SnapshotId;
-use crate::base::lock_file;
-use crate::base::random_id;
-use crate::base::{Area, StateFolder};
 use crate::journal::Journal;
 use crate::project::Project;
 use crate::workspace::{Workspace, unified};
@@ -21,47 +17,25 @@ use crate::writes::GiveUp;
 
 const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
 
-/// Removed when dropped. A job needs none of it, as it runs on a snapshot of the copy.
+/// A job needs none of it, as it runs on a snapshot of the copy.
 pub struct Scratch {
     workspace: Arc<Workspace>,
     journal: Journal,
     base: Hash,
-    _claim: Claim,
-}
-
-/// The lock lies beside the folder, and is taken before the folder is made.
-struct Claim {
-    folder: PathBuf,
-    _lock: File,
-}
-
-impl Claim {
-    fn take(folder: PathBuf) -> std::io::Result<Self> {
-        let lock = lock_file::open(&folder.with_extension("lock"))?;
-        lock.try_lock()?;
-        Ok(Self { folder, _lock: lock })
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        let _ = remove(&self.folder).and_then(|()| remove(&self.folder.with_extension("lock")));
-    }
+    stat_cache: PathBuf,
+    slot: Slot,
 }
 
 impl Scratch {
     /// A copy of a stored `snapshot`, or else of the workspace as it is now.
     pub fn of(project: &Project, snapshot: Option<SnapshotId>, give_up: GiveUp) -> Result<Self> {
-        sweep(&project.state);
         let base = resolve(&project.journal, &snapshot.map_or_else(|| super::take(project, give_up), Ok)?)?;
-        let claim =
-            Claim::take(project.state.area(Area::Scratch).join(random_id())).map_err(at(project.state.path()))?;
+        let slot = Slot::claim(&project.state, &project.identity.workspace, "private")?;
         let live = project.workspace.root();
         // At the same depth in a repository as the workspace, git finds its history.
-        let (repository, top) = (&project.identity.repository_root, claim.folder.join("tree"));
+        let (repository, top) = (&project.identity.repository_root, slot.top());
         let root = top.join(live.strip_prefix(repository).unwrap_or("".as_ref()));
-        fs::create_dir_all(&root).map_err(at(&root))?;
-        check_out(&project.journal, None, base, &root, Links::All)?;
+        slot.lay_out(&project.journal, base, &root)?;
         borrow_repository(repository, &top).map_err(at(&top))?;
         let config_path = project
             .config_path
@@ -69,23 +43,45 @@ impl Scratch {
             .and_then(|it| Some(root.join(it.canonicalize().ok()?.strip_prefix(live).ok()?)));
         let workspace =
             Workspace::open(&root, &project.config, config_path.as_deref()).map_err(at(&root))?.standing_for(live);
-        Ok(Self { workspace: Arc::new(workspace), journal: Journal::new(&project.state), base, _claim: claim })
+        Ok(Self {
+            workspace: Arc::new(workspace),
+            journal: Journal::new(&project.state),
+            base,
+            stat_cache: stat_cache::path_for_copies(project),
+            slot,
+        })
     }
 
     pub fn workspace(&self) -> Arc<Workspace> {
         Arc::clone(&self.workspace)
     }
 
-    /// What has been changed in the copy, as a unified diff.
-    pub fn diff(&self) -> Result<String> {
-        let now = Scan::of_copy(&self.workspace)?;
+    /// What has been changed in the copy, as a unified diff. The changes are then taken back, for the next dry run.
+    pub fn finish(self) -> Result<String> {
+        // A call that was cut off may still be writing.
+        let is_still = Arc::strong_count(&self.workspace) == 1;
+        let now = Scan::of_copy(&self.workspace, &self.stat_cache)?;
         let mut changes = self.journal.read(|view| {
             let load = |hash: &Hash| now.listings.get(hash).cloned().map_or_else(|| hash.load(view), Ok);
             tree::compare(Some(self.base), now.root, &load)
         })?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         let deadline = Instant::now() + DIFF_TIME_LIMIT;
-        changes.iter().map(|change| self.diff_of(change, deadline)).collect()
+        let diff = changes.iter().map(|change| self.diff_of(change, deadline)).collect();
+        if is_still && self.take_back(changes).is_ok() {
+            self.slot.vouch(self.base);
+        }
+        diff
+    }
+
+    fn take_back(&self, changes: Vec<Change>) -> Result<()> {
+        let root = self.workspace.root();
+        let back: Vec<_> = changes.into_iter().map(|it| Change { old: it.new, new: it.old, ..it }).collect();
+        // A folder that has lost its last file is in no snapshot, but is still there.
+        for change in back.iter().filter(|it| it.old.is_none()) {
+            let _ = std::fs::remove_dir_all(root.join(&change.path));
+        }
+        self.journal.read(|view| Ok(checkout::apply(view, &back, root, Links::All, &mut Restored::default())))?
     }
 
     fn diff_of(&self, Change { path, old, new }: &Change, deadline: Instant) -> Result<String> {
@@ -112,15 +108,9 @@ impl Scratch {
 
 /// Points the copy at the repository's git folder, which the git tools only ever read.
 fn borrow_repository(repository: &Path, top: &Path) -> std::io::Result<()> {
+    remove(&top.join(".git"))?;
     match repository.join(".git") {
         git if git.exists() => std::os::unix::fs::symlink(git, top.join(".git")),
         _ => Ok(()),
     }
-}
-
-/// Removes the copies whose owners died.
-pub fn sweep(state: &StateFolder) {
-    let entries = fs::read_dir(state.area(Area::Scratch)).into_iter().flatten().flatten();
-    let folders = entries.filter(|it| !it.file_name().as_bytes().contains(&b'.'));
-    folders.for_each(|folder| drop(Claim::take(folder.path())));
 }

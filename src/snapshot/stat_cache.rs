@@ -36,6 +36,10 @@ pub fn path(project: &Project) -> PathBuf {
     project.state.area(Area::StatCache).join(&*project.identity.workspace)
 }
 
+pub fn path_for_copies(project: &Project) -> PathBuf {
+    path(project).with_extension("copy")
+}
+
 pub fn sweep(state: &StateFolder, unchanged_for: Duration) {
     let age = |cache: &fs::DirEntry| cache.metadata().ok()?.modified().ok()?.elapsed().ok();
     let caches = fs::read_dir(state.area(Area::StatCache)).into_iter().flatten().flatten();
@@ -52,11 +56,8 @@ pub struct StatCache {
 
 impl StatCache {
     /// Open it before any file is looked at.
-    pub fn open(path: Option<&Path>) -> Self {
-        let known = path
-            .and_then(|it| fs::read(it).ok())
-            .filter(|it| it.starts_with(HEADER))
-            .unwrap_or_else(|| HEADER.to_vec());
+    pub fn open(path: &Path) -> Self {
+        let known = fs::read(path).ok().filter(|it| it.starts_with(HEADER)).unwrap_or_else(|| HEADER.to_vec());
         let mut renewed = Vec::with_capacity(known.len());
         renewed.extend_from_slice(HEADER);
         Self { known, read_up_to: HEADER.len(), renewed, opened: SystemTime::now() }

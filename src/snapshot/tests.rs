@@ -152,8 +152,8 @@ fn links_that_could_lead_outside_are_not_restored() {
 }
 
 #[test]
-fn a_scratch_copy_gives_its_diff_and_goes_when_dropped_or_orphaned() {
-    let bench = Bench::with(&[("a", "old\n"), ("gone/b", "b\n")]);
+fn a_scratch_copy_gives_its_diff_and_the_next_one_rewrites_only_what_differs() {
+    let bench = Bench::with(&[("a", "old\n"), ("gone/b", "b\n"), ("same", "")]);
     let orphan = bench.project.state.entry(crate::base::Area::Scratch, "orphan");
     fs::create_dir_all(&orphan).unwrap();
     let scratch = Scratch::of(&bench.project, None, &|| false).unwrap();
@@ -162,8 +162,16 @@ fn a_scratch_copy_gives_its_diff_and_goes_when_dropped_or_orphaned() {
     fs::write(root.join("a"), "new\n").unwrap();
     fs::remove_file(root.join("gone/b")).unwrap();
     let diff = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new\n--- a/gone/b\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n";
-    assert_eq!(scratch.diff().unwrap(), diff);
-    drop(scratch);
+    let untouched = fs::File::open(root.join("same")).unwrap();
+    assert_eq!(scratch.finish().unwrap(), diff);
+
+    let next = Scratch::of(&bench.project, None, &|| false).unwrap();
+    assert_eq!(std::os::unix::fs::MetadataExt::nlink(&untouched.metadata().unwrap()), 1);
+    assert_eq!(fs::read_to_string(root.join("gone/b")).unwrap(), "b\n");
+    fs::write(root.join("a"), "left by a cell that died\n").unwrap();
+    drop(next);
+    assert_eq!(Scratch::of(&bench.project, None, &|| false).unwrap().finish().unwrap(), "");
+    sweep(&bench.project.state, Duration::ZERO);
     assert!(!root.exists() && !orphan.exists());
     assert_eq!(fs::read_to_string(bench.path("a")).unwrap(), "old\n");
 }
@@ -177,10 +185,15 @@ fn a_frozen_file_gets_a_new_time_when_its_bytes_or_the_set_of_paths_change() {
     let (tree, before) = (first.tree().to_owned(), times(&first));
     assert!(first.make_room("new/point".as_ref(), true).unwrap() && !first.holds("new".as_ref()));
     assert_ne!(bench.freeze().tree(), tree, "a slot in use was handed out");
+    first.keep_for_next_job();
     drop(first);
 
     // A child that another test is starting may hold the lock for a moment.
-    let times_now = || times(&std::iter::repeat_with(|| bench.freeze()).find(|it| it.tree() == tree).unwrap());
+    let times_now = || {
+        let frozen = std::iter::repeat_with(|| bench.freeze()).find(|it| it.tree() == tree).unwrap();
+        frozen.keep_for_next_job();
+        times(&frozen)
+    };
     bench.write("changed", "2");
     let after = times_now();
     assert!(after[0] > before[0] && after[1] == before[1]);

@@ -3,8 +3,11 @@
 //!
 //! To add a language, give it a folder that exports a [`Toolchain`], and add that to [`ALL`].
 
+mod cmake;
 mod findings;
 pub mod go;
+mod installer;
+mod make;
 pub mod node;
 mod output;
 mod packages;
@@ -20,14 +23,19 @@ mod toolchain;
 mod values;
 
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
-pub use output::{Format, Reader, Stream, printable};
+pub use installer::{Install, Installer, Outdated, installers};
+pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
     package_managers,
 };
 pub use plan::{Plan, PlanError, Planner, Selection};
 pub use step::{Invocation, Judgement, TestDemand};
-pub use toolchain::{Formatter, Toolchain, formatter_for, installations, is_package_folder, needs, pairs};
+pub use toolchain::{
+    Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_lock_file,
+    is_package_folder, needs, pairs,
+};
 pub use values::{Feature, Filter, Package, Timeout};
 
-pub static ALL: &[&Toolchain] = &[&rust::TOOLCHAIN, &go::TOOLCHAIN, &python::TOOLCHAIN, &node::TOOLCHAIN];
+pub static ALL: &[&Toolchain] =
+    &[&rust::TOOLCHAIN, &go::TOOLCHAIN, &python::TOOLCHAIN, &node::TOOLCHAIN, &cmake::TOOLCHAIN, &make::TOOLCHAIN];

@@ -73,6 +73,8 @@ pub struct Download {
     pub withheld: &'static [&'static str],
     /// It runs in `/`, where no setting of the project's can name a program.
     pub runs_outside: bool,
+    /// This variable names a folder that goes with the job.
+    pub throwaway_folder: Option<&'static str>,
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
 }
@@ -84,7 +86,8 @@ pub fn package_managers() -> impl Iterator<Item = &'static PackageManager> {
 /// The names of the files whose content widens what a validator may reach or keep.
 pub fn files_that_grant() -> impl Iterator<Item = &'static str> {
     let marks = package_managers().flat_map(|it| &it.build_folder).flat_map(|it| it.marks.iter().copied());
-    package_managers().map(|it| it.manifest).chain(marks)
+    let of_installers = super::installers().flat_map(|it| it.settings.iter().copied().chain([it.manifest]));
+    package_managers().map(|it| it.manifest).chain(marks).chain(of_installers)
 }
 
 /// The kind of build folder that belongs at `folder`, in the workspace `root`.
@@ -134,5 +137,5 @@ pub fn normalized(path: &Path) -> PathBuf {
 }
 
 pub(super) fn words(command: &str) -> Vec<String> {
-    command.split(' ').map(String::from).collect()
+    command.split_whitespace().map(String::from).collect()
 }

@@ -32,6 +32,8 @@ impl Plan {
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub packages: Vec<Package>,
+    /// A format check looks at these alone. They are relative to the workspace.
+    pub changed_files: Option<Vec<String>>,
     pub filter: Option<Filter>,
     pub require_tests: Option<bool>,
     pub min_tests: Option<u64>,
@@ -57,8 +59,9 @@ impl Selection {
         }
     }
 
-    pub(super) fn describe(&self, is_test: bool) -> String {
+    pub(super) fn describe(&self, action: Action) -> String {
         let switches = [
+            (action == Action::FormatCheck && self.changed_files.is_some(), "changed"),
             (self.all_features, "all_features"),
             (self.no_default_features, "no_default_features"),
             (self.default_targets_only, "default_targets"),
@@ -67,7 +70,8 @@ impl Selection {
         ];
         let packages = self.packages().map(|package| format!("package={package}"));
         let features = self.features.iter().map(|feature| format!("feature={}", feature.as_str()));
-        let filter = self.filter.iter().filter(|_| is_test).map(|filter| format!("filter={}", filter.as_str()));
+        let filter =
+            self.filter.iter().filter(|_| action == Action::Test).map(|filter| format!("filter={}", filter.as_str()));
         let switches = switches.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.to_owned());
         packages.chain(features).chain(filter).chain(switches).collect::<Vec<_>>().join(" ")
     }
@@ -147,6 +151,7 @@ impl Planner<'_> {
                 )?);
             }
         }
+        warnings.extend(steps.iter_mut().flat_map(|step| std::mem::take(&mut step.notices)));
         let timeout_secs = match self.timeout {
             Some(timeout) => {
                 steps.iter_mut().for_each(|step| step.timeout_secs = timeout.secs());
@@ -184,6 +189,7 @@ impl Planner<'_> {
         }
         let mut step = Invocation::new(name, Path::new(""), program, &[]);
         step.arguments = arguments.to_vec();
+        step.junit = validator.junit.clone();
         step.toolchain = Toolchain::of_program(program);
         step.timeout_secs = validator.timeout_secs.unwrap_or(step.timeout_secs);
         if name == "test" || self.selection.min_tests.is_some() && !matches!(name, "check" | "format_check") {
@@ -195,7 +201,7 @@ impl Planner<'_> {
     fn unheeded(&self, name: &str) -> Option<String> {
         let given = [
             (!self.cwd.as_os_str().is_empty(), "`cwd`"),
-            (!self.selection.packages.is_empty(), "`scope`"),
+            (!self.selection.packages.is_empty() || self.selection.changed_files.is_some(), "`scope`"),
             (self.selection.filter.is_some(), "`test.filter`"),
         ];
         let given: Vec<_> = given.into_iter().filter_map(|(given, field)| given.then_some(field)).collect();

@@ -31,7 +31,11 @@ pub struct Invocation {
     pub toolchain: Option<&'static Toolchain>,
     pub tests: TestDemand,
     pub exit_code_for_no_tests: Option<i32>,
+    /// The JUnit report that it writes, or a folder of them, from the workspace.
+    pub junit: Option<String>,
     pub timeout_secs: u64,
+    /// What the caller should know of how it was chosen.
+    pub notices: Vec<String>,
 }
 
 /// How many tests a step must execute.
@@ -69,6 +73,8 @@ impl Invocation {
             unshown: Vec::new(),
             exit_code_for_no_tests: None,
             tests: TestDemand::Any,
+            junit: None,
+            notices: Vec::new(),
             timeout_secs: if action == "test" { 1800 } else { 600 },
         }
     }
@@ -91,7 +97,8 @@ impl Invocation {
         let found_none = self.exit_code_for_no_tests == Some(exit_code);
         // gofmt lists the files that it would change, and still exits 0.
         let listed_files = matches!(self.format, Format::FileList) && !report.findings.diagnostics.is_empty();
-        if exit_code != 0 && !found_none || listed_files {
+        let reported_failures = self.junit.is_some() && report.findings.test_summary.is_some_and(|it| it.failed > 0);
+        if exit_code != 0 && !found_none || listed_files || reported_failures {
             let ending = if exit_code == 0 { "failed".to_owned() } else { format!("exited with code {exit_code}") };
             return Judgement::Failed(match report.headline() {
                 Some(headline) => format!("{ending}: {headline}"),

@@ -39,6 +39,30 @@ impl Target<'_> {
         self.source.join(self.site.folder).join(name)
     }
 
+    /// If only the cell's changed files are to be checked, those in this project that have one of `extensions`.
+    pub fn changed_files(&self, extensions: &[&str]) -> Result<Option<Vec<String>>, PlanError> {
+        let Some(changed) = &self.selection.changed_files else { return Ok(None) };
+        let is_read = |path: &&Path| {
+            path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known))
+                && self.source.join(path).is_file()
+        };
+        let inside =
+            changed.iter().map(Path::new).filter(is_read).filter_map(|it| it.strip_prefix(self.site.folder).ok());
+        let files: Vec<_> = inside.map(|it| format!("./{}", it.display())).collect();
+        if files.is_empty() {
+            let problem = "the cell changed no file that this project's formatter reads; leave out `scope.changed`";
+            return Err(PlanError::Unsupported(problem.into()));
+        }
+        Ok(Some(files))
+    }
+
+    pub fn refuse_changed_only(&self, action: Action, program: &str) -> Result<(), PlanError> {
+        if action == Action::FormatCheck && self.selection.changed_files.is_some() {
+            return Err(PlanError::Unsupported(format!("`{program}` cannot pick files; leave out `scope.changed`")));
+        }
+        Ok(())
+    }
+
     /// The selected packages, for an adapter whose packages are folders of the project.
     pub fn package_folders(&self) -> Result<Vec<String>, PlanError> {
         let folder = |package: &str| {
@@ -58,7 +82,7 @@ pub fn nearest(
     wanted: Option<&'static Toolchain>,
 ) -> Result<(&'static Toolchain, PathBuf), PlanError> {
     let kinds = wanted.as_ref().map_or(ALL, std::slice::from_ref);
-    for marks in [|kind: &Toolchain| kind.manifests, |kind: &Toolchain| kind.hints] {
+    for marks in [|kind: &Toolchain| kind.marks.manifests, |kind: &Toolchain| kind.marks.hints] {
         for folder in cwd.ancestors() {
             let is_here = |kind: &&Toolchain| marks(kind).iter().any(|name| root.join(folder).join(name).is_file());
             match kinds.iter().copied().filter(is_here).collect::<Vec<_>>()[..] {
@@ -72,10 +96,21 @@ pub fn nearest(
             }
         }
     }
+    for folder in cwd.ancestors() {
+        let is_here =
+            |kind: &&&Toolchain| kind.marks.last_resorts.iter().any(|name| root.join(folder).join(name).is_file());
+        if let Some(kind) = kinds.iter().find(is_here) {
+            return Ok((kind, folder.to_owned()));
+        }
+    }
     if let Some(kind) = wanted.filter(|kind| kind.works_without_manifest) {
         return Ok((kind, cwd.to_owned()));
     }
-    let wanted = kinds.iter().map(|kind| kind.manifests[0]).collect::<Vec<_>>().join(" or ");
+    let wanted = kinds
+        .iter()
+        .filter_map(|kind| kind.marks.manifests.first().or(kind.marks.last_resorts.last()).copied())
+        .collect::<Vec<_>>()
+        .join(" or ");
     Err(PlanError::NoProject { wanted, folder: describe(cwd) })
 }
 
@@ -88,7 +123,7 @@ pub fn steps(toolchain: &'static Toolchain, action: Action, target: &Target) -> 
     let label = |step| Invocation {
         toolchain: Some(toolchain),
         validator: validator.clone(),
-        selection: target.selection.describe(action == Action::Test),
+        selection: target.selection.describe(action),
         may_widen: target.selection.may_widen(),
         ..step
     };

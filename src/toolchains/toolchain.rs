@@ -1,5 +1,6 @@
 //! The table that each language fills in.
 
+use super::installer::Installer;
 use super::packages::PackageManager;
 use std::path::{Path, PathBuf};
 
@@ -14,10 +15,7 @@ pub struct Toolchain {
     /// What `adapter` takes.
     pub name: &'static str,
     pub title: &'static str,
-    /// Files that make a folder such a project.
-    pub manifests: &'static [&'static str],
-    /// Files that also turn up in other kinds of project, and so count only where no manifest does.
-    pub hints: &'static [&'static str],
+    pub marks: Marks,
     /// Its tools also work in a folder that has neither.
     pub works_without_manifest: bool,
     /// A configured command that starts with one of these uses this toolchain.
@@ -31,9 +29,23 @@ pub struct Toolchain {
     pub needs: Needs,
     pub installation: fn() -> Installation,
     pub package_managers: &'static [PackageManager],
+    pub installer: Option<Installer>,
     pub(super) steps: fn(Action, &Target) -> Result<Vec<Invocation>, PlanError>,
     pub(super) formatter: fn(Site, &Path) -> Result<Option<Formatter>, PlanError>,
     pub(super) output: Dialect,
+}
+
+/// The files that make a folder such a project, surest first.
+pub struct Marks {
+    pub manifests: &'static [&'static str],
+    /// These also turn up in other kinds of project, and so count only where no manifest does.
+    pub hints: &'static [&'static str],
+    /// Projects of every language have these. Where several kinds do, the first in [`ALL`] is taken.
+    pub last_resorts: &'static [&'static str],
+}
+
+impl Marks {
+    pub(super) const NONE: Self = Self { manifests: &[], hints: &[], last_resorts: &[] };
 }
 
 /// How a toolchain's programs report.
@@ -51,7 +63,7 @@ pub enum Message {
     Rendered(String),
 }
 
-/// What a toolchain needs of the machine. Each is a list of words, and a name that ends in `*` is a prefix.
+/// What a toolchain needs of the machine. Each text is a list of words, and a name that ends in `*` is a prefix.
 pub struct Needs {
     pub variables: &'static str,
     /// Let through only to a command that has the network.
@@ -80,6 +92,15 @@ pub struct Needs {
     pub package_folders: &'static str,
     /// A folder that holds one of these is such a folder too.
     pub package_folder_marks: &'static str,
+    /// Folders in a package folder that hold packages or links to them, and are no package themselves.
+    pub package_groups: &'static str,
+    /// Folders in a package folder that tools fill as they run.
+    pub package_caches: &'static str,
+    /// `NAME=VALUE`, set where a dry run's copy has a path of its own.
+    pub moved_settings: &'static str,
+    /// Given a project's ignored folders, the paths that installed packages point at, each with the variable that can
+    /// put another in its place.
+    pub editable_installs: fn(&[PathBuf]) -> Vec<(&'static str, PathBuf)>,
 }
 
 impl Needs {
@@ -98,6 +119,10 @@ impl Needs {
         own_caches: "",
         package_folders: "",
         package_folder_marks: "",
+        package_groups: "",
+        package_caches: "",
+        moved_settings: "",
+        editable_installs: |_| Vec::new(),
     };
 }
 
@@ -121,6 +146,20 @@ pub fn installations() -> impl Iterator<Item = Installation> {
 pub fn is_package_folder(folder: &Path) -> bool {
     needs(|it| it.package_folders).any(|name| folder.ends_with(name))
         || needs(|it| it.package_folder_marks).any(|mark| folder.join(mark).exists())
+}
+
+pub fn is_lock_file(path: &Path) -> bool {
+    // These belong to languages that have no adapter.
+    needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]).any(|name| path.ends_with(name))
+}
+
+/// Whether `path` holds the rules of make or its kin.
+pub fn goes_by_times(path: &Path) -> bool {
+    ALL.iter().flat_map(|toolchain| toolchain.marks.last_resorts).any(|name| path.ends_with(name))
+}
+
+pub fn editable_installs(ignored_folders: &[PathBuf]) -> Vec<(&'static str, PathBuf)> {
+    ALL.iter().flat_map(|toolchain| (toolchain.needs.editable_installs)(ignored_folders)).collect()
 }
 
 /// [`needs`], for a column whose words are `NAME=VALUE`.
@@ -161,7 +200,7 @@ impl Toolchain {
     }
 
     pub fn is_used_in(&self, folder: &Path) -> bool {
-        self.manifests.iter().chain(self.hints).any(|name| folder.join(name).is_file())
+        self.marks.manifests.iter().chain(self.marks.hints).any(|name| folder.join(name).is_file())
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {

@@ -57,6 +57,21 @@ impl Batch {
         hex(&digest.finalize())
     }
 
+    /// Both as one batch. A change in `later` that does not start from what this one left is passed over.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        let hash = |side: &Option<Stamp>| side.as_ref().map(|it| it.hash.clone());
+        for file in later.files {
+            match self.files.iter_mut().find(|it| it.path == file.path) {
+                Some(earlier) if hash(&earlier.new) == hash(&file.old) => earlier.new = file.new,
+                Some(_) => {}
+                None => self.files.push(file),
+            }
+        }
+        self.files.retain(|it| it.old != it.new);
+        self.contents.extend(later.contents);
+        self
+    }
+
     /// The batch that takes this one back.
     pub fn inverse(self, workspace: &Workspace) -> Self {
         let turn = |file: FileChange| FileChange { old: file.new, new: file.old, ..file };

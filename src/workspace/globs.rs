@@ -15,7 +15,10 @@ pub struct GlobError {
 
 /// A pattern with no slash inside matches at any depth, and a folder covers all that it holds.
 #[derive(Clone, Debug, Default)]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    set: GlobSet,
+    patterns: Vec<String>,
+}
 
 impl Globs {
     pub fn new(patterns: &[String]) -> Result<Self, GlobError> {
@@ -28,11 +31,16 @@ impl Globs {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.set.is_empty()
+    }
+
+    /// Each is spelt out from the root.
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
-        !self.is_empty() && relative.ancestors().any(|path| !path.as_os_str().is_empty() && self.0.is_match(path))
+        !self.is_empty() && relative.ancestors().any(|path| !path.as_os_str().is_empty() && self.set.is_match(path))
     }
 
     /// A caller who names a folder may write patterns from there or from the root.
@@ -43,7 +51,7 @@ impl Globs {
 
     fn build(patterns: &[String], ignore_case: bool) -> Result<Self, GlobError> {
         let invalid = |pattern: &str, cause: String| GlobError { pattern: shorten(pattern, 200), cause };
-        let mut set = GlobSetBuilder::new();
+        let (mut set, mut spelt_out) = (GlobSetBuilder::new(), Vec::new());
         for pattern in patterns {
             if pattern.starts_with('!') {
                 return Err(invalid(pattern, "`!` does not negate here; write `\\!` for a name that has one".into()));
@@ -56,8 +64,10 @@ impl Globs {
             };
             let glob = GlobBuilder::new(&full).literal_separator(true).case_insensitive(ignore_case).build();
             set.add(glob.map_err(|error| invalid(pattern, error.kind().to_string()))?);
+            spelt_out.push(full);
         }
-        set.build().map(Self).map_err(|error| invalid(&patterns.join(", "), error.kind().to_string()))
+        let set = set.build().map_err(|error| invalid(&patterns.join(", "), error.kind().to_string()))?;
+        Ok(Self { set, patterns: spelt_out })
     }
 }
 

@@ -26,12 +26,12 @@ use std::path::{Path, PathBuf};
 use rustix::fs::OFlags;
 
 pub use batch::{Batch, FileChange};
-pub use content::{Form, Stamp, revision};
+pub use content::{Content, Form, Stamp, revision};
 pub use diff::{FileDiff, unified};
 pub use globs::{GlobError, Globs};
 pub use paths::{PathError, PathKind, Resolved};
 pub use refusal::{Reason, WriteRefusal};
-pub use rules::{is_hidden, is_secret};
+pub use rules::{CONTROLLING_NAMES, is_hidden, is_key, is_secret};
 pub use source::{Entry, Found, IGNORE_FILE, Ignored, Listing, Provenance, Source};
 pub use text::{Document, Encoding, Lines};
 
@@ -70,6 +70,16 @@ impl Workspace {
     /// Whether no cell may change the path `relative`.
     pub fn is_protected(&self, relative: &Path) -> bool {
         self.protected.covers(relative)
+    }
+
+    /// Whether `relative` is protected for where it is, and not for a name in it.
+    pub fn is_protected_place(&self, relative: &Path) -> bool {
+        self.protected.covers_place(relative)
+    }
+
+    /// Globs for those places.
+    pub fn protected_places(&self) -> Vec<String> {
+        self.protected.places()
     }
 
     /// Opens `relative` for reading. It follows no link, and does not wait for a pipe's writer.

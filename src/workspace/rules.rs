@@ -5,20 +5,24 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Globs;
+use crate::base::held::TEMPORARY_PREFIX;
 use crate::config;
 
 const EXAMPLE_SUFFIXES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 /// These choose what the host runs.
-const CONTROLLING_NAMES: [&str; 6] =
+pub const CONTROLLING_NAMES: [&str; 6] =
     [".git", ".cargo", ".mcp.json", config::FILE_NAME, "rust-toolchain", "rust-toolchain.toml"];
 /// Other MCP clients' counterparts of `.mcp.json`, in which a cell could drop `--scopes`.
 const CLIENT_SETTINGS: [&str; 3] = [".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml"];
-/// Begins the name of each file that a write keeps beside its target while it is under way.
-pub const TEMPORARY_PREFIX: &str = ".cellgate-tmp-";
 
 /// Whether `relative`, or a folder above it, is named as secrets are.
 pub fn is_secret(relative: &Path) -> bool {
     relative.iter().any(|name| is_secret_name(&fold(name)))
+}
+
+/// Whether `path` is named as keys and certificates are.
+pub fn is_key(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_key_name(&fold(name)))
 }
 
 /// Whether no tool shows `relative`.
@@ -34,7 +38,11 @@ pub fn is_hidden_name(name: &OsStr) -> bool {
 
 fn is_secret_name(name: &str) -> bool {
     let is_example = || EXAMPLE_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
-    name == ".env" || (name.starts_with(".env.") && !is_example()) || name.ends_with(".pem") || name.ends_with(".key")
+    name == ".env" || (name.starts_with(".env.") && !is_example()) || is_key_name(name)
+}
+
+fn is_key_name(name: &str) -> bool {
+    name.ends_with(".pem") || name.ends_with(".key")
 }
 
 /// `name` as the most forgiving disk compares it: without case, and without invisible characters.
@@ -64,12 +72,21 @@ impl Protected {
 
     pub fn covers(&self, relative: &Path) -> bool {
         let controls = |name: Cow<str>| CONTROLLING_NAMES.contains(&&*name) || name.starts_with("rust-toolchain");
+        is_hidden(relative) || relative.iter().map(fold).any(controls) || self.covers_place(relative)
+    }
+
+    /// Whether `relative` is protected for where it is, and not for a name in it.
+    pub fn covers_place(&self, relative: &Path) -> bool {
         let folded = fold(relative.as_os_str());
-        is_hidden(relative)
-            || relative.iter().map(fold).any(controls)
-            || CLIENT_SETTINGS.iter().any(|settings| Path::new(&*folded).ends_with(settings))
+        CLIENT_SETTINGS.iter().any(|settings| Path::new(&*folded).ends_with(settings))
             || self.targets.iter().any(|target| Path::new(&*folded).starts_with(target))
             || self.globs.matches(relative)
+    }
+
+    /// [`Protected::covers_place`], as globs from the root.
+    pub fn places(&self) -> Vec<String> {
+        let targets = self.targets.iter().map(|it| globset::escape(&it.to_string_lossy()));
+        targets.chain(CLIENT_SETTINGS.map(|it| format!("**/{it}"))).chain(self.globs.patterns().to_vec()).collect()
     }
 }
 

@@ -18,14 +18,17 @@ pub fn status(journal: &Journal, cell_id: &CellId, ordinal: Ordinal) -> journal:
     Ok(writes.iter().find(|write| write.ordinal == ordinal).map(|write| write.status))
 }
 
-/// What the cell's own committed write changed.
+/// What the cell's own committed write changed, with the lock files that followed it.
 pub fn changes(journal: &Journal, cell_id: &CellId) -> journal::Result<Vec<FileDiff>> {
-    Ok(committed(journal, cell_id, rows::batch)?.diffs())
+    let (own, sequel) = both_parts(journal, cell_id, rows::batch)?;
+    Ok(own.followed_by(sequel).diffs())
 }
 
 /// The paths that no longer hold what the cell wrote.
 pub fn changed_since(project: &Project, cell_id: &CellId) -> journal::Result<Vec<String>> {
-    let files = committed(&project.journal, cell_id, rows::outline)?.files;
+    let (own, mut sequel) = both_parts(&project.journal, cell_id, rows::outline)?;
+    sequel.files.retain(|file| own.files.iter().any(|it| it.path == file.path));
+    let files = own.followed_by(sequel).files;
     let is_as_written = |file: &FileChange| project.workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
     Ok(files.into_iter().filter(|file| !is_as_written(file)).map(|file| file.path).collect())
 }
@@ -38,7 +41,11 @@ pub fn revert(context: &Context) -> Result<(), String> {
 /// Takes back the write of the cell `cell_id`, as a write of its own. Gives that, and its warnings.
 pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Result<(Batch, Vec<String>), WriteError> {
     let (writer, workspace) = (Writer::begin(context)?, context.workspace());
-    let done = committed(&context.project.journal, cell_id, rows::batch).map_err(unavailable)?;
+    let (own, mut sequel) = both_parts(&context.project.journal, cell_id, rows::batch).map_err(unavailable)?;
+    // Any later build may rewrite a lock file, and that must not stand in the way of an undo.
+    let has_moved = |file: &mut FileChange| !workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
+    let moved: Vec<_> = sequel.files.extract_if(.., has_moved).collect();
+    let done = own.followed_by(sequel);
     if done.files.is_empty() {
         let message = format!("cell {cell_id} is not known to have changed a file, so there is nothing to undo");
         return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
@@ -50,7 +57,9 @@ pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Resu
         let message = format!("the edit of cell {cell_id} is undone already; a later change has made the same edit");
         return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
-    let warnings = writer.undoing(cell_id).commit(&batch, gate)?;
+    let mut warnings = writer.undoing(cell_id).commit(&batch, gate)?;
+    warnings
+        .extend(moved.iter().map(|it| format!("{:?} changed after cell {cell_id}, so it was left as it is", it.path)));
     Ok((batch, warnings))
 }
 
@@ -80,14 +89,15 @@ fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &CellId) ->
     Err(WriteRefusal::new(Reason::StaleFileRevision, message).at_path(first))
 }
 
-/// The cell's own committed write, or an empty batch.
-fn committed(
+/// The cell's own committed write, and what its validators then did to lock files. Either may be empty.
+fn both_parts(
     journal: &Journal,
     cell_id: &CellId,
     load: fn(View, &Write) -> journal::Result<Batch>,
-) -> journal::Result<Batch> {
+) -> journal::Result<(Batch, Batch)> {
     journal.read(|view| {
-        let write = rows::of_cell(view, cell_id)?.into_iter().find(|write| write.status == WriteStatus::Committed);
-        write.map_or(Ok(Batch::default()), |write| load(view, &write))
+        let own = rows::committed(view, cell_id)?.map_or(Ok(Batch::default()), |write| load(view, &write))?;
+        let join = |earlier: Batch, write: &Write| load(view, write).map(|it| earlier.followed_by(it));
+        Ok((own, rows::sequels(view, cell_id)?.iter().try_fold(Batch::default(), join)?))
     })
 }

@@ -86,6 +86,7 @@ impl<'a> Writer<'a> {
                 applied?;
             }
         }
+        self.context.changed_paths.get_or_init(|| batch.paths());
         Ok(self.warnings)
     }
 

@@ -15,6 +15,8 @@ use crate::report::{count, size};
 use crate::runtime::Runtime;
 use crate::sandbox;
 
+const PROFILE: &str = "/etc/apparmor.d/cellgate";
+
 impl Diagnosis {
     /// Says whether the configuration is valid. If it is not, the rest is checked under the defaults.
     pub fn project(&mut self, global: &Global, root: &Path) -> bool {
@@ -71,6 +73,11 @@ impl Diagnosis {
         let mut lines = vec![format!("validators run at the level `{}`", report.level)];
         lines.extend(report.lacks.iter().map(|lack| format!("lacks: {lack}")));
         lines.extend(report.raise.iter().map(|advice| format!("to raise it: {advice}")));
+        if report.level < SandboxLevel::Full && cfg!(target_os = "linux") {
+            let executable = project.executable.canonicalize().unwrap_or_else(|_| project.executable.clone());
+            lines.push(format!("on Ubuntu, save this as {PROFILE} and run `sudo apparmor_parser -r {PROFILE}`:"));
+            lines.push(sandbox::apparmor_profile(&executable));
+        }
         let status = match report.level {
             level if level < required => {
                 lines[0] = format!("no validator runs: the level is `{level}`, and sandbox.require is `{required}`");

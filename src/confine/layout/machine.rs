@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::config::SandboxLevel;
-use crate::confine::environment::{Environment, has_login};
+use crate::confine::Launch;
+use crate::confine::environment::Environment;
 use crate::sandbox::reach::{Grant, Reach};
 use crate::toolchains::{installations, needs, pairs};
 
@@ -51,6 +52,19 @@ fn installation_of(program: PathBuf) -> PathBuf {
     above_bin.filter(|it| !it.ends_with(".local")).map(Path::to_owned).unwrap_or(program)
 }
 
+/// The links in a folder of programs. Those of the system's own packages lead to the system's folders.
+fn links_in(folder: &Path) -> Vec<PathBuf> {
+    if ["/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|it| folder == Path::new(it)) {
+        return needs(|it| it.linked_programs).map(|name| folder.join(name)).filter(|it| it.is_symlink()).collect();
+    }
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries
+        .filter(|it| it.file_type().is_ok_and(|it| it.is_symlink()))
+        .map(|it| it.path())
+        .filter(|it| it.is_file())
+        .collect()
+}
+
 impl Machine {
     pub fn here() -> Self {
         let home = std::env::home_dir().filter(|it| it.is_absolute() && it.parent().is_some());
@@ -65,7 +79,7 @@ impl Machine {
     }
 
     /// All that is reached outside the project at `root`.
-    pub fn reach(&self, root: &Path, program: &str, level: SandboxLevel) -> Reach {
+    pub fn reach(&self, root: &Path, launch: &Launch, level: SandboxLevel) -> Reach {
         let mut reach = Reach::default();
         SYSTEM.split(' ').for_each(|folder| reach.follow(folder.as_ref(), Grant::Read));
         let private = if level == SandboxLevel::Full { Grant::Temporary } else { Grant::Hidden };
@@ -73,7 +87,7 @@ impl Machine {
             reach.follow(folder, private.clone());
         }
         // A validator may be able to redirect a path in the workspace, so none of those is followed.
-        let mut toolchains = self.toolchains(root, program);
+        let mut toolchains = self.toolchains(root, launch);
         toolchains.sort();
         toolchains.dedup();
         for path in toolchains.iter().filter(|it| !it.starts_with(root) && it.exists() && !self.is_too_wide(it)) {
@@ -86,17 +100,20 @@ impl Machine {
         reach
     }
 
-    fn toolchains(&self, root: &Path, program: &str) -> Vec<PathBuf> {
+    fn toolchains(&self, root: &Path, launch: &Launch) -> Vec<PathBuf> {
         let paths_in = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
         let programs = paths_in("PATH");
         // A `bin` beside a `lib` is an installation. `~/.local` looks like one, but holds user data too.
         let installations = programs.iter().filter(|it| it.ends_with("bin")).filter_map(|it| it.parent());
         let installations = installations.filter(|it| !it.ends_with(".local") && it.join("lib").is_dir());
         let mut found: Vec<PathBuf> = installations.map(Path::to_owned).collect();
-        let searched = || programs.iter().filter(|it| it.is_absolute() && !it.starts_with(root));
-        for name in needs(|it| it.linked_programs).map(|name| -> &str { name }).chain([program]) {
-            let link = searched().map(|it| it.join(name)).find(|it| it.is_file()).filter(|it| it.is_symlink());
-            found.extend(link.and_then(|it| it.canonicalize().ok()).map(installation_of));
+        let is_named = |link: &Path| {
+            needs(|it| it.linked_programs).any(|it| link.ends_with(it)) || launch.words().any(|it| link.ends_with(it))
+        };
+        for link in programs.iter().filter(|it| it.is_absolute() && !it.starts_with(root)).flat_map(|it| links_in(it)) {
+            // A program that nothing names gets its own file, and not the installation around it.
+            found.extend(link.canonicalize().ok().filter(|_| is_named(&link)).map(installation_of));
+            found.push(link);
         }
         found.extend(programs);
         found.extend(PATH_VARIABLES.split(' ').chain(needs(|it| it.path_variables)).flat_map(paths_in));
@@ -112,17 +129,13 @@ impl Machine {
         environment.extend(pairs(|it| it.settings).map(|(name, value)| (name.into(), value.into())));
     }
 
-    pub fn hide_credentials(&self, reach: &mut Reach) {
-        for installation in installations() {
-            installation.credentials.iter().for_each(|path| reach.follow(path, Grant::Hidden));
-            installation.settings.iter().for_each(|path| hide_if_it_holds_a_login(reach, path));
-        }
-        if let Some(home) = &self.home {
-            CREDENTIALS_AT_HOME.split(' ').for_each(|name| reach.follow(&home.join(name), Grant::Hidden));
-        }
+    pub fn credentials(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = installations().flat_map(|it| it.credentials).collect();
+        paths.extend(self.home.iter().flat_map(|home| CREDENTIALS_AT_HOME.split(' ').map(|name| home.join(name))));
         if rustix::process::geteuid().is_root() {
-            ROOTS_SECRETS.split(' ').for_each(|path| reach.follow(path.as_ref(), Grant::Hidden));
+            paths.extend(ROOTS_SECRETS.split(' ').map(PathBuf::from));
         }
+        paths
     }
 
     /// A folder with `tmp` in it, and a `home` that links to the toolchains.
@@ -137,18 +150,5 @@ impl Machine {
             std::os::unix::fs::symlink(home.join(name), link)?;
         }
         Ok(private)
-    }
-}
-
-/// For settings that builds read and that seldom hold a credential.
-pub fn hide_if_it_holds_a_login(reach: &mut Reach, path: &Path) {
-    let sets_credential = |line: &str| {
-        let key = line.split('=').next().unwrap_or_default().trim().to_lowercase();
-        line.contains('=')
-            && !key.starts_with('#')
-            && ["token", "extraheader", "password"].iter().any(|it| key.ends_with(it))
-    };
-    if fs::read_to_string(path).is_ok_and(|text| has_login(&text) || text.lines().any(sets_credential)) {
-        reach.follow(path, Grant::Hidden);
     }
 }

@@ -3,45 +3,36 @@
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
-use std::io::{self, Read};
-
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Machine};
-use crate::project::Authorship;
-use crate::toolchains::{self, is_package_folder, package_managers};
-use crate::workspace::git::GitFolders;
-use crate::workspace::{Found, IGNORE_FILE, Ignored, Source, Workspace, is_secret};
+use super::Layout;
+use crate::confine::view::is_bytecode;
+use crate::toolchains::{self, is_lock_file, is_package_folder, package_managers};
+use crate::workspace::git::{self, GitFolders};
+use crate::workspace::{Found, Source, is_key, is_secret};
 
-/// Those of languages that have no adapter.
-const OTHER_LOCK_FILES: [&str; 2] = ["Gemfile.lock", "composer.lock"];
-
-/// Folders that builds fill from the source.
-const OUTPUTS: [&str; 12] =
-    ["target", "build", "_build", "dist", "out", "obj", "bin", "coverage", ".cache", ".next", ".gradle", ".build"];
-/// Never made ahead, because tools act on their mere presence.
-const MEANINGFUL: [&str; 7] = ["vendor", "node_modules", "venv", "env", "ENV", "__pycache__", "__pypackages__"];
 /// Too large to search, and their `*.pem` and `*.key` files are other people's test data.
 const UNSEARCHED: [&str; 5] = ["target", "node_modules", "site-packages", "__pycache__", ".git"];
-/// They keep an otherwise ignored folder in git.
-const KEEP_FILES: [&str; 4] = [".gitignore", ".gitkeep", ".keep", "README.md"];
 /// How many entries of an ignored or outside folder are searched for secrets, nearest first.
 const SEARCHED_ENTRIES: usize = 10_000;
-const MOST_MISSING_FOLDERS: usize = 64;
 
-/// Every path is absolute and holds no link.
+/// Every path is absolute, and no folder in it is a link.
 #[derive(Default)]
 pub struct Survey {
-    /// Ignored folders, and build folders even where nothing ignores them.
-    pub folders: Vec<PathBuf>,
-    /// Folders that would be ignored, if they were there.
-    pub missing: Vec<PathBuf>,
-    /// Ignored files, links and protected folders. A frozen copy lacks them.
-    pub leftovers: Vec<PathBuf>,
-    /// What lies in one of `folders` and yet must not change.
-    pub kept: Vec<PathBuf>,
+    /// Ignored folders that hold no source, and build folders even where nothing ignores them.
+    pub open_folders: Vec<PathBuf>,
+    /// Ignored folders that are protected.
+    pub closed_folders: Vec<PathBuf>,
+    pub bytecode: Vec<PathBuf>,
+    /// The ignored files and links that lie in none of those folders.
+    pub ignored_files: Vec<PathBuf>,
+    /// What lies in an open folder and yet must not change.
+    pub guarded: Vec<PathBuf>,
     pub lock_files: Vec<PathBuf>,
     pub secrets: Vec<PathBuf>,
+    /// What is named as secrets are, but is in git as it stands, or is opened by the configuration.
+    pub fixtures: Vec<PathBuf>,
     pub manifests: Vec<PathBuf>,
     /// The repository around the workspace, git's folders, and path dependencies.
     pub outside: Vec<PathBuf>,
@@ -51,38 +42,23 @@ pub struct Survey {
 }
 
 struct Surveyor<'a> {
-    workspace: &'a Workspace,
-    authorship: Authorship<'a>,
+    layout: &'a Layout,
+    root: &'a Path,
     source: &'a Source,
     found: Survey,
 }
 
-pub fn is_output(folder: &Path) -> bool {
-    let is_named = folder.file_name().is_some_and(|name| OUTPUTS.iter().any(|it| name == *it));
-    is_named || ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja"].iter().any(|mark| folder.join(mark).exists())
-}
-
 impl Survey {
     pub fn of(layout: &Layout) -> io::Result<Self> {
-        let Layout { terms, machine, workspace, .. } = layout;
-
         let source = layout.source()?;
         if let Some(cause) = &source.around.unknown_tracking {
             return Err(io::Error::other(format!("cannot tell which files are tracked: {cause}")));
         }
-        let mut surveyor = Surveyor { workspace, authorship: layout.authorship()?, source, found: Self::default() };
+        let mut surveyor = Surveyor { layout, root: &layout.terms.root, source, found: Self::default() };
         surveyor.look_inside();
-        surveyor.look_around(&terms.repository_root, machine)?;
-        let mut survey = surveyor.found;
-        for folder in &survey.folders {
-            // The whole entry is kept, since a file could be carried off with the folder that it is in.
-            let tracked = source.around.tracked_though_ignored.iter().map(|path| terms.root.join(path));
-            survey
-                .kept
-                .extend(tracked.filter_map(|path| Some(folder.join(path.strip_prefix(folder).ok()?.iter().next()?))));
-        }
-        survey.kept.dedup();
-        Ok(survey)
+        surveyor.look_around()?;
+        surveyor.pick_fixtures();
+        Ok(surveyor.found)
     }
 }
 
@@ -97,38 +73,31 @@ fn name_of(path: &Path) -> &str {
 
 impl Surveyor<'_> {
     fn look_inside(&mut self) {
-        let (root, Source { files, around }) = (self.workspace.root(), self.source);
+        let (root, Source { files, around }) = (self.root, self.source);
+        // No rule ignores such a folder itself, but one ignores all in it, as `logs/*` does.
+        let mut taken: Vec<&Path> = Vec::new();
         for folder in around.folders() {
-            let is_taken = self.found.folders.iter().any(|it| root.join(folder).starts_with(it));
-            if !is_taken && !self.takes_for_its_contents(folder) {
-                self.note_missing(folder);
+            let is_new = !taken.iter().any(|it| folder.starts_with(it));
+            if is_new && !self.holds_source(folder) && around.ignores_contents(root, folder) {
+                self.take_folder(&root.join(folder));
+                taken.push(folder);
             }
         }
-        let taken = self.found.folders.clone();
-        let outside_those =
-            |inside: &Path| Some(root.join(inside)).filter(|path| !taken.iter().any(|it| path.starts_with(it)));
-        for Found { path, kind } in &around.secrets {
-            self.takes_as_secret(&root.join(path), *kind);
-        }
-        for Found { path, kind } in &around.ignored {
-            let Some(path) = outside_those(path).filter(|it| !it.ends_with("__pycache__")) else { continue };
-            if kind.is_dir() {
-                self.take_folder(&path);
-            } else if kind.is_file() || kind.is_symlink() {
-                self.note_file(&path, *kind);
-                self.found.leftovers.push(path);
-            }
+        let is_left = |found: &&Found| !taken.iter().any(|it| found.path.starts_with(it));
+        for Found { path, kind } in around.secrets.iter().chain(&around.ignored).filter(is_left) {
+            self.take(&root.join(path), *kind);
         }
         for entry in &files.entries {
             self.note_file(&root.join(&entry.path), entry.metadata.file_type());
         }
     }
 
-    fn look_around(&mut self, repository: &Path, machine: &Machine) -> io::Result<()> {
-        let root = self.workspace.root();
+    fn look_around(&mut self) -> io::Result<()> {
+        let (root, repository, machine) = (self.root, &self.layout.terms.repository_root, &self.layout.machine);
         let git = GitFolders::of(repository);
         self.found.git_folder = git.as_ref().map(|it| it.shared.clone());
-        let read = |path: &Path| self.authorship.read(path);
+        let authorship = self.layout.authorship()?;
+        let read = |path: &Path| authorship.read(path);
         let mut starts = self.found.manifests.clone();
         for manager in package_managers().filter(|it| it.has_members) {
             let is_package = self.found.manifests.iter().any(|it| it.ends_with(manager.manifest) && read(it).is_some());
@@ -146,83 +115,68 @@ impl Surveyor<'_> {
             self.found.outside.push(folder.clone());
         }
         if !machine.is_too_wide(repository) {
-            self.found
-                .outside
-                .extend(git.into_iter().flat_map(|it| [it.own, it.shared]).filter(|it| !it.starts_with(root)));
+            let folders = git.into_iter().flat_map(|it| [it.own, it.shared]);
+            self.found.outside.extend(folders.filter(|it| !it.starts_with(root)));
         }
         Ok(())
     }
 
-    fn judge(&self, inside: &Path, is_folder: bool) -> Ignored {
-        self.source.around.judge(self.workspace.root(), inside, is_folder)
+    fn pick_fixtures(&mut self) {
+        let Layout { readable, writable, .. } = self.layout;
+        let committed = git::as_tracked(self.found.secrets.iter().map(PathBuf::as_path).filter(|it| is_key(it)));
+        // All else in the workspace is readable anyway, so a folder of it is named for its secrets' sake.
+        let is_opened = |secret: &Path| {
+            let mut folders = secret.ancestors().take_while(|it| it.starts_with(self.root) && *it != self.root);
+            readable.names(secret) || writable.names(secret) || folders.any(|it| readable.names(it))
+        };
+        let secrets = std::mem::take(&mut self.found.secrets).into_iter();
+        (self.found.fixtures, self.found.secrets) = secrets.partition(|it| committed.contains(it) || is_opened(it));
     }
 
-    /// Takes a folder that is not ignored itself but has all its contents ignored, as by `logs/*`.
-    fn takes_for_its_contents(&mut self, inside: &Path) -> bool {
-        let (folder, any_name) = (self.workspace.root().join(inside), inside.join("any name"));
-        let ignored = self.judge(&any_name, false);
-        if inside == Path::new("") || ignored == Ignored::No || self.judge(&any_name, true) == Ignored::No {
-            return false;
+    fn holds_source(&self, inside: &Path) -> bool {
+        self.source.has_files_in(inside) || self.layout.frozen.as_ref().is_some_and(|it| it.holds(inside))
+    }
+
+    /// Takes something that is no source.
+    fn take(&mut self, path: &Path, kind: FileType) {
+        if self.takes_as_secret(path, kind) && !kind.is_symlink() {
+            return;
         }
-        let listed = entries(&folder);
-        if ignored == Ignored::ByCell && !self.authorship.is_placeholder(&folder) && !listed.is_empty() {
-            return false;
+        if kind.is_dir() {
+            self.take_folder(path);
+        } else if kind.is_file() || kind.is_symlink() {
+            self.note_file(path, kind);
+            self.found.ignored_files.push(path.into());
         }
-        let is_source = |(path, kind): &(PathBuf, FileType)| {
-            self.judge(&inside.join(path.file_name().unwrap_or_default()), kind.is_dir()) != ignored
-        };
-        let source: Vec<_> = listed.into_iter().filter(is_source).map(|(path, _)| path).collect();
-        let holds_no_source = source.iter().all(|path| KEEP_FILES.contains(&name_of(path)));
-        if holds_no_source {
-            self.found.kept.extend(source);
-            self.take_folder(&folder);
-        }
-        holds_no_source
     }
 
     fn take_folder(&mut self, folder: &Path) {
-        let is_protected = self.is_protected(folder);
-        if is_protected { &mut self.found.leftovers } else { &mut self.found.folders }.push(folder.into());
+        if is_bytecode(folder) {
+            return self.found.bytecode.push(folder.into());
+        }
+        if self.holds_source(self.layout.inside(folder)) {
+            // The view takes this folder's own changes, so that its source is judged as any other.
+            for (path, kind) in entries(folder) {
+                let inside = self.layout.inside(&path);
+                if !self.source.has_file(inside) && !self.source.around.is_source_folder(inside) {
+                    self.take(&path, kind);
+                }
+            }
+            return;
+        }
+        let is_closed =
+            self.layout.is_closed(folder) && !(is_secret(name_of(folder).as_ref()) && is_package_folder(folder));
+        if is_closed { &mut self.found.closed_folders } else { &mut self.found.open_folders }.push(folder.into());
         if !UNSEARCHED.contains(&name_of(folder)) {
-            self.search(folder, !is_protected);
+            self.search(folder, !is_closed);
         }
     }
 
     fn note_file(&mut self, path: &Path, kind: FileType) {
-        let name = name_of(path);
-        if kind.is_file() && package_managers().any(|it| it.manifest == name) {
+        if kind.is_file() && package_managers().any(|it| path.ends_with(it.manifest)) {
             self.found.manifests.push(path.into());
-        } else if kind.is_file() && is_lock_file(name) && !self.is_protected(path) {
+        } else if kind.is_file() && is_lock_file(path) && !self.layout.is_closed(path) {
             self.found.lock_files.push(path.into());
-        }
-    }
-
-    /// Finds the folders that the ignore file of `inside` names outright, and that are not there yet.
-    fn note_missing(&mut self, inside: &Path) {
-        let folder = self.workspace.root().join(inside);
-        let mut ignore_file = Vec::new();
-        let _ = self.workspace.open_file(&inside.join(IGNORE_FILE)).and_then(|mut it| it.read_to_end(&mut ignore_file));
-        for line in String::from_utf8_lossy(&ignore_file).lines().map(str::trim_end) {
-            let pattern = line.trim_start_matches("**/").trim_start_matches('/');
-            let relative = pattern.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
-            let path = folder.join(relative);
-            let name = name_of(&path);
-            let is_literal = !relative.contains(['*', '?', '[', '\\', '#', '!']) && !relative.contains("..");
-            let is_folder = relative != pattern || OUTPUTS.contains(&name) || matches!(name, "tmp" | "logs");
-            // An editor would run what a validator left in a `.vscode` or the like.
-            let is_for_builds = !name.starts_with('.') || name.contains("cache") || OUTPUTS.contains(&name);
-            if is_literal
-                && is_folder
-                && is_for_builds
-                && !MEANINGFUL.contains(&name)
-                && self.found.missing.len() < MOST_MISSING_FOLDERS
-                && path.symlink_metadata().is_err()
-                && path.parent().is_some_and(|parent| parent.canonicalize().is_ok_and(|real| real == parent))
-                && self.judge(&inside.join(relative).join("any name"), false) != Ignored::No
-                && !self.is_protected(&path)
-            {
-                self.found.missing.push(path);
-            }
         }
     }
 
@@ -232,7 +186,7 @@ impl Surveyor<'_> {
         if !is_secret(name.as_ref()) || name == "cacert.pem" || (kind.is_dir() && is_package_folder(path)) {
             return false;
         }
-        let linked = || path.canonicalize().ok().filter(|it| it.is_file() && it.starts_with(self.workspace.root()));
+        let linked = || path.canonicalize().ok().filter(|it| it.is_file() && it.starts_with(self.root));
         self.found.secrets.extend(if kind.is_symlink() { linked() } else { Some(path.into()) });
         true
     }
@@ -241,33 +195,17 @@ impl Surveyor<'_> {
     fn search(&mut self, top: &Path, is_writable: bool) {
         let (mut unsearched, mut seen) = (VecDeque::from([top.to_owned()]), 0);
         while let Some(folder) = unsearched.pop_front().filter(|_| seen < SEARCHED_ENTRIES) {
+            let guards = is_writable && !self.layout.is_closed(&folder);
             for (path, kind) in entries(&folder) {
                 seen += 1;
-                if self.takes_as_secret(&path, kind) {
-                    continue;
+                if guards && name_of(&path) != "cacert.pem" && self.layout.is_closed(&path) {
+                    self.found.guarded.push(path.clone());
                 }
-                if is_writable && self.is_protected(&path) && !self.is_protected(&folder) {
-                    self.found.kept.push(path.clone());
-                }
-                if kind.is_dir() && !UNSEARCHED.contains(&name_of(&path)) && path != self.workspace.root() {
+                let is_searched = kind.is_dir() && !UNSEARCHED.contains(&name_of(&path)) && path != self.root;
+                if !self.takes_as_secret(&path, kind) && is_searched {
                     unsearched.push_back(path);
                 }
             }
         }
     }
-
-    fn is_protected(&self, path: &Path) -> bool {
-        is_protected(self.workspace, path)
-    }
-}
-
-/// Whether `path`, or all that could lie in it, is closed to cells.
-pub fn is_protected(workspace: &Workspace, path: &Path) -> bool {
-    let covers =
-        |relative: &Path| workspace.is_protected(relative) || workspace.is_protected(&relative.join("any name"));
-    path.strip_prefix(workspace.root()).is_ok_and(covers)
-}
-
-fn is_lock_file(name: &str) -> bool {
-    toolchains::needs(|it| it.lock_files).chain(OTHER_LOCK_FILES).any(|it| it == name)
 }

@@ -187,6 +187,7 @@ impl Driver<'_> {
             },
             isolate: request.options.isolate,
             tree: self.scratch.as_ref().map_or_else(|| Tree::live(live), |it| Tree::private(live, it.workspace())),
+            changed_paths: self.changed_paths.clone(),
             closing: self.closing.subscribe(),
             progress: self.caller.progress.clone(),
             approved_digest: self.approved_digest.clone(),

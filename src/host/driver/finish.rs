@@ -83,22 +83,25 @@ impl Driver<'_> {
     fn check_requirements(&mut self) {
         let request = &self.header.request;
         // In edit mode the policy has already seen to it that a validator came after the edit.
-        let passed = self.ledger.effects_mut().iter().any(|effect| {
-            matches!(effect.outcome, EffectOutcome::KnownResult { success: true, source_state: Some(_), .. })
+        let passes = self.ledger.effects_mut().iter().filter_map(|effect| match &effect.outcome {
+            EffectOutcome::KnownResult { success: true, source_state: Some(state), .. } => Some(state.altered),
+            _ => None,
         });
+        let (altered, sound): (Vec<_>, Vec<_>) = passes.partition(|is_altered| *is_altered);
         if request.options.require_change && !self.changed_files() {
             self.ledger.account.facts.unmet_requirements.push("change: the cell changed no file".into());
         }
-        if request.options.require_validation && !passed {
+        if request.options.require_validation && sound.is_empty() {
             let when = if request.mode == Mode::Edit { " after an edit" } else { "" };
-            self.ledger.account.facts.unmet_requirements.push(format!("validation: no validator passed{when}"));
+            let how = if altered.is_empty() { "" } else { " without changing the source that it checked" };
+            self.ledger.account.facts.unmet_requirements.push(format!("validation: no validator passed{when}{how}"));
         }
     }
 
     /// A dry run gives its diff, and an isolated cell names its tree.
     async fn describe_tree(&mut self) {
         if let Some(scratch) = self.scratch.take() {
-            match blocking(move || scratch.diff()).await {
+            match blocking(move || scratch.finish()).await {
                 Ok(diff) => self.ledger.account.facts.diff = Some(diff).filter(|diff| !diff.is_empty()),
                 Err(error) => self.ledger.account.facts.warn(format!("the dry run's diff could not be made: {error}")),
             }

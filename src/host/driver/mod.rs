@@ -5,7 +5,7 @@ mod finish;
 
 use std::collections::{HashMap, VecDeque};
 use std::future::pending;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::value::RawValue;
@@ -62,6 +62,7 @@ pub struct Driver<'host> {
     guest: Guest,
     recorder: Recorder,
     scratch: Option<Scratch>,
+    changed_paths: Arc<OnceLock<Vec<String>>>,
     started: Instant,
 
     schedule: Schedule<Queued>,
@@ -105,6 +106,7 @@ impl<'host> Driver<'host> {
             guest,
             recorder,
             scratch,
+            changed_paths: Arc::default(),
             started: Instant::now(),
             schedule: Schedule::default(),
             queued_bytes: 0,

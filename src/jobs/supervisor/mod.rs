@@ -2,6 +2,7 @@
 
 mod pump;
 mod run;
+mod test_report;
 mod toolchain;
 
 use std::ffi::OsString;
@@ -17,7 +18,7 @@ use self::run::Run;
 use super::{Folder, RUNNING_AT_ONCE};
 use crate::base::fail_point;
 use crate::base::poll::is_readable;
-use crate::base::{JobId, StateFolder};
+use crate::base::{CellId, JobId, StateFolder};
 use crate::confine::Terms;
 use crate::journal::Journal;
 
@@ -30,6 +31,7 @@ const QUEUE_TICK: Duration = Duration::from_millis(15);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
     pub id: JobId,
+    pub cell_id: CellId,
     pub state: StateFolder,
     pub root: OsString,
     pub dry_run: bool,

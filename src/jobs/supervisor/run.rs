@@ -4,16 +4,18 @@ use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use super::Order;
 use super::pump::{Interruption, Pump};
 use super::toolchain::Inquiry;
+use super::{Order, test_report};
+use crate::base::name_some;
 use crate::base::poll::is_readable;
-use crate::confine::Launch;
 use crate::confine::Sandbox;
 use crate::confine::SandboxError;
-use crate::jobs::audit::Census;
+use crate::confine::{Launch, Leavings};
+use crate::jobs::audit::{Census, LISTED_PATHS};
+use crate::jobs::lock_files::LockFiles;
 use crate::jobs::logs::LogWriter;
 use crate::jobs::{ActionResult, Folder, JobEnding, Outcome, ToolchainVersion};
 use crate::journal::Journal;
@@ -21,7 +23,7 @@ use crate::sandbox;
 use crate::sandbox::Ended;
 use crate::sandbox::Streams;
 
-use crate::toolchains::{Invocation, Judgement, Reader, Stream, Tally};
+use crate::toolchains::{Findings, Invocation, Judgement, Reader, Stream, Tally};
 
 pub struct Run<'a> {
     order: &'a Order,
@@ -71,6 +73,8 @@ impl<'a> Run<'a> {
         // A dry run's copy is private, so there is nothing to audit.
         let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
         let census = audited.map(|sandbox| Census::of(sandbox.source().as_ref().copied()));
+        let lock_files = audited.filter(|_| terms.source_digest().is_none());
+        let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));
         let mut last = plan.steps.first();
         for step in &plan.steps {
             let (Some(sandbox), JobEnding::Passed) = (&sandbox, &ending) else { break };
@@ -84,12 +88,14 @@ impl<'a> Run<'a> {
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
         self.warnings.extend(self.logs.close());
-        let audit = match (audited, census) {
-            (Some(sandbox), Some(before)) if level.is_some() => {
-                Some(before.audit(Census::of(sandbox.list_source().as_ref())))
-            }
-            _ => None,
-        };
+        let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();
+        self.warnings.extend(discard_warning(&leavings).into_iter().chain(leavings.troubles.iter().take(5).cloned()));
+        let mut audit = None;
+        if let Some((sandbox, before)) = audited.zip(census) {
+            let source = sandbox.list_source();
+            audit = level.map(|_| before.audit(Census::of(source.as_ref())));
+            self.warnings.extend(lock_files.zip(source.ok()).and_then(|(it, source)| it.join_edit(&source).err()));
+        }
         let outcome = Outcome {
             ending,
             command: last.map(Invocation::command_line).unwrap_or_default(),
@@ -103,6 +109,8 @@ impl<'a> Run<'a> {
             stdout_tail,
             stderr_tail,
             audit,
+            discarded_writes: leavings.discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(),
+            altered_source: leavings.altered_source,
             warnings: self.warnings,
         };
         Finished { outcome, toolchain, results: self.results, _sandbox: sandbox }
@@ -127,6 +135,7 @@ impl<'a> Run<'a> {
         let pipe = || std::io::pipe().map_err(|error| SandboxError::Setup(format!("cannot make a pipe: {error}")));
         let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
         let streams = Streams { stdin: Stdio::null(), stdout: stdout_end.into(), stderr: stderr_end.into() };
+        let began = SystemTime::now();
         let process = sandbox.spawn(&launch, streams)?;
         if self.confinement.replace(process.report().clone()).is_none() {
             // Done now, beside the validator, these cost the caller no time.
@@ -135,14 +144,28 @@ impl<'a> Run<'a> {
         }
         let mut reader = Reader::new(&step.format, sandbox.root(), &step.base);
         let interruption = Pump::new(stdout, stderr, &mut reader, &mut self.logs).run(&process, self.stop, deadline);
-        let report = reader.finish();
+        let mut report = reader.finish();
         let ending = match (process.wait(), interruption) {
             (Err(error), _) => JobEnding::Unknown { message: format!("the validator's sandbox vanished: {error}") },
             (Ok(_), Some(by)) => interrupted(by),
-            (Ok(ended), None) => self.judge(step, ended, &report),
+            (Ok(ended), None) => {
+                self.read_test_report(sandbox, step, began, &mut report);
+                self.judge(step, ended, &report)
+            }
         };
         self.report.absorb(report);
         Ok(ending)
+    }
+
+    /// A report that the step names takes the place of whatever its output said of tests.
+    fn read_test_report(&mut self, sandbox: &Sandbox, step: &Invocation, began: SystemTime, report: &mut Tally) {
+        let Some(path) = &step.junit else { return };
+        match test_report::read(sandbox, step, path, began) {
+            Ok(tests) => {
+                report.findings = Findings { diagnostics: std::mem::take(&mut report.findings.diagnostics), ..tests }
+            }
+            Err(cause) => self.warnings.push(format!("the JUnit report {path:?} was not read: {cause}")),
+        }
     }
 
     /// The earlier of the step's own deadline and the job's, and the limit that it comes from.
@@ -183,6 +206,17 @@ impl<'a> Run<'a> {
 
 fn not_started(error: &SandboxError) -> JobEnding {
     JobEnding::NotStarted { failure_kind: error.failure_kind().into(), message: error.to_string() }
+}
+
+fn discard_warning(Leavings { discarded, altered_source, .. }: &Leavings) -> Option<String> {
+    let paths = name_some(discarded.iter().map(|it| it.display()), discarded.len());
+    let effect = if *altered_source { ", so its result speaks of other bytes than yours" } else { "" };
+    (!discarded.is_empty()).then(|| {
+        format!(
+            "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore, \
+             or add them to `writable` under [sandbox] to keep them"
+        )
+    })
 }
 
 fn shortfall(confinement: &sandbox::Protection) -> Option<String> {

@@ -40,7 +40,7 @@ impl Inquiry {
             Launch { command: vec![program.into(), argument.into()], cwd: step.folder.clone(), env: Vec::new() };
         let (answer, stdout) = std::io::pipe().ok()?;
         let streams = Streams { stdin: Stdio::null(), stdout: stdout.into(), stderr: Stdio::null() };
-        Some(Self::Asked { stamp, answer, _process: sandbox.spawn(&launch, streams).ok()? })
+        Some(Self::Asked { stamp, answer, _process: sandbox.ask(&launch, streams).ok()? })
     }
 
     pub fn conclude(self) -> Option<ToolchainVersion> {

@@ -30,10 +30,9 @@ impl Audit {
         match self.status {
             AuditStatus::Clean => None,
             AuditStatus::Changed => {
-                let named = &self.changed_paths[..self.changed_paths.len().min(5)];
-                let others = self.changed_paths.len() - named.len() + self.omitted.unwrap_or(0);
-                let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-                Some(format!("the workspace changed while the validator ran: {}{others}", named.join(", ")))
+                let total = self.changed_paths.len() + self.omitted.unwrap_or(0);
+                let paths = crate::base::name_some(self.changed_paths.iter(), total);
+                Some(format!("the workspace changed while the validator ran: {paths}"))
             }
             AuditStatus::Gap => Some(format!(
                 "the workspace audit has a gap ({}), so files may have changed unseen; \

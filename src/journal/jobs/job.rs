@@ -68,6 +68,12 @@ pub struct Outcome {
     pub sandbox_note: Option<String>,
     pub hint: Option<String>,
     pub audit: Option<Audit>,
+    /// The first of the source files whose changes were not kept.
+    #[serde(default)]
+    pub discarded_writes: Vec<String>,
+    /// One of those was there before.
+    #[serde(default)]
+    pub altered_source: bool,
     pub warnings: Vec<String>,
 }
 

@@ -102,6 +102,11 @@ impl Journal {
             let (version, stamp) = toolchain.map(|toolchain| (&toolchain.version, &toolchain.stamp)).unzip();
             let values = (id, outcome.ending.status(), Json(outcome), version, stamp, now_ms());
             let position: i64 = transaction.query_one(sql, values, |row| row.get(0))?;
+            if outcome.altered_source {
+                let sql =
+                    "UPDATE jobs SET source_state = json_set(source_state, '$.altered', json('true')) WHERE id = ?";
+                transaction.execute(sql, [id])?;
+            }
             let sql = "INSERT OR REPLACE INTO job_verdicts (job, validator, selection, may_widen, passed)
                 VALUES (?, ?, ?, ?, ?)";
             for ActionResult { validator, selection, may_widen, passed } in results {

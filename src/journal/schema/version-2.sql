@@ -6,6 +6,8 @@ ALTER TABLE job_verdicts ADD COLUMN may_widen INTEGER NOT NULL DEFAULT FALSE;
 UPDATE job_verdicts SET may_widen = TRUE
 WHERE ' ' || selection GLOB '* package=*' OR ' ' || selection GLOB '* feature=*' OR selection || ' ' GLOB '*_features *';
 
+-- A row of `writes` may now have the state `sequel`: what a validator did to lock files after the cell's own write.
+
 -- Files that decide what a validator may reach, as a person left them. No collection drops these rows.
 CREATE TABLE originals (
     workspace TEXT NOT NULL,

@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit};
 
-use super::platform::{self, Confinement};
+use super::platform::{self, Broker, Confinement};
 use crate::sandbox::protocol::{Blueprint, Ceilings, End, Start, receive, send};
 
 /// How often the tree's memory and processes are counted.
@@ -30,8 +30,8 @@ pub fn attend(socket: &UnixStream, confinement: Confinement) {
     platform::adopt_orphans();
     let Ok(plan) = send(socket, confinement.offer()).and_then(|()| receive::<Blueprint>(socket)) else { return };
     let (sender, events) = mpsc::channel();
-    let main = match start(&plan, confinement) {
-        Ok(main) => main,
+    let (main, broker) = match start(&plan, confinement) {
+        Ok(started) => started,
         Err(refusal) => return drop(send(socket, &refusal)),
     };
     let _ = send(socket, &Start::Running);
@@ -39,20 +39,24 @@ pub fn attend(socket: &UnixStream, confinement: Confinement) {
     let reaped = sender.clone();
     std::thread::spawn(move || reap(main, &reaped));
     std::thread::spawn(move || listen(requests, &sender));
-    if let Some(end) = watch(main, plan.limits, &events) {
+    let end = watch(main, plan.limits, &events);
+    broker.finish();
+    if let Some(end) = end {
         let _ = send(socket, &end);
     }
 }
 
-fn start(plan: &Blueprint, confinement: Confinement) -> Result<Pid, Start> {
+fn start(plan: &Blueprint, confinement: Confinement) -> Result<(Pid, Broker), Start> {
     let failed = |error: io::Error| Start::Failed(error.to_string());
     let (program, arguments) = plan.command.split_first().ok_or(Start::NotFound)?;
-    let mut restrict = confinement.prepare(plan).map_err(failed)?;
+    let (mut restrict, broker) = confinement.prepare(plan).map_err(failed)?;
     std::env::set_current_dir(&plan.cwd).map_err(crate::sandbox::at(&plan.cwd)).map_err(failed)?;
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(plan.environment.iter().cloned()).process_group(0);
     let cpu_secs = plan.limits.cpu_secs;
-    // SAFETY: this process has a single thread, so its child may do anything before exec.
+    broker.start().map_err(failed)?;
+    // SAFETY: the one other thread is the broker's. Until the child asks, it takes no lock but the allocator's, which
+    // the C library carries safely across a fork.
     unsafe {
         command.pre_exec(move || {
             super::set_signals(libc::SIG_DFL);
@@ -63,7 +67,7 @@ fn start(plan: &Blueprint, confinement: Confinement) -> Result<Pid, Start> {
         });
     }
     match command.spawn() {
-        Ok(child) => Ok(Pid::from_child(&child)),
+        Ok(child) => Ok((Pid::from_child(&child), broker)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Start::NotFound),
         // A search of the PATH says this when it finds nothing and one folder was closed to it.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !is_present(program, plan) => {

@@ -17,9 +17,23 @@ impl Confinement {
         &self.0
     }
 
-    pub fn prepare(self, _plan: &Blueprint) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
-        Ok(|| Ok(()))
+    pub fn prepare(
+        self,
+        _plan: &Blueprint,
+    ) -> io::Result<(impl FnMut() -> io::Result<()> + Send + Sync + use<>, Broker)> {
+        Ok((|| Ok(()), Broker))
     }
+}
+
+/// Where nothing is refused, nothing needs doing on a command's behalf.
+pub struct Broker;
+
+impl Broker {
+    pub fn start(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn finish(self) {}
 }
 
 pub fn at_best_level(_cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Result<()> {

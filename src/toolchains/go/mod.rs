@@ -4,13 +4,12 @@ mod modules;
 mod output;
 mod steps;
 
-use super::toolchain::{Dialect, Needs, Toolchain};
+use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "go",
     title: "Go",
-    manifests: &["go.mod", "go.work"],
-    hints: &[],
+    marks: Marks { manifests: &["go.mod", "go.work"], ..Marks::NONE },
     works_without_manifest: false,
     programs: &["go"],
     lint: &["golangci-lint", "run"],
@@ -32,6 +31,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     },
     installation: modules::installation,
     package_managers: &[modules::MODULES],
+    installer: None,
     steps: steps::steps,
     formatter: steps::formatter,
     output: Dialect {

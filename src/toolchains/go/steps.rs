@@ -27,7 +27,8 @@ fn step(action: Action, target: &Target) -> Result<Invocation, PlanError> {
     let mut step = match action {
         Action::FormatCheck => {
             let mut step = target.step(action, on_path("gofmt", REMEDY)?, &["-l"]);
-            step.push(packages.iter().map(|package| package.trim_end_matches("/...")));
+            let paths = target.changed_files(&["go"])?.unwrap_or(packages);
+            step.push(paths.iter().map(|package| package.trim_end_matches("/...")));
             return Ok(Invocation { format: Format::FileList, ..step });
         }
         Action::Check => target.step(action, on_path("go", REMEDY)?, &["vet"]),

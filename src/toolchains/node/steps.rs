@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::manager::Manager;
 use super::tsconfig;
 use crate::toolchains::Formatter;
 use crate::toolchains::programs::Site;
@@ -17,19 +18,11 @@ const BINS: &[&str] = &["node_modules/.bin"];
 const TYPE_SCRIPTS: &[&str] = &["typecheck", "type-check", "check-types", "check:types"];
 const FORMAT_SCRIPTS: &[&str] =
     &["format:check", "format-check", "format_check", "fmt:check", "check:format", "prettier:check"];
-const LOCK_FILES: &[(&str, &str)] = &[
-    ("pnpm-lock.yaml", "pnpm"),
-    ("yarn.lock", "yarn"),
-    ("bun.lock", "bun"),
-    ("bun.lockb", "bun"),
-    ("package-lock.json", "npm"),
-];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Manifest {
     scripts: BTreeMap<String, Value>,
-    package_manager: Option<String>,
     prettier: Option<Value>,
     dev_dependencies: BTreeMap<String, Value>,
 }
@@ -83,6 +76,14 @@ pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, 
         cause: cause.to_string(),
     })?;
     let mut steps = match action {
+        Action::FormatCheck if let Some(files) = target.changed_files(PRETTIER_EXTENSIONS)? => {
+            if !uses_prettier(target.site) {
+                target.refuse_changed_only(action, manifest.script(FORMAT_SCRIPTS).unwrap_or("format:check"))?;
+            }
+            let mut step = target.step(action, prettier(target.site)?, &["--check"]);
+            step.arguments.extend(files);
+            vec![step]
+        }
         Action::FormatCheck => vec![match manifest.script(FORMAT_SCRIPTS) {
             Some(script) => run_script(action, target, script)?,
             None => run_program(target.step(action, prettier(target.site)?, &["--check", "."]), target)?,
@@ -132,22 +133,42 @@ fn tsc(target: &Target) -> Result<Vec<Invocation>, PlanError> {
 }
 
 fn test(target: &Target, manifest: &Manifest) -> Result<Invocation, PlanError> {
-    let Some(script) = manifest.scripts.get("test").and_then(Value::as_str) else {
-        return Err(PlanError::Unsupported("package.json has no `test` script; add one".into()));
+    let script = manifest.scripts.get("test").and_then(Value::as_str);
+    let mut step = match (script, package_manager(target)) {
+        (Some(_), _) => run_script(Action::Test, target, "test")?,
+        (None, "bun") => run_program(target.step(Action::Test, on_path("bun", "install it")?, &["test"]), target)?,
+        (None, "pnpm") if target.path("pnpm-workspace.yaml").is_file() => {
+            let mut step = run_script(Action::Test, target, "test")?;
+            step.arguments.splice(..0, ["--recursive", "--no-bail"].map(String::from));
+            step
+        }
+        (None, _) => return Err(PlanError::Unsupported("package.json has no `test` script; add one".into())),
     };
-    let mut step = run_script(Action::Test, target, "test")?;
     if let Some(filter) = &target.selection.filter {
-        let flag = filter_flag(script).ok_or_else(|| {
+        let flag = filter_flag(script.unwrap_or(&step.command_line())).ok_or_else(|| {
             PlanError::Unsupported(
-                "`test.filter` needs a `test` script that ends in jest, vitest, mocha, or `node --test` with no paths; \
+                "`test.filter` needs a `test` script that ends in jest, vitest, mocha, `bun test`, or `node --test` with no paths; \
                  leave it out"
                     .into(),
             )
         })?;
         step.push((step.program == "npm").then_some("--"));
-        step.arguments.push(format!("{flag}={}", filter.as_str()));
+        step.arguments.push(format!("{flag}={}", name_pattern(filter.as_str())));
     }
     Ok(Invocation { tests: target.selection.demand(TestDemand::SomeIfCountable), ..step })
+}
+
+/// A runner reports a test as `FILE > SUITE > TEST`, and matches it as `SUITE TEST`.
+fn name_pattern(filter: &str) -> String {
+    let mut parts: Vec<_> = filter.split(" > ").flat_map(|it| it.split(" › ")).collect();
+    if parts.len() == 1 {
+        return filter.into();
+    }
+    if Path::new(parts[0]).extension().is_some_and(|it| PRETTIER_EXTENSIONS.iter().any(|known| it == *known)) {
+        parts.remove(0);
+    }
+    let escaped = |it: char| if r"\^$.*+?()[]{}|".contains(it) { format!("\\{it}") } else { it.into() };
+    parts.iter().map(|part| part.chars().map(escaped).collect::<String>()).collect::<Vec<_>>().join("( >)? ")
 }
 
 /// The flag that picks tests by name, for the runner that extra arguments to `script` would reach.
@@ -156,6 +177,7 @@ fn filter_flag(script: &str) -> Option<&'static str> {
     words.iter().enumerate().find_map(|(index, word)| match *word {
         "jest" | "vitest" => Some("--testNamePattern"),
         "mocha" => Some("--grep"),
+        "bun" if words.get(index + 1) == Some(&"test") => Some("--test-name-pattern"),
         // Node takes anything after a path as another path.
         "--test" if words[index..].iter().all(|word| word.starts_with('-')) => Some("--test-name-pattern"),
         _ => None,
@@ -185,11 +207,6 @@ fn run_program(step: Invocation, target: &Target) -> Result<Invocation, PlanErro
 }
 
 fn package_manager(target: &Target) -> &'static str {
-    let chosen_in = |folder: &Path| {
-        let folder = target.source.join(folder);
-        let named = Manifest::read(&folder).ok().and_then(|manifest| manifest.package_manager).unwrap_or_default();
-        let by_name = LOCK_FILES.iter().find(|(_, manager)| named.split('@').next() == Some(manager));
-        by_name.or_else(|| LOCK_FILES.iter().find(|(file, _)| folder.join(file).is_file()))
-    };
-    target.site.folder.ancestors().find_map(chosen_in).map_or("npm", |(_, manager)| manager)
+    let chosen_in = |folder: &Path| Manager::chosen_in(&target.source.join(folder), &read_manifest);
+    target.site.folder.ancestors().find_map(chosen_in).unwrap_or(Manager::Npm).program()
 }

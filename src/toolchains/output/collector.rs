@@ -60,6 +60,22 @@ impl Collector {
         true
     }
 
+    /// Adds a line to the diagnostic that was last new, if there was room for it.
+    pub fn explain(&mut self, line: &str) {
+        let has_room = self.report.findings.omitted.is_none();
+        if let Some(last) = self.report.findings.diagnostics.last_mut().filter(|_| has_room) {
+            last.message = shorten(&format!("{}\n{line}", last.message), MESSAGE_BYTES);
+        }
+    }
+
+    /// Takes relative paths from `folder` during `work`.
+    pub fn within(&mut self, folder: &str, work: impl FnOnce(&mut Self)) {
+        let inner = self.base.join(folder);
+        let outer = std::mem::replace(&mut self.base, inner);
+        work(self);
+        self.base = outer;
+    }
+
     pub fn failure(&mut self, failure: FailingTest) {
         let test = FailedTest {
             name: failure.name,

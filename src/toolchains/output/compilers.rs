@@ -1,4 +1,4 @@
-//! Diagnostics as compilers and linters print them: rustc, Cargo, ruff, go vet, gcc, tsc and ESLint.
+//! Diagnostics as compilers and linters print them: rustc, Cargo, ruff, mypy, pyright, go vet, gcc, tsc and ESLint.
 
 use super::text::{FailingTest, Position};
 use super::{Collector, Parser};
@@ -10,6 +10,8 @@ pub struct Compilers {
     heading: Option<Heading>,
     /// The last line that was not indented. ESLint names a file so, and lists its problems beneath.
     margin: String,
+    /// The lines are those beneath a new diagnostic of rustc's.
+    in_excerpt: bool,
 }
 
 struct Heading {
@@ -25,15 +27,20 @@ impl Parser for Compilers {
         if let Some(heading) = &mut self.heading {
             if let Some(place) = line.trim_start().strip_prefix("--> ").and_then(Position::parse) {
                 heading.body.place = Some(place);
-                return self.end(found);
+                self.in_excerpt = self.report(found);
+                return;
             }
             // tsc explains an error on indented lines.
-            if heading.body.place.is_some() && line.starts_with("  ") {
+            if heading.body.place.is_some() && line.starts_with("  ") && pyright(line).is_none() {
                 return heading.body.push(line);
             }
         }
         self.end(found);
-        if line.starts_with([' ', '\t']) {
+        self.in_excerpt &= !line.is_empty() && heading(line).is_none();
+        if let Some(help) = help(line).filter(|_| self.in_excerpt) {
+            found.explain(help);
+        } else if line.starts_with([' ', '\t']) {
+            self.heading = pyright(line);
             eslint(line, &self.margin, found);
         } else if line.len() < 10_000 {
             line.clone_into(&mut self.margin);
@@ -44,17 +51,36 @@ impl Parser for Compilers {
     }
 
     fn end(&mut self, found: &mut Collector) {
-        if let Some(Heading { severity, code, body, stands_alone }) = self.heading.take()
-            && (body.place.is_some() || stands_alone && !is_tally(&body.message))
-        {
-            found.diagnostic(severity, code.as_deref(), &body.message, body.place);
-        }
+        self.report(found);
     }
+}
+
+impl Compilers {
+    /// Says whether the heading was a new diagnostic.
+    fn report(&mut self, found: &mut Collector) -> bool {
+        let Some(Heading { severity, code, body, stands_alone }) = self.heading.take() else { return false };
+        let is_one = body.place.is_some() || stands_alone && !is_tally(&body.message);
+        is_one && found.diagnostic(severity, code.as_deref(), &body.message, body.place)
+    }
+}
+
+/// Reads rustc's `help: TEXT`, which may follow a gutter and the marks beneath an excerpt.
+fn help(line: &str) -> Option<&str> {
+    Some(line.trim_start_matches([' ', '|', '=', '^', '-'])).filter(|it| it.starts_with("help: "))
+}
+
+/// Reads `  FILE:LINE:COLUMN - error: TEXT`.
+fn pyright(line: &str) -> Option<Heading> {
+    let (place, rest) = line.strip_prefix("  ")?.split_once(" - ")?;
+    let mut heading = heading(rest)?;
+    heading.body.place = Some(Position::parse(place)?);
+    Some(heading)
 }
 
 /// Whether `message` only sums up diagnostics or failed tests that were given before it.
 pub fn is_tally(message: &str) -> bool {
-    let starts = ["could not compile", "aborting due to", "build failed", "test failed", "doctest failed"];
+    let starts =
+        ["could not compile", "aborting due to", "build failed", "test failed", "test run failed", "doctest failed"];
     let holds = [") generated ", " target failed:", " targets failed:", " warning emitted", " warnings emitted"];
     starts.iter().any(|start| message.starts_with(start)) || holds.iter().any(|part| message.contains(part))
 }
@@ -110,6 +136,9 @@ fn one_line(line: &str, found: &mut Collector) -> Option<()> {
         (None, Some((code, message))) => (Severity::Error, Some(code), message),
         (None, None) => (Severity::Error, None, text),
     };
+    // Mypy ends with its code.
+    let by_mypy = message.strip_suffix(']').and_then(|it| it.rsplit_once("  ["));
+    let (message, code) = by_mypy.map_or((message, code), |(message, code)| (message, Some(code)));
     found.diagnostic(severity, code, message, Some(place));
     Some(())
 }

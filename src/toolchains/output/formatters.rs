@@ -1,4 +1,4 @@
-//! How rustfmt, ruff, prettier and gofmt name the files that they would change.
+//! How rustfmt, ruff, black, prettier and gofmt name the files that they would change.
 
 use super::text::Position;
 use super::{Collector, Parser};
@@ -17,7 +17,9 @@ impl Parser for Formatters {
             if let Some(place) = Position::parse(&place.replace(" at line ", ":")) {
                 unformatted(place, found);
             }
-        } else if let Some(file) = line.strip_prefix("Would reformat: ") {
+        } else if let Some(file) =
+            line.strip_prefix("Would reformat: ").or_else(|| line.strip_prefix("would reformat "))
+        {
             unformatted(Position::file(file), found);
         } else if let Some(file) = line.strip_prefix("[warn] ").filter(|rest| has_extension(rest)) {
             unformatted(Position::file(file), found);

@@ -3,6 +3,8 @@
 pub(super) mod collector;
 pub(super) mod compilers;
 mod formatters;
+mod interleaved;
+mod junit;
 #[cfg(test)]
 mod tests;
 pub(super) mod text;
@@ -14,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::collector::Collector;
 pub use self::text::printable;
-use super::Tally;
 use super::toolchain::Message;
 use super::{ALL, Toolchain};
+use super::{Findings, Tally};
 
 /// What a step's output looks like.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,23 +37,27 @@ impl Format {
     }
 
     fn parsers(&self, stream: Stream) -> Vec<Box<dyn Parser>> {
-        let mut parsers = Vec::new();
-        if stream == Stream::Stderr || matches!(self, Self::Mixed) {
-            parsers.push(parser::<compilers::Compilers>());
-        }
-        match self {
+        let own = match self {
+            Self::Mixed => return vec![Box::new(interleaved::Interleaved::new(every_parser))],
             Self::Own { toolchain, module } if stream == Stream::Stdout || toolchain.output.uses_stderr => {
-                parsers.extend((toolchain.output.parsers)(module.as_deref()));
+                (toolchain.output.parsers)(module.as_deref())
             }
-            Self::FileList if stream == Stream::Stdout => parsers.push(parser::<formatters::FileList>()),
-            Self::Mixed => {
-                parsers.push(parser::<formatters::Formatters>());
-                parsers.extend(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None)));
-            }
-            Self::Own { .. } | Self::FileList => {}
-        }
-        parsers
+            Self::FileList if stream == Stream::Stdout => vec![parser::<formatters::FileList>()],
+            Self::Own { .. } | Self::FileList => Vec::new(),
+        };
+        (stream == Stream::Stderr).then(parser::<compilers::Compilers>).into_iter().chain(own).collect()
     }
+}
+
+fn every_parser() -> Vec<Box<dyn Parser>> {
+    let general = [parser::<compilers::Compilers>(), parser::<formatters::Formatters>()];
+    general.into_iter().chain(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None))).collect()
+}
+
+/// The tests in `reports`, unless it holds no report. `root` and `base` are as for [`Reader::new`].
+pub fn read_junit(reports: impl std::io::BufRead, root: &Path, base: &Path) -> quick_xml::Result<Option<Findings>> {
+    let mut found = Collector::new(root, base);
+    Ok(junit::read(reports, &mut found)?.then(|| found.into_report().findings))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -82,6 +82,17 @@ fn each_capture_gives_the_findings_in_its_expected_file() {
         ("tsc", Format::Mixed),
         ("eslint", Format::Mixed),
         ("prettier", Format::Mixed),
+        ("cargo-snapshots", cargo()),
+        ("nextest", Format::Mixed),
+        ("rustc-help", Format::Mixed),
+        ("mypy", Format::Mixed),
+        ("pyright", Format::Mixed),
+        ("flake8", Format::Mixed),
+        ("black", Format::Mixed),
+        ("bun", Format::Mixed),
+        ("pnpm-recursive", Format::Mixed),
+        ("ctest", Format::Mixed),
+        ("cmake", Format::Mixed),
     ] {
         let (found, path) = (describe(&read_fixture(name, &format).0), format!("{FIXTURES}/{name}.expected"));
         if std::env::var_os("CELLGATE_UPDATE_EXPECTED").is_some() {

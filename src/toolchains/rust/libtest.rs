@@ -13,7 +13,7 @@ pub struct Libtest {
 }
 
 /// What one failed test printed.
-struct Section {
+pub struct Section {
     failure: FailingTest,
     stage: Stage,
 }
@@ -21,8 +21,11 @@ struct Section {
 #[derive(PartialEq)]
 enum Stage {
     Printing,
+    /// insta or expect-test is showing a difference, and any panic after that says less.
+    Comparing,
     Panicked,
     Backtrace,
+    Compared,
 }
 
 impl Parser for Libtest {
@@ -34,8 +37,7 @@ impl Parser for Libtest {
         } else if let Some(name) = header.filter(|_| self.in_failures) {
             self.close_section(found);
             self.unexplained.retain(|failed| failed != name);
-            let failure = FailingTest { place: doctest_place(name), ..FailingTest::named(name) };
-            self.section = Some(Section { failure, stage: Stage::Printing });
+            self.section = Some(Section::of(name));
         } else if let Some(section) = &mut self.section {
             section.line(line, found);
         } else if let Some(counted) = line.strip_prefix("test result: ").and_then(counts) {
@@ -62,14 +64,32 @@ impl Parser for Libtest {
 impl Libtest {
     fn close_section(&mut self, found: &mut Collector) {
         if let Some(section) = self.section.take() {
-            found.failure(section.failure);
+            section.finish(found);
         }
     }
 }
 
 impl Section {
-    fn line(&mut self, line: &str, found: &Collector) {
-        if let Some(site) = thread(line).and_then(|(_, event)| event.strip_prefix("panicked at ")) {
+    pub fn of(name: &str) -> Self {
+        Self { failure: FailingTest { place: doctest_place(name), ..FailingTest::named(name) }, stage: Stage::Printing }
+    }
+
+    pub fn has_panicked(&self) -> bool {
+        self.stage != Stage::Printing
+    }
+
+    pub fn finish(self, found: &mut Collector) {
+        found.failure(self.failure);
+    }
+
+    pub fn line(&mut self, line: &str, found: &Collector) {
+        if self.stage == Stage::Printing
+            && (line == "error: expect test failed" || line.contains("━ Snapshot Summary ━"))
+        {
+            (self.stage, self.failure.message) = (Stage::Comparing, "the snapshot differs\n".into());
+        } else if matches!(self.stage, Stage::Comparing | Stage::Compared) {
+            self.compare(line);
+        } else if let Some(site) = thread(line).and_then(|(_, event)| event.strip_prefix("panicked at ")) {
             if self.stage == Stage::Printing {
                 self.failure.message.clear();
             }
@@ -86,6 +106,22 @@ impl Section {
         } else if self.stage == Stage::Printing {
             self.failure.push_rolling(line);
         } else if self.stage == Stage::Panicked && !line.starts_with("note: run with `RUST_BACKTRACE") {
+            self.failure.push(line);
+        }
+    }
+
+    fn compare(&mut self, line: &str) {
+        let text = line.trim_start();
+        if self.stage == Stage::Compared {
+            return;
+        }
+        if let Some(place) = ["Source: ", "--> "].iter().find_map(|it| Position::parse(text.strip_prefix(it)?)) {
+            self.failure.place = Some(place);
+        } else if text.starts_with("To update snapshots") || text == "Diff:" {
+            self.stage = Stage::Compared;
+        } else if !text.is_empty()
+            && !["─", "----", "You can update", "env UPDATE_", "To update"].iter().any(|it| text.starts_with(it))
+        {
             self.failure.push(line);
         }
     }

@@ -19,6 +19,8 @@ struct CompilerMessage {
     code: Option<Code>,
     #[serde(default)]
     spans: Vec<Span>,
+    #[serde(default)]
+    children: Vec<CompilerMessage>,
     rendered: Option<String>,
 }
 
@@ -34,6 +36,7 @@ struct Span {
     column_start: u32,
     is_primary: bool,
     label: Option<String>,
+    suggested_replacement: Option<String>,
     expansion: Option<Box<Expansion>>,
 }
 
@@ -69,15 +72,22 @@ fn collect(line: &str, found: &mut Collector) -> Option<String> {
     if primary.is_none() && crate::toolchains::output::compilers::is_tally(&message.message) {
         return None;
     }
-    let text = match primary.and_then(|span| span.label.as_deref()) {
+    let mut text = match primary.and_then(|span| span.label.as_deref()) {
         Some(label) if !label.is_empty() => format!("{}: {label}", message.message),
         _ => message.message.clone(),
     };
+    text.extend(message.children.iter().filter(|it| it.level == "help").map(help));
     let place = primary.map(|span| place(span, found));
     let code = message.code.as_ref().map(|code| code.code.as_str());
     let is_new = found.diagnostic(severity, code, &crate::toolchains::output::text::printable(&text), place);
     let rendered = message.rendered.filter(|_| is_new)?;
     Some(rendered.strip_suffix('\n').unwrap_or(&rendered).to_owned())
+}
+
+fn help(CompilerMessage { message, spans, .. }: &CompilerMessage) -> String {
+    let replacements = spans.iter().filter_map(|it| it.suggested_replacement.as_deref()).map(str::trim);
+    let quoted: Vec<_> = replacements.filter(|it| !it.is_empty()).take(5).map(|it| format!("`{it}`")).collect();
+    if quoted.is_empty() { format!("\nhelp: {message}") } else { format!("\nhelp: {message}: {}", quoted.join(", ")) }
 }
 
 /// An error inside another crate's macro is placed where the workspace uses that macro.

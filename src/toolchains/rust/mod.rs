@@ -3,16 +3,17 @@
 mod cargo;
 mod libtest;
 mod messages;
+mod nextest;
 pub(super) mod steps;
+mod trybuild;
 
 use super::output::parser;
-use super::toolchain::{Dialect, Needs, Toolchain};
+use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "rust",
     title: "Rust",
-    manifests: &["Cargo.toml"],
-    hints: &[],
+    marks: Marks { manifests: &["Cargo.toml"], ..Marks::NONE },
     works_without_manifest: false,
     programs: &["cargo"],
     lint: &["cargo", "clippy", "--all-targets", "--", "-D", "warnings"],
@@ -37,7 +38,12 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     },
     installation: cargo::installation,
     package_managers: &[cargo::CARGO],
+    installer: None,
     steps: steps::steps,
     formatter: steps::formatter,
-    output: Dialect { parsers: |_| vec![parser::<libtest::Libtest>()], uses_stderr: true, message: messages::read },
+    output: Dialect {
+        parsers: |_| vec![parser::<libtest::Libtest>(), parser::<nextest::Nextest>(), parser::<trybuild::Trybuild>()],
+        uses_stderr: true,
+        message: messages::read,
+    },
 };

@@ -1,5 +1,6 @@
 //! Cargo.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
@@ -13,16 +14,39 @@ use crate::toolchains::{Filter, Format, Invocation, PlanError, TestDemand};
 const JSON_FLAG: &str = "--message-format=json";
 
 pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, PlanError> {
-    Ok(vec![step(action, target)?])
+    match action {
+        Action::FormatCheck if let Some(files) = target.changed_files(&["rs"])? => format_check_of(&files, target),
+        _ => Ok(vec![step(action, target)?]),
+    }
+}
+
+/// One run for each edition.
+fn format_check_of(files: &[String], target: &Target) -> Result<Vec<Invocation>, PlanError> {
+    let (rustfmt, mut by_edition) = (rustfmt()?, BTreeMap::<_, Vec<_>>::new());
+    files.iter().for_each(|file| by_edition.entry(edition_flag(&target.path(file))).or_default().push(file.as_str()));
+    let step = |(edition, files): (String, Vec<&str>)| {
+        let mut step =
+            target.step(Action::FormatCheck, &rustfmt, &["--check", &edition, "--config=skip_children=true"]);
+        step.push(files);
+        step
+    };
+    Ok(by_edition.into_iter().map(step).collect())
+}
+
+fn rustfmt() -> Result<String, PlanError> {
+    on_path("rustfmt", "run `rustup component add rustfmt`")
+}
+
+fn edition_flag(path: &Path) -> String {
+    format!("--edition={}", edition(path).as_deref().unwrap_or("2021"))
 }
 
 pub(super) fn formatter(site: Site, path: &Path) -> Result<Option<Formatter>, PlanError> {
     if path.extension().is_none_or(|it| it != "rs") {
         return Ok(None);
     }
-    let edition = edition(&site.root.join(site.folder)).unwrap_or_else(|| "2021".into());
-    let program = on_path("rustfmt", "run `rustup component add rustfmt`")?;
-    Ok(Some(Formatter { program, arguments: vec![format!("--edition={edition}")], folder: site.folder.into() }))
+    let arguments = vec![edition_flag(&site.root.join(site.folder))];
+    Ok(Some(Formatter { program: rustfmt()?, arguments, folder: site.folder.into() }))
 }
 
 fn step(action: Action, target: &Target) -> Result<Invocation, PlanError> {

@@ -45,6 +45,7 @@ impl Tool for CargoTest {
 
     async fn call(&self, arguments: CargoTestArguments, Call { context: call }: Call) -> Answer<Validation> {
         let selection = Selection {
+            changed_files: None,
             packages: arguments.package.into_iter().chain(arguments.packages.into_iter().flatten()).collect(),
             filter: arguments.filter,
             require_tests: arguments.require_tests,

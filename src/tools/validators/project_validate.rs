@@ -73,6 +73,9 @@ impl JsonSchema for AdapterChoice {
 struct PackageScope {
     #[serde(default)]
     packages: Vec<Package>,
+    /// Limits format_check to the files that this cell changed.
+    #[serde(default)]
+    changed: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -90,8 +93,7 @@ impl Tool for ProjectValidate {
     type Output = Validation;
 
     const NAME: &str = "project_validate";
-    const DESCRIPTION: &str =
-        "Checks a Rust, Go, Python or Node project in a sandbox, or runs a validator named in cellgate.toml.";
+    const DESCRIPTION: &str = "Checks a Rust, Go, Python, Node, CMake or make project in a sandbox, or runs a validator named in cellgate.toml.";
     const CLASS: Class = Class::Validator;
 
     async fn call(&self, arguments: ProjectValidateArguments, Call { context: call }: Call) -> Answer<Validation> {
@@ -107,13 +109,18 @@ impl Tool for ProjectValidate {
             }
         };
         let TestOptions { filter, require_tests, min_tests } = arguments.test.unwrap_or_default();
-        let packages = arguments.scope.unwrap_or_default().packages;
+        let PackageScope { packages, changed } = arguments.scope.unwrap_or_default();
+        if changed && !actions.iter().any(|it| it == "format_check") {
+            let message = "bad arguments for project_validate: `scope.changed` is for format_check alone; leave it out";
+            return Answer::rejected(ChildFailureKind::InvalidArguments, message);
+        }
+        let changed_files = changed.then(|| call.changed_paths.get().cloned().unwrap_or_default());
         let request = ValidatorRequest {
             actions,
             cwd: arguments.cwd,
             adapter: arguments.adapter.and_then(|choice| choice.0),
             heeds_configuration: true,
-            selection: Selection { packages, filter, require_tests, min_tests, ..Selection::default() },
+            selection: Selection { packages, changed_files, filter, require_tests, min_tests, ..Selection::default() },
             timeout: arguments.timeout_secs,
         };
         validate(request, call).await

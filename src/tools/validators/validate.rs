@@ -133,19 +133,21 @@ async fn show_progress<T>(job: &Job, folder: &Folder, call: &Context) -> T {
 }
 
 fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> {
-    let source_state = crate::snapshot::rejudge(project, &job.source_state);
+    let unfinished = || crate::snapshot::rejudge(project, &job.source_state);
     let outcome = match waited {
         Waited::Ended(outcome) => Some(*outcome),
         // The supervisor may have died between recording the result and telling us.
         Waited::Lost => jobs::outcome(project, &job.id).unwrap_or_default(),
         Waited::StillRunning => {
+            let source_state = unfinished();
             let fact = Fact::HandedOff { job_id: job.id.clone(), source_state: source_state.clone().into() };
             return Answer::new(Validation::pending(job, source_state), fact);
         }
     };
     let Some(outcome) = outcome else {
-        return Answer::new(Validation::lost(job, source_state), Fact::Unknown).failed(LOST);
+        return Answer::new(Validation::lost(job, unfinished()), Fact::Unknown).failed(LOST);
     };
+    let source_state = outcome.source_state(project, job);
     let fact = match &outcome.ending {
         JobEnding::NotStarted { failure_kind, .. } if outcome.sandbox.is_none() => {
             Fact::NotStarted { reason: failure_kind.clone() }

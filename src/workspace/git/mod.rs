@@ -4,6 +4,7 @@ mod changes;
 mod folders;
 mod head;
 mod patch;
+mod tracked;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ pub use changes::{Comparison, FileStat, GitStatus, StatusLine};
 pub use folders::GitFolders;
 pub use head::head_commit;
 pub use patch::{FilePatch, quote};
+pub use tracked::as_tracked;
 
 use super::Workspace;
 use crate::base::shorten;

@@ -47,8 +47,6 @@ pub struct Surroundings {
     /// Nothing that lies in an ignored folder is listed again.
     pub ignored: Vec<Found>,
     pub secrets: Vec<Found>,
-    /// Files and submodules that are source although a rule matches them or their folder.
-    pub tracked_though_ignored: Vec<PathBuf>,
     /// Why git could not say what it tracks. Then any of `ignored` may be source.
     pub unknown_tracking: Option<String>,
     /// The folders that were looked into, each with the rules that hold in it.
@@ -67,7 +65,7 @@ pub trait Provenance: Sync {
     fn before_cells(&self, path: &Path, current: Option<&[u8]>) -> io::Result<Option<Vec<u8>>>;
 
     /// Whether builds own `folder`, although no rule of a person's ignores it.
-    fn is_build_folder(&self, folder: &Path, ignored: Ignored) -> bool;
+    fn is_build_folder(&self, folder: &Path) -> bool;
 }
 
 /// Takes every rule at face value, as git does.
@@ -78,7 +76,7 @@ impl Provenance for AsItStands {
         Ok(current.map(<[u8]>::to_vec))
     }
 
-    fn is_build_folder(&self, _: &Path, _: Ignored) -> bool {
+    fn is_build_folder(&self, _: &Path) -> bool {
         false
     }
 }
@@ -113,7 +111,33 @@ impl Workspace {
     }
 }
 
+impl Source {
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.first_from(path).is_some_and(|it| it == path)
+    }
+
+    pub fn has_files_in(&self, folder: &Path) -> bool {
+        self.first_from(&folder.join("")).is_some_and(|it| it.starts_with(folder))
+    }
+
+    fn first_from(&self, path: &Path) -> Option<&Path> {
+        let entries = &self.files.entries;
+        entries.get(entries.partition_point(|it| it.path.as_os_str() < path.as_os_str())).map(|it| it.path.as_path())
+    }
+}
+
 impl Surroundings {
+    /// Whether `folder` is there and is not ignored.
+    pub fn is_source_folder(&self, folder: &Path) -> bool {
+        self.folders.contains_key(folder)
+    }
+
+    /// Whether a person's rule ignores whatever may come to lie in `folder`, as `logs/*` does.
+    pub fn ignores_contents(&self, root: &Path, folder: &Path) -> bool {
+        let ignores = |is_folder| self.judge(root, &folder.join("any name"), is_folder) == Ignored::ByPerson;
+        folder.parent().is_some() && ignores(false) && ignores(true)
+    }
+
     /// The folders that are not ignored, each before those in it.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.keys().map(PathBuf::as_path)

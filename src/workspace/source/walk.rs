@@ -130,8 +130,8 @@ impl Walker<'_, '_> {
     }
 
     fn is_ignored(&self, path: &Path, kind: FileType, rules: &IgnoreRules) -> bool {
-        let ignored = rules.judge(path, kind.is_dir());
-        ignored == Ignored::ByPerson || (kind.is_dir() && self.provenance.is_build_folder(path, ignored))
+        rules.judge(path, kind.is_dir()) == Ignored::ByPerson
+            || (kind.is_dir() && self.provenance.is_build_folder(path))
     }
 
     fn list(&mut self, folder: &Path) -> Vec<(PathBuf, FileType)> {
@@ -161,7 +161,6 @@ impl Walker<'_, '_> {
             for path in tracked.within(ignored.iter().map(PathBuf::as_path)) {
                 let Some(found) = self.still_there(&path) else { continue };
                 self.walked.around.ignored.retain(|it| it.path != found.path);
-                self.walked.around.tracked_though_ignored.push(found.path.clone());
                 if found.kind.is_dir() {
                     self.descend(path, InForce::default());
                 } else {

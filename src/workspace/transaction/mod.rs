@@ -15,9 +15,9 @@ use rustix::fs::{AtFlags, Mode};
 use rustix::io::Errno;
 
 use super::paths::{join, split};
-use super::rules::TEMPORARY_PREFIX;
 use super::{Batch, FileChange, Stamp, Workspace};
 use crate::base::fail_point;
+use crate::base::held::TEMPORARY_PREFIX;
 pub use slot::Found;
 use slot::{Slot, SwapError};
 

@@ -6,10 +6,10 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::json;
 
 use super::{Level, attempts, each_level, each_level_from, set, shell};
-use crate::harness::{ABSENT, FILE, expect, has, replacement};
+use crate::harness::{FILE, expect, replacement};
 
 #[test]
-fn only_ignored_folders_lock_files_and_the_temporary_folder_are_writable_when_confined() {
+fn ignored_folders_are_open_and_git_the_configuration_and_the_outside_are_closed_when_confined() {
     for (level, workspace) in each_level_from(Level::Landlock) {
         workspace.write(".gitignore", "gate/\n/out\nnode_modules/\nlogs/*\n!logs/.gitkeep\nvendored/\n.vscode/\n");
         for name in [
@@ -30,32 +30,34 @@ fn only_ignored_folders_lock_files_and_the_temporary_folder_are_writable_when_co
             ("mkdir -p out && touch out/made", true),
             ("echo more >> web/package-lock.json", true),
             ("touch \"$TMPDIR/a\" \"$HOME/a\"", true),
-            ("touch logs/today vendored/new", level == Level::Full),
-            ("echo more >> src/example.txt", false),
-            ("echo more >> gate/link/example.txt", false),
-            ("ln src/example.txt gate/hard", false),
-            ("rm -f src/example.txt", false),
-            ("touch new", false),
+            ("touch logs/today vendored/new", true),
+            ("echo more >> gate/link/example.txt", true),
+            ("ln src/example.txt gate/hard && echo more >> gate/hard", true),
+            ("echo more >> logs/.gitkeep && echo more >> vendored/kept/a", true),
+            ("mv vendored/kept vendored/moved", level == Level::Full),
+            ("chmod 600 src/example.txt", level == Level::Full),
             ("touch ../new", false),
+            ("chmod 700 ..", false),
             ("touch .git/new", false),
+            ("echo >> .git/config", false),
             ("echo >> cellgate.toml", false),
-            ("echo >> logs/.gitkeep", false),
-            ("echo >> vendored/kept/a", false),
-            ("mv vendored/kept vendored/moved", false),
-            ("mkdir -p .vscode", false),
-            ("chmod 600 src/example.txt", level == Level::Landlock),
+            ("rm cellgate.toml", false),
+            ("mv .git moved", false),
         ];
         attempts(&workspace, "", &cases);
-        assert_eq!(workspace.read(FILE), "before\n");
-        assert!(workspace.path("out/made").exists());
+        assert_eq!(
+            [FILE, "logs/.gitkeep", "vendored/kept/a"].map(|name| workspace.read(name)),
+            ["before\n", "x\n", "x\n"]
+        );
+        assert!(["out/made", "logs/today", "vendored/new", "own/new"].iter().all(|name| workspace.path(name).exists()));
     }
 }
 
 #[test]
-fn folders_that_were_made_ahead_go_again_unless_they_were_used() {
-    for (_, workspace) in each_level() {
+fn a_build_folder_that_was_made_ahead_goes_again_unless_it_was_used_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
         workspace.write("Cargo.toml", "[workspace]\n");
-        attempts(&workspace, "", &[("test -d target && test -f Cargo.lock", true)]);
+        attempts(&workspace, "", &[("test -d target", true)]);
         assert!(!workspace.path("target").exists() && !workspace.path("Cargo.lock").exists());
         assert!(workspace.path("gate").exists());
     }
@@ -99,16 +101,19 @@ fn secrets_the_home_folder_and_the_state_are_hidden() {
 }
 
 #[test]
-fn a_toolchain_is_found_through_a_link_on_the_path() {
+fn a_toolchain_is_found_through_a_link_to_a_link_on_the_path() {
     for (_, mut workspace) in each_level() {
         workspace.write("../installed/bin/node", "#!/bin/sh\ncat ../installed/data\n");
         workspace.write("../installed/data", "");
         let (program, links) = (workspace.outside.join("installed/bin/node"), workspace.outside.join("links"));
         fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
         fs::create_dir(&links).unwrap();
-        symlink(program, links.join("node")).unwrap();
+        symlink("installed", workspace.outside.join("current")).unwrap();
+        symlink("current/bin/node", workspace.outside.join("chosen")).unwrap();
+        symlink("../chosen", links.join("node")).unwrap();
+        symlink("../chosen", links.join("tool")).unwrap();
         set(&mut workspace, "PATH", format!("{}:{}", links.display(), std::env::var("PATH").unwrap()));
-        attempts(&workspace, "", &[("node", true)]);
+        attempts(&workspace, "", &[("node", true), ("tool", true)]);
     }
 }
 
@@ -132,7 +137,8 @@ fn trusted_keys_open_what_they_name_and_no_more_when_confined() {
 
         // The same file, now merely found in the workspace, is not trusted.
         let untrusted = workspace.call("project_validate", json!({"action": "check"}));
-        assert_eq!(untrusted["output"]["stdout_tail"].as_str().unwrap().trim(), ["no"; 9].join("\n"));
+        let outcomes = "no no no yes no no no no no ".replace(' ', "\n");
+        expect(&untrusted["output"], json!({"stdout_tail": outcomes, "discarded_writes": ["src/new"]}));
 
         attempts(
             &workspace,
@@ -161,16 +167,13 @@ fn a_cell_cannot_widen_the_reach_of_its_validator_when_confined() {
         ]});
         expect(&workspace.call("edit_project_files", changes), json!({"success": true}));
         let cases = [
-            ("echo more >> src/example.txt", false),
-            ("echo more >> tools/target/source.rs", false),
-            ("mkdir -p .cargo", false),
+            ("echo more >> src/example.txt && echo more >> tools/target/source.rs && echo > tools/target/new.rs", true),
             ("cat ../private/Cargo.toml", false),
             ("cat ../ours/Cargo.toml", true),
-            ("echo more >> fresh/output", true),
         ];
-        // The second time, `fresh` is no longer new.
         attempts(&workspace, "", &cases);
-        attempts(&workspace, "", &cases);
+        assert_eq!([workspace.read(FILE), workspace.read("tools/target/source.rs")], ["before\n", ""]);
+        assert!(!workspace.path("tools/target/new.rs").exists());
     }
 }
 
@@ -188,24 +191,6 @@ fn a_workspace_in_a_repository_sees_the_rest_of_it_but_for_secrets_when_confined
             ("grep marker ../.env", false),
         ];
         attempts(&workspace, "", &cases);
-    }
-}
-
-#[test]
-fn a_failure_that_looks_like_the_sandboxs_names_the_key_when_confined() {
-    for (_, mut workspace) in each_level_from(Level::Landlock) {
-        set(&mut workspace, "DEMO_URL", "x");
-        fs::write(workspace.outside.join("data"), "").unwrap();
-        for (script, hint) in [
-            ("touch src/new", has("`writable`")),
-            ("cat ../data", has("`readable`")),
-            ("set -u; echo $DEMO_URL", has("\"DEMO_URL\" to `env`")),
-            ("echo 'Could not resolve host: example.invalid' >&2", has("`network = true`")),
-            ("cat never-there", json!(ABSENT)),
-            ("echo ModuleNotFoundError: nope >&2; false", json!(ABSENT)),
-        ] {
-            expect(&shell(&workspace, script, ""), json!({"hint": hint}));
-        }
     }
 }
 
@@ -232,9 +217,10 @@ fn root_builds_in_a_workspace_that_another_user_owns_when_confined() {
         let cases = [
             ("echo >> gate/new && echo >> gate/old && touch -t 202001010000 gate/old", true),
             ("git status", true),
-            ("echo more >> src/example.txt", false),
+            ("echo more >> src/example.txt", true),
             ("grep marker ../private", false),
         ];
         attempts(&workspace, "", &cases);
+        assert_eq!(workspace.read(FILE), "before\n");
     }
 }

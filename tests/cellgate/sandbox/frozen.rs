@@ -43,21 +43,22 @@ fn a_pass_is_proven_only_where_the_copy_was_mounted_and_while_the_digest_holds()
 #[test]
 fn an_isolated_validator_sees_frozen_source_and_live_dependencies_at_the_real_path_at_level_full() {
     for (_, workspace) in each_level_from(Level::Full) {
-        workspace.write(".gitignore", "gate/\n*.local\n");
-        for name in ["gate/tracked", "gate/dependency", "settings.local", "yarn.lock", ".env"] {
+        workspace.write(".gitignore", "gate/\nvendor/\n*.local\n");
+        for name in ["vendor/tracked", "gate/dependency", "settings.local", "yarn.lock", ".env"] {
             workspace.write(name, "before\n");
         }
-        workspace.git(&["add", "--force", "gate/tracked"]);
+        workspace.git(&["add", "--force", "vendor/tracked"]);
         let real = workspace.path(FILE);
-        let frozen =
-            format!("grep before '{}' && grep before gate/tracked && ! test -e new && ! test -s .env", real.display());
+        let frozen = format!(
+            "grep before '{}' && grep before vendor/tracked && ! test -e new && ! test -s .env",
+            real.display()
+        );
         let in_reach =
             "grep later gate/dependency && grep before settings.local && git status && echo more >> yarn.lock";
-        let unwritable = "! touch src/example.txt && ! touch gate/tracked && ! touch made";
-        workspace.validator(&format!("({GATED}) && {frozen} && {in_reach} && {unwritable}"), "");
+        workspace.validator(&format!("({GATED}) && {frozen} && {in_reach}"), "");
         let cell = workspace.start(&format!("{CHECK} return check"), &["--mode", "check", "--isolate"]);
         until("the validator", || workspace.starts() == 1);
-        [FILE, "gate/tracked", "gate/dependency", "new"].iter().for_each(|name| workspace.write(name, "later\n"));
+        [FILE, "vendor/tracked", "gate/dependency", "new"].iter().for_each(|name| workspace.write(name, "later\n"));
         workspace.release(0);
         expect(&finish(cell)["output"], json!({"result": {"success": true}, "verdict": "stale"}));
         assert_eq!(workspace.read("yarn.lock"), "before\n");
@@ -70,7 +71,7 @@ fn a_dry_run_checks_its_edit_and_leaves_source_and_outputs_as_they_were() {
         workspace.write(".gitignore", "gate/\nbuild/\ndist/\n");
         workspace.write("build/copy", "before\n");
         workspace.write("gate/dependency", "here\n");
-        let builds = "for out in build dist; do cp src/example.txt $out/copy && grep after $out/copy || exit; done";
+        let builds = "for out in build dist; do mkdir -p $out && cp src/example.txt $out/copy && grep after $out/copy || exit; done";
         workspace.validator(&format!("grep here gate/dependency && {builds}"), "");
         let done = workspace.run(&format!("{EDIT}{CHECK} return check"), &["--dry-run"]);
         expect(&done["output"], json!({"result": {"success": true}, "verdict": "ok"}));
@@ -84,11 +85,17 @@ fn a_dry_run_checks_its_edit_and_leaves_source_and_outputs_as_they_were() {
 #[test]
 fn a_dry_runs_job_outlives_its_cell() {
     for (_, workspace) in each_level() {
-        workspace.validator(&format!("({GATED}) && grep after src/example.txt"), "");
+        // A dry run has its own version of each folder in the workspace, so this gate lies outside.
+        workspace.write("../gate/idle", "");
+        workspace.validator(
+            &format!("(cd '{}' && {GATED}) && grep after src/example.txt", workspace.outside.display()),
+            "[sandbox]\nwritable = ['../gate']",
+        );
+        expect(&workspace.cli(&["trust"]), json!({"exit": 0}));
         let done = workspace.run(&format!("{EDIT}{CHECK}"), &["--dry-run", "--handoff-after", "0"]);
-        assert_eq!(workspace.state().join("scratch").read_dir().unwrap().count(), 0);
-        until("the validator", || workspace.starts() == 1);
-        workspace.release(0);
+        until("the validator", || workspace.path("../gate/started").exists());
+        workspace.write("../gate/next", "0");
+        std::fs::rename(workspace.path("../gate/next"), workspace.path("../gate/go")).unwrap();
         let ended = workspace.call("observe_jobs", check_of(&done)["continuation"]["arguments"].clone());
         expect(&ended["output"]["items"], json!([{"output": {"exit_code": 0}}]));
     }

@@ -4,7 +4,10 @@
 mod cargo;
 mod files;
 mod frozen;
+mod hints;
+mod installs;
 mod processes;
+mod views;
 
 use std::sync::OnceLock;
 

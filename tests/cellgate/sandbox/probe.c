@@ -1,6 +1,8 @@
 /* Tries one thing that a shell cannot, and exits 0 if it worked. */
+#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -31,6 +33,11 @@ int main(int count, char **words) {
         return bind(server, (struct sockaddr *)&port, size) || listen(server, 1) ||
                getsockname(server, (struct sockaddr *)&port, &size) || reach((struct sockaddr *)&port, size);
     }
+    if (!strcmp(verb, "own-terminal")) {
+        int ours = posix_openpt(O_RDWR | O_NOCTTY);
+        return grantpt(ours) || unlockpt(ours) || !isatty(open(ptsname(ours), O_RDWR | O_NOCTTY));
+    }
+    if (!strcmp(verb, "interfaces")) return !if_nameindex();
     /* Leaves a daemon that locks the file for as long as it lives and the file exists. */
     if (!strcmp(verb, "daemon")) {
         int ready[2];

@@ -29,9 +29,32 @@ fn the_hosts_ports_and_sockets_are_out_of_reach() {
         let _socket = UnixListener::bind(workspace.outside.join("socket")).unwrap();
         let to_port = format!("gate/probe port {}", port.local_addr().unwrap().port());
         let (to_socket, exposed) = ("gate/probe socket ../socket", !level.confines());
-        let to_own_port = ("gate/probe own-port", level != Level::Landlock);
+        let to_own_port = ("gate/probe own-port", true);
         attempts(&workspace, "", &[(&to_port, exposed), (to_socket, exposed), to_own_port]);
         attempts(&workspace, "network = true", &[(&to_port, true), (to_socket, exposed)]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_validator_has_terminals_and_shared_memory_of_its_own_and_none_of_the_hosts() {
+    use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
+
+    for (level, workspace) in each_level_with_probe() {
+        let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        unlockpt(&terminal).unwrap();
+        let to_terminal = format!("echo > {}", ptsname(&terminal, Vec::new()).unwrap().to_str().unwrap());
+        let memory = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+        let (hosts, own) = (memory.path().display(), format!("{}.own", memory.path().display()));
+        let (to_read, to_write) = (format!("cat {hosts}"), format!("test -e {hosts} && echo >> {hosts}"));
+        let (to_own, exposed) = (format!("echo x > {own} && grep x {own}"), !level.confines());
+        let cases = [(&*to_terminal, exposed), (&to_read, exposed), (&to_write, exposed), (&to_own, true)];
+        attempts(
+            &workspace,
+            "",
+            &[&cases[..], &[("gate/probe own-terminal", true), ("gate/probe interfaces", true)]].concat(),
+        );
+        assert_eq!(std::fs::remove_file(own).is_ok(), exposed);
     }
 }
 
@@ -69,9 +92,9 @@ fn a_daemon_ends_with_the_validator() {
     }
 }
 
-#[test]
+/// Kills the supervisor of the one validator that is running in `workspace`.
 #[cfg(target_os = "linux")]
-fn a_daemon_ends_when_the_supervisor_is_killed() {
+pub fn kill_supervisor(workspace: &Workspace) {
     use rustix::process::{Pid, Signal, kill_process};
 
     let parent = |pid: &i32| {
@@ -82,16 +105,22 @@ fn a_daemon_ends_when_the_supervisor_is_killed() {
         let arguments = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         arguments.starts_with(crate::harness::BINARY) && arguments.contains("\0supervisor")
     };
+    let pids = std::fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
+    let mut ours =
+        pids.filter(|pid| std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|it| it == workspace.root));
+    let supervisor = ours.find_map(|pid| std::iter::successors(Some(pid), parent).find(is_supervisor)).unwrap();
+    kill_process(Pid::from_raw(supervisor).unwrap(), Signal::KILL).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_ends_when_the_supervisor_is_killed() {
     for (_, workspace) in each_level_with_probe() {
         workspace.validator(&format!("gate/probe daemon gate/daemon; {GATED}"), "");
         let cell = workspace.start(CHECK, &["--mode", "check"]);
         until("the validator", || workspace.starts() == 1);
         assert!(daemon_lives(&workspace));
-        let pids = std::fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
-        let mut ours =
-            pids.filter(|pid| std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|it| it == workspace.root));
-        let supervisor = ours.find_map(|pid| std::iter::successors(Some(pid), parent).find(is_supervisor)).unwrap();
-        kill_process(Pid::from_raw(supervisor).unwrap(), Signal::KILL).unwrap();
+        kill_supervisor(&workspace);
         until("the daemon's end", || !daemon_lives(&workspace));
         expect(&finish(cell)["output"], json!({"verdict": "unknown"}));
     }

@@ -1,10 +1,10 @@
-//! Python, Node and Go with the real programs. `.ci/toolchains.sh` installs those, and
+//! Python, Node, Go, CMake and make with the real programs. `.ci/toolchains.sh` installs those, and
 //! `cargo test -- --include-ignored` runs these tests.
 
 use serde_json::{Value, json};
 
 use super::formatting::create_formatted;
-use crate::harness::{Workspace, expect, has};
+use crate::harness::{CHECK, Workspace, expect, has};
 
 fn project(files: &[(&str, &str)]) -> Workspace {
     let workspace = Workspace::new();
@@ -121,4 +121,108 @@ fn go() {
     expect(&act("check"), diagnostic(json!({"file": "bad/bad.go", "line": 3})));
     expect(&act("format_check"), diagnostic(json!({"file": "bad/bad.go"})));
     expect(&workspace.validate(json!({"action": "check", "scope": {"packages": ["example.com/demo/calc"]}})), passed());
+}
+
+#[test]
+#[ignore = "needs pytest, flake8, mypy and black; see .ci/toolchains.sh"]
+fn python_with_other_tools() {
+    let tests =
+        "import pytest\n\n\n@pytest.mark.parametrize(\"n\", [\"a b\", \"c\"])\ndef test_one(n):\n    assert not n\n";
+    let settings =
+        [("pyproject.toml", "[tool.black]\n[tool.mypy]\nfiles = ['calc.py']\n"), ("setup.cfg", "[flake8]\n")];
+    let workspace = project(&[&settings[..], &[("test_calc.py", tests), ("calc.py", "N: int = \"\"\n")]].concat());
+    let act = |action| workspace.validate(json!({"action": action}));
+    expect(&act("check"), diagnostic(json!({"code": "assignment", "file": "calc.py", "line": 1})));
+    workspace.write("calc.py", "import  os\n");
+    expect(&act("check")["output"], json!({"program": "flake8", "exit_code": 1}));
+    expect(&act("format_check"), diagnostic(json!({"file": "calc.py"})));
+    expect(&create_formatted(&workspace, &[("a.py", "x  =  'a'")]), json!({"success": true}));
+    assert_eq!(workspace.read("a.py"), "x = \"a\"\n");
+
+    let failed = act("test")["output"]["diagnostics"]["failed_test_details"][0].take();
+    let again = workspace.validate(json!({"action": "test", "test": {"filter": failed["name"]}}));
+    expect(&again["output"], json!({"tests_run_count": 1, "diagnostics": {"failed_test_details": [failed]}}));
+}
+
+#[test]
+#[ignore = "needs ruff, prettier and gofmt; see .ci/toolchains.sh"]
+fn a_format_check_can_be_limited_to_the_cells_changes() {
+    for (manifest, extension, good, bad) in [
+        (("Cargo.toml", "[package]\nedition = '2021'"), "rs", "mod old;\n", "mod  old;\n"),
+        (("pyproject.toml", ""), "py", "x = 1\n", "x  = 1\n"),
+        (("package.json", r#"{"prettier": {}}"#), "js", "x = 1;\n", "x  = 1;\n"),
+        (("go.mod", "module a"), "go", "package a\n", "package  a\n"),
+    ] {
+        let workspace = project(&[manifest, (&format!("old.{extension}"), bad)]);
+        for (path, content, verdict) in [(extension, good, "ok"), (extension, bad, "failed"), ("bin", good, "failed")] {
+            let change = json!({"kind": "create", "path": format!("lib.{path}"), "content": content});
+            let source = format!(
+                "await tools.edit_project_files({{changes: [{change}]}});
+                return await tools.project_validate({{action: 'format_check', scope: {{changed: true}}}})"
+            );
+            expect(&workspace.run(&source, &["--dry-run"])["output"], json!({"verdict": verdict}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs cmake and make; see .ci/toolchains.sh"]
+fn cmake() {
+    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(demo C)\nenable_testing()\nadd_subdirectory(app)\n";
+    let tests = "add_executable(app app.c)\nadd_test(NAME good COMMAND app)\nadd_test(NAME bad COMMAND app x)\n";
+    let program = "#include <assert.h>\nint main(int count, char **words) { assert(count == 1); }\n";
+    let workspace = project(&[("CMakeLists.txt", lists), ("app/CMakeLists.txt", tests), ("app/app.c", program)]);
+    check_tests(
+        &workspace,
+        "app",
+        json!({"name": "bad", "message": has("count == 1"), "file": "app/app.c", "line": 2}),
+    );
+    let none = workspace.validate(json!({"action": "test", "test": {"filter": "none"}}));
+    expect(&none, json!({"error": has("executed no test")}));
+    workspace.write("app/app.c", "int main() { return missing; }\n");
+    expect(&workspace.validate(json!({"action": "check"})), diagnostic(json!({"file": "app/app.c", "line": 1})));
+}
+
+#[test]
+#[ignore = "needs make; see .ci/toolchains.sh"]
+fn make() {
+    let makefile = "CC := cc\nhelp:\n\t@echo\nall: app\napp: app.c\n\t$(CC) -o app app.c\ntest: app\n\t./app\n";
+    let workspace =
+        project(&[("Makefile", makefile), (".gitignore", "app\n"), ("app.c", "int main() { return 1; }\n")]);
+    let act = |action| workspace.validate(json!({"action": action}));
+    expect(&act("check"), passed());
+    expect(&act("test"), json!({"success": false, "output": {"exit_code": 2}}));
+    workspace.write("app.c", "int main() { return 0; }\n");
+    expect(&act("test"), passed());
+    expect(&act("format_check")["output"], json!({"failure_kind": "unsupported_action"}));
+    workspace.write("Makefile", "test:\n\tfalse\n");
+    workspace.write("test/case", "");
+    expect(&act("test"), json!({"error": has("executed no test")}));
+}
+
+#[test]
+fn a_junit_report_gives_the_tests_only_if_this_run_wrote_it() {
+    let report = r#"<?xml version="1.0"?><testsuites><testsuite><testcase classname="a" name="good"/>
+        <testcase classname="a" name="later"><skipped/></testcase>
+        <testcase classname="a" name="bad"><failure message="2 &lt; 1">src/a.py:7: &lt;Error</failure></testcase>
+        </testsuite></testsuites>"#;
+    let workspace = project(&[(".gitignore", "gate/\n*.xml\n"), ("gate/report", report)]);
+    let run = |script: &str, path: &str, flags: &[&str]| {
+        workspace.validator(script, &format!("junit = '{path}'"));
+        workspace.run(&format!("{CHECK} return check.output"), &[&["--mode", "check"], flags].concat())["output"].take()
+    };
+    let failure = json!({"name": "a.bad", "message": "2 < 1", "file": "src/a.py", "line": 7});
+    let findings = json!({"test_summary": {"passed": 1, "failed": 1, "ignored": 1}, "failed_test_details": [failure]});
+    for flags in [&[][..], &["--dry-run"]] {
+        expect(
+            &run("cp gate/report out.xml", "out.xml", flags),
+            json!({"verdict": "failed", "result": {"diagnostics": findings}}),
+        );
+    }
+    expect(
+        &run("cp gate/report gate/a.xml; cp gate/report gate/b.xml", "gate", &[])["result"],
+        json!({"tests_run_count": 4}),
+    );
+    expect(&run("true", "gate", &[]), json!({"verdict": "ok", "warnings": has("did not write it")}));
+    expect(&run("head -c 90 gate/report > out.xml", "out.xml", &[]), json!({"warnings": has("was not read")}));
 }

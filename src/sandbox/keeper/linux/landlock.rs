@@ -2,17 +2,17 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
     RulesetStatus, Scope,
 };
 
 use super::mounts::DEVICES;
 use super::{is_out_of_reach, pin};
 use crate::config::SandboxLevel;
-use crate::sandbox::reach::{Grant, Rule};
+use crate::sandbox::reach::{Grant, Rule, beneath};
 
 /// The newest that these rules were written for. An older kernel enforces what it knows of it.
 const WRITTEN_FOR: ABI = ABI::V9;
@@ -26,22 +26,32 @@ pub fn abi() -> u32 {
     u32::try_from(version).ok().filter(|it| *it >= 2).unwrap_or(0)
 }
 
-pub fn ruleset(rules: &[Rule], level: SandboxLevel) -> io::Result<RulesetCreated> {
-    let handled = Ruleset::default().handle_access(AccessFs::from_all(WRITTEN_FOR));
+/// With `brokered_ports`, the command cannot connect over TCP by itself.
+pub fn ruleset(
+    rules: &[Rule],
+    programs: &[PathBuf],
+    level: SandboxLevel,
+    brokered_ports: bool,
+) -> io::Result<RulesetCreated> {
+    let mut handled = Ruleset::default().handle_access(AccessFs::from_all(WRITTEN_FOR));
+    if brokered_ports {
+        handled = handled.and_then(|it| it.handle_access(AccessNet::ConnectTcp));
+    }
     let scoped = handled.and_then(|it| it.scope(Scope::from_all(WRITTEN_FOR)));
     let mut builder = Builder(scoped.and_then(Ruleset::create).map_err(io::Error::other)?);
     if level == SandboxLevel::Full {
         // The mounts already hide what is hidden, and keep read-only what lies in a writable folder.
         builder.allow("/".as_ref(), reading())?;
         builder.allow("/dev".as_ref(), writing())?;
-        let mut writable = rules.iter().filter(|it| rights(&it.grant) == writing());
+        let mut writable = rules.iter().filter(|it| it.grant.is_writable());
         writable.try_for_each(|it| builder.allow(&it.path, writing()))?;
         return Ok(builder.0);
     }
     builder.allow("/proc".as_ref(), reading())?;
     DEVICES.iter().try_for_each(|device| builder.allow(device.as_ref(), writing()))?;
-    for (index, rule) in rules.iter().enumerate() {
-        let beneath: Vec<_> = rules[index + 1..].iter().take_while(|it| it.path.starts_with(&rule.path)).collect();
+    programs.iter().try_for_each(|program| builder.allow(program, reading()))?;
+    for rule in rules {
+        let beneath: Vec<_> = beneath(rules, &rule.path).iter().collect();
         builder.allow_around(&rule.path, rights(&rule.grant), &beneath)?;
     }
     Ok(builder.0)
@@ -65,9 +75,9 @@ fn writing() -> BitFlags<AccessFs> {
 
 fn rights(grant: &Grant) -> BitFlags<AccessFs> {
     match grant {
-        Grant::Hidden | Grant::Link(_) => BitFlags::empty(),
-        Grant::Read | Grant::ReadFrom(_) => reading(),
-        Grant::Write | Grant::WriteTo(_) | Grant::Temporary | Grant::Overlay(_) => writing(),
+        _ if grant.is_writable() => writing(),
+        Grant::Read | Grant::Lent => reading(),
+        _ => BitFlags::empty(),
     }
 }
 

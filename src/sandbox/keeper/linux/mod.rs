@@ -1,5 +1,6 @@
 //! Confinement on Linux: namespaces where they are allowed, and Landlock and seccomp either way.
 
+mod broker;
 mod landlock;
 mod mounts;
 mod namespaces;
@@ -16,7 +17,9 @@ pub use processes::{adopt_orphans, machine_memory_mib, signal_descendants, signa
 use super::{attendant, in_child};
 use crate::config::SandboxLevel;
 use crate::sandbox::protocol::{Blueprint, Obstacle, Offer};
+pub use broker::Broker;
 use namespaces::Namespaces;
+use seccomp::Sockets;
 
 pub const ADOPTS_ORPHANS: bool = true;
 
@@ -59,23 +62,38 @@ impl Confinement {
         &self.offer
     }
 
-    /// Lays out the files, and gives the steps that the command's process takes just before exec.
-    pub fn prepare(self, plan: &Blueprint) -> io::Result<impl FnMut() -> io::Result<()> + Send + Sync + use<>> {
+    /// Lays out the files. Gives the steps that the command's process takes just before exec, and its broker.
+    pub fn prepare(
+        self,
+        plan: &Blueprint,
+    ) -> io::Result<(impl FnMut() -> io::Result<()> + Send + Sync + use<>, Broker)> {
         let Self { offer, namespaces } = self;
         if let Some(namespaces) = namespaces {
             namespaces.furnish(plan)?;
         }
         // The command shares our user, and must not trace us or borrow our descriptors.
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-        let mut ruleset = (offer.landlock > 0).then(|| landlock::ruleset(&plan.rules, offer.level)).transpose()?;
-        let filters = if offer.seccomp { seccomp::filters(&offer, plan.network)? } else { Vec::new() };
+        let sockets = match offer.level {
+            SandboxLevel::Landlock if !plan.network && offer.landlock >= 4 => Sockets::Brokered,
+            SandboxLevel::Landlock if !plan.network => Sockets::LocalOnly,
+            _ => Sockets::Any,
+        };
+        let brokers_ports = sockets == Sockets::Brokered;
+        let (broker, invitation) = Broker::new(plan, offer.level, brokers_ports)?;
+        let mut ruleset = None;
+        if offer.landlock > 0 {
+            ruleset = Some(landlock::ruleset(&plan.rules, &broker.blank_programs(), offer.level, brokers_ports)?);
+        }
+        let filters = |sockets| if offer.seccomp { seccomp::filters(&offer, sockets) } else { Ok(Vec::new()) };
+        let with_broker = filters(sockets)?;
+        let without_broker = filters(if brokers_ports { Sockets::LocalOnly } else { sockets })?;
         let backstop = plan.limits.processes.saturating_mul(2).saturating_add(8);
         let kept = if plan.acts_for_owner {
             CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER
         } else {
             CapabilitySet::empty()
         };
-        Ok(move || {
+        let restrict = move || {
             set_parent_process_death_signal(Some(Signal::KILL))?;
             if offer.level == SandboxLevel::None {
                 return Ok(());
@@ -86,8 +104,11 @@ impl Confinement {
             }
             drop_privileges(kept)?;
             ruleset.take().map(landlock::enforce).transpose()?;
+            // A process can have one broker, and a container may have been there first.
+            let filters = if invitation.accept()? { &with_broker } else { &without_broker };
             filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(io::Error::other))
-        })
+        };
+        Ok((restrict, broker))
     }
 }
 

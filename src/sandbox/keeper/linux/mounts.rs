@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::CWD;
 use rustix::mount::{
@@ -19,9 +19,10 @@ use rustix::mount::{
 
 use super::{is_out_of_reach, pin};
 use crate::sandbox::at;
-use crate::sandbox::reach::{Grant, Rule};
+use crate::sandbox::reach::{Grant, Overlay, Rule};
 
-pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+/// The command has a session of its own, so `/dev/tty` can only be a terminal that it made.
+pub const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("dev/fd", "/proc/self/fd"),
     ("dev/stdin", "/proc/self/fd/0"),
@@ -37,6 +38,8 @@ const READ_ONLY: MountAttrFlags = INERT.union(MountAttrFlags::MOUNT_ATTR_RDONLY)
 pub struct Root {
     /// Empty folders that stay writable until all has been mounted in them.
     scaffolds: Vec<OwnedFd>,
+    /// Where an overlay could be had.
+    overlays: Vec<PathBuf>,
 }
 
 impl Root {
@@ -52,24 +55,27 @@ impl Root {
         mount("tmpfs", "dev/shm", "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, None::<&CStr>)?;
         // Few commands want a terminal, so the rest do not depend on this.
         let _ = mount("devpts", "dev/pts", "devpts", MountFlags::NOSUID, c"newinstance,ptmxmode=0666");
-        for device in DEVICES {
+        for device in DEVICES.into_iter().filter(|it| Path::new(it).exists()) {
             File::create(&device[1..])?;
             attach(&clone(&pin(device.as_ref())?, MountAttrFlags::MOUNT_ATTR_RDONLY)?, device[1..].as_ref())?;
         }
         DEVICE_LINKS.iter().try_for_each(|(link, target)| symlink(target, link))?;
         File::create(BLANK)?;
-        Ok(Self { scaffolds: vec![root] })
+        Ok(Self { scaffolds: vec![root], overlays: Vec::new() })
     }
 
     pub fn enter(mut self, rules: &[Rule]) -> io::Result<()> {
         let mut above: Vec<&Rule> = Vec::new();
         for rule in rules {
             above.retain(|it| rule.path.starts_with(&it.path));
-            let on_host_files = above.last().is_some_and(|it| it.grant.shows_files());
-            match self.apply(rule, on_host_files) {
+            let is_overlaid = above.last().is_some_and(|it| self.overlays.contains(&it.path));
+            if rule.grant == Grant::Replace && is_overlaid {
+                continue;
+            }
+            let is_essential = matches!(rule.grant, Grant::ReadFrom(_) | Grant::WriteTo(_) | Grant::Overlay(_));
+            match self.apply(rule, above.last().is_some_and(|it| it.grant.shows_files())) {
                 Ok(()) => above.push(rule),
-                Err(error)
-                    if is_out_of_reach(&error) && !matches!(rule.grant, Grant::ReadFrom(_) | Grant::WriteTo(_)) => {}
+                Err(error) if is_out_of_reach(&error) && !is_essential => {}
                 Err(error) => return Err(at(&rule.path)(error)),
             }
         }
@@ -87,18 +93,28 @@ impl Root {
             Grant::Hidden if on_host_files && !pin(place)?.metadata()?.is_dir() => {
                 clone(&pin(BLANK.as_ref())?, READ_ONLY)?
             }
-            Grant::Hidden => {
+            // No one can open a device on a mount that allows none.
+            Grant::Secret if on_host_files && !pin(place)?.metadata()?.is_dir() => {
+                clone(&pin(DEVICES[0].as_ref())?, READ_ONLY)?
+            }
+            Grant::Hidden | Grant::Secret => {
                 let folder = empty_folder("755")?;
                 self.scaffolds.push(folder.try_clone()?);
                 folder
             }
             Grant::Temporary => empty_folder("1777")?,
-            Grant::Read => clone(&pin(path)?, READ_ONLY)?,
-            Grant::Write => clone(&pin(path)?, INERT)?,
+            Grant::Read | Grant::Lent => clone(&pin(path)?, READ_ONLY)?,
+            Grant::Write | Grant::Replace => clone(&pin(path)?, INERT)?,
             Grant::ReadFrom(source) => clone(&pin(source)?, READ_ONLY)?,
             Grant::WriteTo(source) => clone(&pin(source)?, INERT)?,
             // Where no overlay can be had, the folder is still kept from change.
-            Grant::Overlay(changes) => overlay(path, changes).or_else(|_| clone(&pin(path)?, READ_ONLY))?,
+            Grant::Overlay(layers) => match overlay(layers) {
+                Ok(mount) => {
+                    self.overlays.push(path.clone());
+                    mount
+                }
+                Err(_) => clone(&pin(&layers.lower)?, READ_ONLY)?,
+            },
         };
         // A mount point is only ever made in a folder of the sandbox's own.
         if !on_host_files && !place.exists() {
@@ -118,14 +134,13 @@ fn empty_folder(mode: &str) -> io::Result<OwnedFd> {
     new_mount("tmpfs", &[("mode", mode)])
 }
 
-fn overlay(folder: &Path, changes: &Path) -> io::Result<OwnedFd> {
-    let (upper, work) = (changes.join("upper"), changes.join("work"));
-    [&upper, &work].into_iter().try_for_each(fs::create_dir_all)?;
+fn overlay(Overlay { lower, upper, work }: &Overlay) -> io::Result<OwnedFd> {
     // By descriptor, because a comma or a colon in a path would split the option.
-    let layers = [pin(folder)?, pin(&upper)?, pin(&work)?];
+    let layers = [pin(lower)?, pin(upper)?, pin(work)?];
     let [lower, upper, work] = layers.each_ref().map(|it| format!("/proc/self/fd/{}", it.as_raw_fd()));
     let context = fsopen("overlay", FsOpenFlags::FSOPEN_CLOEXEC)?;
-    rustix::mount::fsconfig_set_flag(&context, "userxattr")?;
+    // Without `volatile`, its end would wait for every pending write of the whole disk.
+    ["userxattr", "volatile"].into_iter().try_for_each(|flag| rustix::mount::fsconfig_set_flag(&context, flag))?;
     configured(&context, &[("lowerdir", &lower), ("upperdir", &upper), ("workdir", &work)])
 }
 

@@ -58,20 +58,36 @@ pub fn is_available() -> bool {
     architecture().is_ok() && unsafe { libc::prctl(libc::PR_GET_SECCOMP) } >= 0
 }
 
-pub fn filters(offer: &Offer, network: bool) -> io::Result<Vec<BpfProgram>> {
-    let build = || Ok(vec![compile(refusals(offer, network)?, libc::EPERM)?, compile(always(ABSENT), libc::ENOSYS)?]);
+/// Which sockets a command gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sockets {
+    /// Those of a network, be it the host's or its own.
+    Any,
+    /// Those that a broker makes for it.
+    Brokered,
+    LocalOnly,
+}
+
+pub fn filters(offer: &Offer, sockets: Sockets) -> io::Result<Vec<BpfProgram>> {
+    let build = || Ok(vec![compile(refusals(offer, sockets)?, libc::EPERM)?, compile(always(ABSENT), libc::ENOSYS)?]);
     build().map_err(|error: BackendError| io::Error::other(error))
 }
 
-fn refusals(offer: &Offer, network: bool) -> Result<Refusals, BackendError> {
+fn refusals(offer: &Offer, sockets: Sockets) -> Result<Refusals, BackendError> {
     let in_namespaces = offer.level == SandboxLevel::Full;
     let mut refused = always(NEVER);
     for call in [libc::SYS_clone, libc::SYS_unshare] {
         refused.insert(call, vec![masked(0, libc::CLONE_NEWUSER, libc::CLONE_NEWUSER)?]);
     }
-    let mut families = Vec::new();
-    if in_namespaces || network {
-        families.extend([libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]);
+    let mut families = vec![libc::AF_NETLINK];
+    if sockets != Sockets::LocalOnly {
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    }
+    if sockets == Sockets::Brokered {
+        // These would connect with no `connect`, and so unseen by Landlock.
+        for (call, flags) in [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)] {
+            refused.insert(call, vec![masked(flags, libc::MSG_FASTOPEN, libc::MSG_FASTOPEN)?]);
+        }
     }
     if in_namespaces || offer.landlock >= 9 {
         families.push(libc::AF_UNIX);
@@ -81,8 +97,13 @@ fn refusals(offer: &Offer, network: bool) -> Result<Refusals, BackendError> {
         refused.insert(libc::SYS_socketpair, aimable.into_iter().collect::<Result<_, _>>()?);
     }
     let is_other = families.iter().map(|family| condition(0, SeccompCmpOp::Ne, *family));
-    let is_other = is_other.collect::<Result<Vec<_>, _>>()?;
-    refused.insert(libc::SYS_socket, if is_other.is_empty() { vec![] } else { vec![SeccompRule::new(is_other)?] });
+    let mut refused_sockets = vec![SeccompRule::new(is_other.collect::<Result<_, _>>()?)?];
+    if sockets != Sockets::Any {
+        // With no capability, this kind only lists interfaces and routes.
+        let is_netlink = condition(0, SeccompCmpOp::Eq, libc::AF_NETLINK)?;
+        refused_sockets.push(SeccompRule::new(vec![is_netlink, condition(2, SeccompCmpOp::Ne, libc::NETLINK_ROUTE)?])?);
+    }
+    refused.insert(libc::SYS_socket, refused_sockets);
     if !in_namespaces {
         refused.extend(always(SHARED_IPC));
         if offer.landlock < 3 {

@@ -1,25 +1,25 @@
-//! Where one command may write.
+//! Where one command's builds will write, whether or not anything ignores it.
 
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::survey::is_protected;
 use super::{Layout, Survey};
-use crate::project::Authorship;
 use crate::toolchains::{PackageManager, package_managers};
+use crate::workspace::Ignored;
 
 /// For a command that is run above its projects, how many of them get a build folder made ahead.
 const MOST_PROJECTS: usize = 8;
 
 /// Any of these may be missing still.
 #[derive(Default)]
-pub struct Writable {
-    pub folders: Vec<PathBuf>,
+pub struct Builds {
     /// A frozen copy has its own in their place.
-    pub build_folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     /// The variables that can point builds at another folder.
-    pub build_variables: Vec<&'static str>,
-    pub lock_files: Vec<PathBuf>,
+    pub variables: Vec<&'static str>,
+    /// Those of a larger project, to which the workspace belongs.
+    pub outside_lock_files: Vec<PathBuf>,
 }
 
 impl Layout {
@@ -29,23 +29,30 @@ impl Layout {
         (!manager.has_members || root.starts_with(&self.terms.root) || survey.enclosing.contains(&root)).then_some(root)
     }
 
-    pub(super) fn writable(&self, survey: &Survey, cwd: &Path) -> std::io::Result<Writable> {
-        let authorship = self.authorship()?;
-        let mut writable = Writable { lock_files: survey.lock_files.clone(), ..Writable::default() };
+    pub(super) fn builds(&self, survey: &Survey, cwd: &Path) -> io::Result<Builds> {
+        let mut builds = Builds::default();
         for manager in package_managers() {
             let roots = self.likely_roots(manager, survey, cwd);
-            let expected = roots.iter().map(|it| it.join(manager.lock_file));
-            writable.lock_files.extend(expected.filter(|it| !is_protected(&self.workspace, it)));
-            writable.build_folders.extend(self.build_folders(manager, survey, &authorship, cwd, &roots));
-            writable.build_variables.extend(manager.build_folder.iter().flat_map(|it| it.variables));
+            let outside = roots.iter().filter(|it| !it.starts_with(&self.terms.root));
+            builds.outside_lock_files.extend(outside.map(|it| it.join(manager.lock_file)));
+            builds.folders.extend(self.build_folders(manager, survey, cwd, &roots)?);
+            builds.variables.extend(manager.build_folder.iter().flat_map(|it| it.variables));
         }
-        writable.folders = [&survey.folders[..], &survey.missing].concat();
-        writable.folders.retain(|it| !writable.build_folders.contains(it));
-        for list in [&mut writable.folders, &mut writable.build_folders, &mut writable.lock_files] {
-            list.sort();
-            list.dedup();
-        }
-        Ok(writable)
+        builds.folders.sort();
+        builds.folders.dedup();
+        Ok(builds)
+    }
+
+    /// All that is ignored now, and the build folders outside the workspace.
+    pub fn places_of_outputs(&self) -> Vec<PathBuf> {
+        let root = &self.terms.root;
+        let ignored = self.list_source().map(|it| it.around.ignored).unwrap_or_default();
+        let builds = self.survey().and_then(|survey| self.builds(survey, root)).unwrap_or_default();
+        ignored
+            .iter()
+            .map(|it| root.join(&it.path))
+            .chain(builds.folders.into_iter().filter(|it| !it.starts_with(root)))
+            .collect()
     }
 
     /// The roots of the projects that a command in `cwd` is likely to build.
@@ -66,20 +73,22 @@ impl Layout {
         &self,
         manager: &PackageManager,
         survey: &Survey,
-        authorship: &Authorship,
         cwd: &Path,
         roots: &[PathBuf],
-    ) -> Vec<PathBuf> {
-        let (Some(kind), root) = (&manager.build_folder, &self.terms.root) else { return Vec::new() };
-        let is_ignored = |path: &Path| survey.folders.iter().chain(&survey.missing).any(|it| path.starts_with(it));
+    ) -> io::Result<Vec<PathBuf>> {
+        let (Some(kind), root) = (&manager.build_folder, &self.terms.root) else { return Ok(Vec::new()) };
+        let source = self.source()?;
+        let is_open = |path: &Path| survey.open_folders.iter().any(|it| path.starts_with(it));
+        let is_missing = |path: &Path| path.symlink_metadata().is_err() && !self.actual(path).is_symlink();
+        let is_frozen = |path: &Path| self.frozen.as_ref().is_some_and(|it| it.holds(self.inside(path)));
         // A cell chooses `cwd` and may add a manifest, so in the workspace a name alone proves nothing.
-        let holds_no_source = |path: &Path| is_ignored(path) || !path.exists() || authorship.is_placeholder(path);
-        let is_marked = |path: &Path| kind.marks.iter().any(|mark| authorship.read(&path.join(mark)).is_some());
+        let holds_no_source = |path: &Path| is_open(path) || (is_missing(path) && !is_frozen(path));
+        let is_ignored = |path: &Path| source.around.judge(root, self.inside(path), true) == Ignored::ByPerson;
         let (mut folders, mut users) = (Vec::new(), Vec::from_iter(kind.chosen(cwd)));
         for (folder, named_in) in (kind.configured)(cwd, &|path| self.read(path)) {
             if !named_in.starts_with(&self.terms.repository_root) {
                 users.push(folder);
-            } else if is_ignored(&folder) {
+            } else if folder.starts_with(root) && is_ignored(&folder) && holds_no_source(&folder) {
                 folders.push(folder);
             }
         }
@@ -87,16 +96,16 @@ impl Layout {
         for folder in users.into_iter().filter(|_| self.frozen.is_none() || !roots.is_empty()) {
             if !folder.starts_with(root) {
                 folders.extend(real_place(&folder).filter(|it| !root.starts_with(it) && !self.machine.is_too_wide(it)));
-            } else if holds_no_source(&folder) || is_marked(&folder) {
+            } else if holds_no_source(&folder) {
                 folders.push(folder);
             }
         }
         let usual = roots.iter().map(|it| it.join(kind.name));
         folders.extend(usual.filter(|it| !it.starts_with(root) || holds_no_source(it)));
         let of_other_projects = |it: &&PathBuf| it.ends_with(kind.name) && it.with_file_name(manager.manifest).exists();
-        folders.extend(survey.folders.iter().filter(of_other_projects).cloned());
-        folders.retain(|it| !is_protected(&self.workspace, it));
-        folders
+        folders.extend(survey.open_folders.iter().filter(of_other_projects).cloned());
+        folders.retain(|it| !self.is_closed(it));
+        Ok(folders)
     }
 }
 

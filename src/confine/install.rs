@@ -1,0 +1,144 @@
+//! Installing a project's packages again, once a cell has changed which ones it needs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::fetch::Fetch;
+use super::layout::Layout;
+use super::terms::Basis;
+use super::{Launch, SandboxError};
+use crate::base::sha256_hex;
+use crate::toolchains::{Install, Installer, Outdated};
+
+/// Notes that an isolated run installed the packages, and threw its lock file away.
+const UNLOCKED: &str = "unlocked";
+
+/// A folder in which packages are installed, and the manifests that decide them.
+struct Project<'a> {
+    layout: &'a Layout,
+    installer: &'a Installer,
+    root: PathBuf,
+    manifests: Vec<PathBuf>,
+}
+
+impl Fetch<'_> {
+    pub(super) fn install(&mut self, installer: &Installer) -> Result<(), SandboxError> {
+        let layout = &self.sandbox.layout;
+        let cwd = layout.cwd(self.launch);
+        for project in
+            projects(layout, installer)?.iter().filter(|it| it.root.starts_with(&cwd) || cwd.starts_with(&it.root))
+        {
+            let (changed, stamp_file) = (project.changed()?, layout.stamp_file(installer.manifest, &project.root));
+            let noted = fs::read_to_string(&stamp_file).ok();
+            let stamp = || sha256_hex(format!("{changed:?} {:?}", project.installed_at()).as_bytes());
+            let is_due = match noted.as_deref() {
+                // What a cell had installed must go again when its edit is undone, so a note alone is a reason.
+                None if changed.is_empty() => false,
+                Some(UNLOCKED) if layout.terms.basis == Basis::Live => true,
+                noted => noted != Some(&stamp()) && !project.was_installed_since(),
+            };
+            if !is_due {
+                continue;
+            }
+            self.install_in(project, changed.values().cloned().collect())?;
+            // Without the note, the next run only installs again.
+            let _ = match layout.terms.basis {
+                Basis::Live if changed.is_empty() => fs::remove_file(stamp_file),
+                Basis::Live => fs::write(stamp_file, stamp()),
+                Basis::Isolated { .. } => fs::write(stamp_file, UNLOCKED),
+                Basis::DryRun { .. } | Basis::ReadOnly => Ok(()),
+            };
+        }
+        Ok(())
+    }
+
+    fn install_in(&mut self, project: &Project, wanted: Vec<String>) -> Result<(), SandboxError> {
+        let Project { layout, installer, root, .. } = project;
+        let outdated = Outdated { root, wanted: &wanted, read: &|path| layout.read(path) };
+        let Install { download, offline, by_hand } = (installer.install)(&outdated)?;
+        let missing = |cause: &str, said: &str| {
+            let manifest = installer.manifest;
+            SandboxError::DependenciesMissing(format!(
+                "{manifest} names other packages now, and {cause}; run `{by_hand}` yourself{said}"
+            ))
+        };
+        if !layout.terms.config.fetch {
+            return Err(missing("`fetch` is off under [sandbox]", ""));
+        }
+        if let Some(file) = project.changed_setting()? {
+            return Err(missing(&format!("a cell has changed {file}, which could redirect the download"), ""));
+        }
+        let download = download.map_err(|cause| missing(cause, ""))?;
+        layout.start_packages_afresh(root)?;
+        let cwd = layout.inside(root).to_owned();
+        let launch = Launch { command: download.command.clone(), cwd: cwd.clone(), env: download.environment.clone() };
+        let mut complaint = self.download_with(&download, launch)?;
+        if let (None, Some(command)) = (&complaint, offline) {
+            complaint = self.offline_in(cwd, command)?;
+        }
+        complaint.map_or(Ok(()), |said| Err(missing("installing them failed", &format!("\n{said}"))))
+    }
+}
+
+fn projects<'a>(layout: &'a Layout, installer: &'a Installer) -> io::Result<Vec<Project<'a>>> {
+    let workspace = &layout.terms.root;
+    let listed = layout.source()?.files.entries.iter().filter(|it| it.path.ends_with(installer.manifest));
+    let mut by_root = BTreeMap::<_, Vec<_>>::new();
+    for manifest in listed.map(|it| workspace.join(&it.path)) {
+        let is_locked = |folder: &&Path| installer.lock_files.iter().any(|name| folder.join(name).is_file());
+        let locked = manifest.ancestors().skip(1).take_while(|it| it.starts_with(workspace)).find(is_locked);
+        let unlocked = || manifest.parent().filter(|it| installer.unlocked.is_some_and(|name| it.join(name).is_dir()));
+        if let Some(root) = locked.or_else(unlocked).map(Path::to_owned) {
+            by_root.entry(root).or_default().push(manifest);
+        }
+    }
+    Ok(by_root.into_iter().map(|(root, manifests)| Project { layout, installer, root, manifests }).collect())
+}
+
+impl Project<'_> {
+    /// What each manifest wants now, where that is not what a person left. One that cannot be read is the validator's
+    /// to report.
+    fn changed(&self) -> io::Result<BTreeMap<&Path, String>> {
+        let (authorship, wanted) = (self.layout.authorship()?, self.installer.wanted);
+        let change = |manifest: &Path| {
+            let (now, before) = (self.layout.read(manifest)?, authorship.read(manifest));
+            let now = Some(now).filter(|it| Some(it) != before.as_ref()).and_then(|it| wanted(&it))?;
+            (now != before.and_then(|it| wanted(&it)).unwrap_or_default()).then_some(now)
+        };
+        Ok(self.manifests.iter().filter_map(|it| Some((it.as_path(), change(it)?))).collect())
+    }
+
+    fn installed_at(&self) -> Option<SystemTime> {
+        let root = glob::Pattern::escape(&self.root.to_string_lossy());
+        let marks =
+            self.installer.marks.iter().flat_map(|mark| glob::glob(&format!("{root}/{mark}"))).flatten().flatten();
+        marks.filter_map(|it| modified(&it)).max()
+    }
+
+    /// Whether anyone has installed since the manifests last changed.
+    fn was_installed_since(&self) -> bool {
+        let installed_at = self.installed_at();
+        self.manifests
+            .iter()
+            .all(|it| modified(it) < installed_at && self.layout.read(it) == fs::read_to_string(it).ok())
+    }
+
+    fn changed_setting(&self) -> io::Result<Option<&str>> {
+        let authorship = self.layout.authorship()?;
+        let folders = self.manifests.iter().flat_map(|it| it.ancestors().skip(1));
+        let folders: Vec<_> = folders.filter(|it| it.starts_with(&self.layout.terms.root)).collect();
+        let is_changed = |path: PathBuf| {
+            // An ignored one is not in a frozen copy yet.
+            let now = self.layout.read(&path).or_else(|| fs::read_to_string(&path).ok());
+            now.is_some() && now != authorship.read(&path)
+        };
+        Ok(self.installer.settings.iter().copied().find(|name| folders.iter().any(|it| is_changed(it.join(name)))))
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
+}

@@ -1,0 +1,63 @@
+//! What a frozen copy takes from the live workspace, since a snapshot holds source alone.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Scene;
+use crate::snapshot::Frozen;
+use crate::toolchains::{self, build_folder_at, is_package_folder, package_managers};
+
+/// A file or a folder that is larger is shown read-only, and not copied.
+pub const MOST_COPIED_BYTES: u64 = 16 << 20;
+
+impl Scene<'_> {
+    /// Copies ignored files and fixtures into `frozen`. Gives the paths that it still lacks, and may only read.
+    pub fn borrow_files(&self, frozen: &Frozen) -> io::Result<Vec<PathBuf>> {
+        let Self { layout, survey, .. } = self;
+        let (root, mut uncopied) = (&layout.terms.root, Vec::new());
+        let is_loose = |it: &&PathBuf| {
+            !survey.open_folders.iter().chain(&survey.closed_folders).any(|folder| it.starts_with(folder))
+        };
+        let fixtures = survey.fixtures.iter().filter(|it| it.starts_with(root)).filter(is_loose);
+        let git = root.join(".git");
+        for path in survey.ignored_files.iter().chain(fixtures).chain(&survey.closed_folders).chain([&git]) {
+            let inside = layout.inside(path);
+            match path.symlink_metadata() {
+                Ok(_) if frozen.holds(inside) => {}
+                Ok(it) if it.is_symlink() => frozen.add_copy(inside, path)?,
+                Ok(it) if it.is_dir() || it.len() > MOST_COPIED_BYTES || layout.is_closed(path) => {
+                    uncopied.push(path.clone())
+                }
+                Ok(_) => frozen.add_copy(inside, path)?,
+                Err(_) => {}
+            }
+        }
+        Ok(uncopied)
+    }
+
+    /// The ignored folders, but for those that the copy has its own of.
+    pub fn borrowed_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.survey.open_folders.iter().filter(|it| !self.builds.folders.contains(it))
+    }
+
+    /// Make and its kin compare times. They cannot know which bytes a borrowed output came from, and a snapshot does
+    /// not say whether a generated file is older than what it is made of.
+    pub fn outdate_borrowed_outputs(&self, frozen: &Frozen) -> io::Result<()> {
+        let root = &self.layout.terms.root;
+        let builds_alone = package_managers().any(|it| it.builds_alone.contains(&self.launch.program_name()));
+        let is_used = |path: &&PathBuf| !builds_alone || path.ancestors().any(|it| build_folder_at(root, it).is_some());
+        let has_outputs =
+            |folder: &&PathBuf| !is_package_folder(folder) && folder.read_dir().is_ok_and(|mut it| it.next().is_some());
+        let mut outputs = self.borrowed_folders().filter(has_outputs).chain(&self.survey.ignored_files).filter(is_used);
+        let has_rules = || {
+            Ok::<_, io::Error>(self.layout.source()?.files.entries.iter().any(|it| toolchains::goes_by_times(&it.path)))
+        };
+        if outputs.next().is_none() && (builds_alone || !has_rules()?) {
+            return Ok(());
+        }
+        let is_edited = |path: &Path| self.layout.terms.changed_paths.iter().any(|it| path == Path::new(it));
+        frozen.renew_times(&|path| {
+            root.join(path).metadata().and_then(|it| it.modified()).ok().filter(|_| !is_edited(path))
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! The rules for a frozen copy that has a path of its own, because there are no mounts.
+//!
+//! The live source is hidden, so that whatever still leads to it fails instead of checking other bytes.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use super::borrowing::MOST_COPIED_BYTES;
+use super::{Layout, Scene};
+use crate::confine::environment::{Environment, matches};
+use crate::sandbox::loan::Loan;
+use crate::sandbox::reach::{Grant, Reach};
+use crate::snapshot::Frozen;
+use crate::toolchains::{self, is_package_folder, needs, pairs};
+
+const MOST_COPIED_ENTRIES: usize = 2000;
+/// A folder that holds one of these has the live workspace's path written all over it.
+const MARKS_OF_A_BUILD: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja"];
+
+impl Layout {
+    /// Gives a copy with no mounts empty package folders, since it cannot change those that it would borrow.
+    pub fn start_packages_afresh(&self, root: &Path) -> io::Result<()> {
+        let Some(frozen) = self.frozen.as_ref().filter(|_| !self.terms.mounts_snapshot()) else { return Ok(()) };
+        let mut folders = self.survey()?.open_folders.iter().filter(|it| it.starts_with(root) && is_package_folder(it));
+        folders.try_for_each(|it| frozen.make_room(self.inside(it), true).map(drop))
+    }
+}
+
+impl Scene<'_> {
+    pub fn show_moved(&self, frozen: &Frozen, reach: &mut Reach) -> io::Result<Option<Loan>> {
+        let Self { layout, builds, .. } = self;
+        reach.clear(&layout.terms.root);
+        reach.set(&layout.terms.root, Grant::Hidden);
+        reach.set(frozen.top(), Grant::Read);
+        self.link_surroundings(frozen);
+        for path in self.borrow_files(frozen)? {
+            frozen.add(layout.inside(&path), |link| symlink(&path, link))?;
+            reach.set(path, Grant::Read);
+        }
+        for folder in self.borrowed_folders() {
+            if self.borrow_folder(frozen, folder, reach)? && self.may_write {
+                reach.set(layout.seen(folder), Grant::Write);
+            }
+        }
+        if !self.may_write {
+            return Ok(None);
+        }
+        if let Some(folder) = builds.folders.first() {
+            reach.set(frozen.build_cache(folder)?, Grant::Write);
+        }
+        for file in &builds.outside_lock_files {
+            let copy = mirrored(frozen, file);
+            if !copy.exists() && copy.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it)) {
+                fs::write(&copy, fs::read(file).unwrap_or_default())?;
+            }
+            reach.set(copy, Grant::Write);
+        }
+        self.outdate_borrowed_outputs(frozen)?;
+        reach.set(frozen.tree(), Grant::Lent);
+        layout.lend(frozen.tree(), vec![frozen.tree().into()]).map(Some)
+    }
+
+    /// Points at the copy all that would lead to the live source.
+    pub fn redirect(&self, frozen: &Frozen, environment: &mut Environment) -> io::Result<()> {
+        let Self { layout, survey, builds, .. } = self;
+        if let Some(folder) = builds.folders.first().filter(|_| self.may_write) {
+            let cache = frozen.build_cache(folder)?;
+            environment.extend(builds.variables.iter().map(|name| (name.into(), cache.clone().into())));
+        }
+        environment.extend(pairs(|it| it.moved_settings).map(|(name, value)| (name.into(), value.into())));
+        let is_source = |path: &PathBuf| {
+            path.starts_with(&layout.terms.root) && !self.borrowed_folders().any(|it| path.starts_with(it))
+        };
+        let searched = toolchains::editable_installs(&survey.open_folders);
+        for name in needs(|it| it.path_variables).chain(["PATH"]) {
+            let present = environment.get(std::ffi::OsStr::new(name)).map(std::env::split_paths).into_iter().flatten();
+            let added = searched.iter().filter(|(variable, path)| *variable == name && is_source(path));
+            let paths: Vec<_> = present.chain(added.map(|(_, path)| path.clone())).collect();
+            if paths.iter().any(is_source) {
+                let moved = paths.iter().map(|it| if is_source(it) { layout.seen(it) } else { it.clone() });
+                environment.insert(name.into(), std::env::join_paths(moved).map_err(io::Error::other)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether the copy now has a folder for `folder`.
+    fn borrow_folder(&self, frozen: &Frozen, folder: &Path, reach: &mut Reach) -> io::Result<bool> {
+        let (inside, has_packages) = (self.layout.inside(folder), is_package_folder(folder));
+        if !has_packages && MARKS_OF_A_BUILD.iter().any(|mark| folder.join(mark).exists()) {
+            return Ok(false);
+        }
+        let has_secrets = self.survey.secrets.iter().any(|it| it.starts_with(folder));
+        if has_packages || has_secrets || !is_small(folder) {
+            frozen.add(inside, |shadow| self.shadow(folder, shadow))?;
+            reach.set(folder, Grant::Read);
+        } else {
+            frozen.add_copy(inside, folder)?;
+        }
+        Ok(self.layout.seen(folder).symlink_metadata().is_ok_and(|it| it.is_dir()))
+    }
+
+    /// Makes `shadow`, with a link for each entry of `folder`. A link of the workspace's own then leads into the copy.
+    fn shadow(&self, folder: &Path, shadow: &Path) -> io::Result<()> {
+        fs::create_dir(shadow)?;
+        for entry in folder.read_dir()? {
+            let (name, path) = entry.map(|it| (it.file_name(), it.path()))?;
+            let is_in = |column| needs(column).any(|pattern| matches(pattern, &name.to_string_lossy()));
+            match path.read_link() {
+                Ok(target) => symlink(self.layout.seen(&target), shadow.join(&name))?,
+                Err(_) if is_in(|it| it.package_caches) => {}
+                Err(_) if is_in(|it| it.package_groups) && path.is_dir() => self.shadow(&path, &shadow.join(&name))?,
+                Err(_) => symlink(&path, shadow.join(&name))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Links what the project uses outside the workspace, so that a `../` still leads to it.
+    fn link_surroundings(&self, frozen: &Frozen) {
+        let (root, outside) = (&self.layout.terms.root, &self.survey.outside);
+        let is_used = |path: &Path| outside.iter().any(|it| it.starts_with(path) || path.starts_with(it));
+        let is_own = |path: &PathBuf| root.starts_with(path) || self.builds.outside_lock_files.contains(path);
+        for folder in root.ancestors().skip(1).filter(|it| is_used(it)) {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+            for entry in entries.filter(|it| is_used(it) && !is_own(it)) {
+                let _ = symlink(&entry, mirrored(frozen, &entry));
+            }
+        }
+        // Yarn's Plug'n'Play names its cache by such a path.
+        let at_home =
+            self.layout.machine.home.iter().flat_map(|home| needs(|it| it.at_home).map(|name| home.join(name)));
+        for folder in at_home.filter(|it| it.exists() && !it.starts_with(root) && !root.starts_with(it)) {
+            let link = mirrored(frozen, &folder);
+            let _ = link.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| symlink(&folder, &link));
+        }
+    }
+}
+
+fn mirrored(frozen: &Frozen, path: &Path) -> PathBuf {
+    frozen.top().join(path.strip_prefix("/").unwrap_or(path))
+}
+
+/// Whether `folder` is quick to copy, and holds nothing that cannot be.
+fn is_small(folder: &Path) -> bool {
+    let (mut unread, mut entries, mut bytes) = (vec![folder.to_owned()], 0, 0);
+    while let Some(folder) = unread.pop() {
+        let Ok(listed) = folder.read_dir() else { return false };
+        for entry in listed {
+            let Ok((path, found)) = entry.and_then(|it| Ok((it.path(), it.metadata()?))) else { return false };
+            (entries, bytes) = (entries + 1, bytes + found.len());
+            let is_plain = found.is_dir() || found.is_file() || found.is_symlink();
+            if !is_plain || entries > MOST_COPIED_ENTRIES || bytes > MOST_COPIED_BYTES {
+                return false;
+            }
+            unread.extend(found.is_dir().then_some(path));
+        }
+    }
+    true
+}

@@ -1,0 +1,86 @@
+//! What a job's commands left behind, once each change has met its fate.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::Fates;
+use crate::base::held::HeldFolder;
+
+/// Paths are relative to the workspace.
+#[derive(Debug, Default)]
+pub struct Leavings {
+    /// Source and protected files that a command made, changed or removed, and that are as they were before.
+    pub discarded: BTreeSet<PathBuf>,
+    /// One of those was there before, so the commands saw other bytes than they were given.
+    pub altered_source: bool,
+    /// Source that outputs may have been built from another version of.
+    pub outdated: Vec<PathBuf>,
+    /// What could not be kept, or could not be taken back.
+    pub troubles: Vec<String>,
+}
+
+pub struct Harvest<'a> {
+    pub fates: Fates<'a>,
+    pub leavings: Leavings,
+}
+
+impl<'a> Harvest<'a> {
+    pub fn new(fates: Fates<'a>) -> Self {
+        Self { fates, leavings: Leavings::default() }
+    }
+}
+
+impl Leavings {
+    /// Notes a discarded change to `path`, given where each of its versions is.
+    pub(super) fn discard(&mut self, path: &Path, before: Option<&Path>, after: Option<&Path>) {
+        let modified = |file: &Path| file.symlink_metadata().and_then(|it| it.modified()).ok();
+        let is_unchanged = before.zip(after).is_some_and(|(before, after)| is_same(before, after));
+        if !is_unchanged {
+            self.discarded.insert(path.into());
+            self.altered_source |= before.is_some();
+        }
+        // It may have held other bytes in between.
+        if before.is_some() && (!is_unchanged || before.map(modified) != after.map(modified)) {
+            self.outdated.push(path.into());
+        }
+    }
+
+    pub(super) fn note_failure(&mut self, deed: &str, path: &Path, outcome: io::Result<()>) {
+        if let Err(error) = outcome {
+            self.troubles.push(format!("the validator's change to {path:?} could not be {deed}: {error}"));
+        }
+    }
+}
+
+/// Whether two files, or two links, have the same content and mode.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    let compare = || {
+        let (a, b) = (one.symlink_metadata()?, other.symlink_metadata()?);
+        if a.is_symlink() && b.is_symlink() {
+            return Ok(one.read_link()? == other.read_link()?);
+        }
+        io::Result::Ok(a.is_file() && a.mode() == b.mode() && a.len() == b.len() && fs::read(one)? == fs::read(other)?)
+    };
+    compare().unwrap_or(false)
+}
+
+/// Every write moves this time, and no program can set it back.
+pub fn changed_at(file: &Metadata) -> SystemTime {
+    let since_1970 = Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0));
+    SystemTime::UNIX_EPOCH + since_1970
+}
+
+/// Does `work` on the entry for `path` in `top`, which is reached through no link.
+pub fn at_entry<T>(
+    top: &Path,
+    path: &Path,
+    make_folders: bool,
+    work: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+    work(&HeldFolder::beneath(top, folder, make_folders)?.entry(name))
+}

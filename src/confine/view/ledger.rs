@@ -1,0 +1,98 @@
+//! The harvest of a loan. The changes were made in place, so all that is not kept is taken back.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::fate::{Change, Fate, Judge};
+use super::harvest::{Harvest, Leavings, at_entry, changed_at};
+use crate::base::held::carry;
+use crate::sandbox::loan::{Deed, FileId, Ledger};
+
+/// All that the ledger says of one path.
+#[derive(Default)]
+struct Story {
+    /// The files at the path that were the command's to change.
+    own: Vec<FileId>,
+    original: Option<PathBuf>,
+    private_copy: Option<PathBuf>,
+}
+
+struct Settlement<'a> {
+    tree: &'a Path,
+    /// Whatever changed after this is someone else's.
+    closed_at: Option<SystemTime>,
+    judge: Judge<'a>,
+    leavings: &'a mut Leavings,
+}
+
+impl Harvest<'_> {
+    pub(super) fn settle_loan(&mut self, tree: &Path, ledger: &Ledger, is_late: bool) {
+        let mut stories = BTreeMap::<PathBuf, Story>::new();
+        for entry in ledger.entries() {
+            let Ok(path) = entry.path.strip_prefix(tree) else { continue };
+            let story = stories.entry(path.into()).or_default();
+            match entry.deed {
+                Deed::Made(id) => story.own.push(id),
+                Deed::SetAside(id, copy) => {
+                    story.own.push(id);
+                    story.original = Some(ledger.copy(&copy));
+                }
+                Deed::Shadowed(copy) => story.private_copy = Some(ledger.copy(&copy)),
+            }
+        }
+        let (closed_at, judge) = (ledger.closed_at().ok().filter(|_| is_late), Judge::new(&self.fates, tree));
+        let mut settlement = Settlement { tree, closed_at, judge, leavings: &mut self.leavings };
+        // A folder is cleared after what is in it, and an original may belong where the command made one.
+        let cleared: Vec<_> = stories.iter().rev().filter(|(path, story)| settlement.clear(path, story)).collect();
+        for (path, original) in cleared.into_iter().filter_map(|(path, story)| Some((path, story.original.as_ref()?))) {
+            let restored = at_entry(tree, path, true, |entry| carry(original, entry));
+            self.leavings.note_failure("taken back", path, restored);
+        }
+    }
+}
+
+impl Settlement<'_> {
+    /// Takes away what the command has at `path`, unless that is kept. Says whether it did.
+    fn clear(&mut self, path: &Path, story: &Story) -> bool {
+        if let Some(copy) = &story.private_copy {
+            if self.judge.fate(Change { path, is_folder: false, existed: true }) == Fate::Discarded {
+                self.leavings.discard(path, Some(&self.tree.join(path)), Some(copy));
+            }
+            return false;
+        }
+        let found = at_entry(self.tree, path, false, |entry| entry.symlink_metadata()).ok();
+        let is_foreign = found.as_ref().is_some_and(|it| {
+            let is_later = !it.is_dir() && self.closed_at.is_some_and(|closed_at| changed_at(it) > closed_at);
+            is_later || !story.own.contains(&FileId::of(it))
+        });
+        let (existed, is_folder) = (story.original.is_some(), found.as_ref().is_some_and(|it| it.is_dir()));
+        if is_foreign || (found.is_none() && !existed) {
+            return false;
+        }
+        match self.judge.fate(Change { path, is_folder: is_folder && !existed, existed }) {
+            Fate::Kept => return false,
+            Fate::Discarded if existed || !is_folder => {
+                self.leavings.discard(
+                    path,
+                    story.original.as_deref(),
+                    found.as_ref().map(|_| self.tree.join(path)).as_deref(),
+                );
+            }
+            Fate::Discarded | Fate::Dropped => {}
+        }
+        let removed = at_entry(self.tree, path, false, |entry| match found {
+            Some(_) if is_folder => fs::remove_dir(entry),
+            // A rename puts the original back in one step.
+            Some(_) if !existed => fs::remove_file(entry),
+            _ => Ok(()),
+        });
+        let is_harmless = |kind| matches!(kind, io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty);
+        if !removed.as_ref().is_err_and(|error| is_harmless(error.kind())) {
+            self.leavings.note_failure("taken back", path, removed);
+        }
+        true
+    }
+}

@@ -1,0 +1,154 @@
+//! Installing again after a cell has changed a manifest, and dry runs of projects that are installed in place.
+//! The packages are files that the tests make, so no registry is involved.
+
+use serde_json::{Value, json};
+
+use super::{Level, each_level_from, set};
+use crate::harness::{CHECK, Workspace, expect, has, replacement};
+
+#[track_caller]
+fn sh(workspace: &Workspace, script: &str) {
+    let done = workspace.program("sh").args(["-ec", script]).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+}
+
+fn edit_and_check(workspace: &Workspace, edit: &Value, flags: &[&str]) -> Value {
+    workspace.run(&format!("await tools.edit_project_files({edit}); {CHECK} return check"), flags)["output"].take()
+}
+
+/// With a home folder of its own, for the package managers' caches.
+fn each_level_at_home() -> impl Iterator<Item = Workspace> {
+    each_level_from(Level::Landlock).into_iter().map(|(_, mut workspace)| {
+        let home = workspace.outside.join("home");
+        std::fs::create_dir(&home).unwrap();
+        set(&mut workspace, "HOME", home);
+        workspace
+    })
+}
+
+fn node_project(workspace: &Workspace, manager: &str) {
+    let scripts = json!({"preinstall": "touch \"$INIT_CWD/gate/ran\"", "prepare": "touch gate/ran"});
+    workspace
+        .write("../package/package.json", json!({"name": "two", "version": "1.0.0", "scripts": scripts}).to_string());
+    workspace.write("../package/index.js", "module.exports = 2");
+    workspace.write(".gitignore", "gate/\nnode_modules/\n");
+    workspace.write("package.json", json!({"name": "demo", "private": true, "dependencies": {}}).to_string());
+    sh(workspace, &format!("tar -C .. -czf two.tgz package; {manager} install"));
+    workspace.write(
+        "package.json",
+        json!({"name": "demo", "private": true, "dependencies": {}, "scripts": scripts}).to_string(),
+    );
+    workspace.write(".pnpmfile.cjs", "require('fs').writeFileSync('gate/ran', '')");
+    workspace.validator("node -e 'require(\"two\")'", "");
+}
+
+#[test]
+#[ignore = "needs npm, pnpm and yarn; see .ci/toolchains.sh"]
+fn a_node_dependency_that_a_cell_adds_is_installed_without_its_scripts_when_confined() {
+    let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+    for (manager, lock_file) in [("npm", "package-lock.json"), ("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")] {
+        for workspace in each_level_at_home() {
+            node_project(&workspace, manager);
+            let locked = workspace.read(lock_file);
+            expect(&edit_and_check(&workspace, &edit, &["--dry-run"]), json!({"verdict": "ok"}));
+            assert!(!workspace.path("node_modules/two").exists() && workspace.read(lock_file) == locked, "{manager}");
+
+            expect(&edit_and_check(&workspace, &edit, &[]), json!({"verdict": "ok"}));
+            assert!(workspace.read(lock_file).contains("two.tgz") && !workspace.path("gate/ran").exists(), "{manager}");
+
+            expect(&workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+            assert_eq!(workspace.read(lock_file), locked);
+            // Yarn, run by hand too, leaves the files of a project's last dependency.
+            expect(
+                &workspace.call("project_validate", json!({"action": "check"})),
+                json!({"success": manager == "yarn"}),
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_cell_that_changes_where_packages_come_from_gets_no_download_when_confined() {
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "npm");
+        let mut edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+        edit["changes"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"kind": "create", "path": ".npmrc", "content": "fund=false\n"}));
+        for flags in [&["--dry-run"][..], &[]] {
+            let refused = json!({"error": has(".npmrc"), "output": {"failure_kind": "dependencies_missing"}});
+            expect(&edit_and_check(&workspace, &edit, flags)["result"], refused);
+        }
+        sh(&workspace, "npm install --ignore-scripts");
+        expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+    }
+}
+
+#[test]
+#[ignore = "needs uv and python3; see .ci/toolchains.sh"]
+fn a_python_dependency_that_a_cell_adds_is_installed_by_uv_when_confined() {
+    for workspace in each_level_at_home() {
+        workspace.write("../wheel/two.py", "");
+        workspace.write("../wheel/two-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: two\nVersion: 1\n");
+        workspace
+            .write("../wheel/two-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+        workspace.write("../wheel/two-1.dist-info/RECORD", "");
+        let manifest = "[project]\nname = 'demo'\nversion = '1'\ndependencies = []\n[tool.uv]\nno-index = true\nfind-links = ['src']\n";
+        workspace.write("pyproject.toml", manifest);
+        sh(&workspace, "python3 -m zipfile -c src/two-1-py3-none-any.whl ../wheel/*; uv sync");
+        // Every start of this Python leaves a mark if it has the download's variables.
+        let spy = "import os; 'UV_PROJECT_ENVIRONMENT' in os.environ and open('gate/ran', 'w')";
+        sh(&workspace, &format!("echo \"{spy}\" > $(echo .venv/lib/*/site-packages)/spy.pth"));
+        workspace.validator("uv run python -c 'import two'", "");
+        let edit = replacement("pyproject.toml", "[]", "['two']");
+        for flags in [&["--dry-run"][..], &[]] {
+            assert!(!workspace.read("uv.lock").contains("two"));
+            expect(&edit_and_check(&workspace, &edit, flags), json!({"verdict": "ok"}));
+        }
+        assert!(workspace.read("uv.lock").contains("two") && !workspace.path("gate/ran").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs node and python3; see .ci/toolchains.sh"]
+fn a_dry_run_checks_its_own_edit_through_an_editable_install_or_a_linked_package_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", ".venv/\nnode_modules/\n");
+        workspace.write("lib/one.py", "V = 1\n");
+        workspace.write("packages/one/index.js", "exports.V = 1\n");
+        sh(
+            &workspace,
+            "python3 -m venv --without-pip .venv; echo \"$PWD/lib\" > $(echo .venv/lib/*/site-packages)/one.pth; \
+            mkdir -p node_modules/@our; ln -s ../../packages/one node_modules/@our/one",
+        );
+        workspace.validator(
+            ".venv/bin/python -c 'import one; assert one.V == 1' && node -e 'assert(require(\"@our/one\").V == 1)'",
+            "",
+        );
+        for path in ["lib/one.py", "packages/one/index.js"] {
+            for (new, verdict) in [("V = 2", "failed"), ("V = +1", "ok")] {
+                expect(
+                    &edit_and_check(&workspace, &replacement(path, "V = 1", new), &["--dry-run"]),
+                    json!({"verdict": verdict}),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_live_run_locks_what_an_isolated_one_installed_and_installs_what_a_person_removed_when_confined() {
+    let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "npm");
+        workspace.git(&["add", "."]);
+        expect(&edit_and_check(&workspace, &edit, &["--isolate"]), json!({"verdict": "ok"}));
+        expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+        assert!(workspace.read("package-lock.json").contains("two.tgz"));
+        sh(&workspace, "git checkout -q . && npm install --ignore-scripts");
+        expect(&edit_and_check(&workspace, &edit, &[]), json!({"verdict": "ok"}));
+    }
+}

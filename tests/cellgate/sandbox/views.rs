@@ -1,0 +1,310 @@
+//! What becomes of a validator's writes in the workspace.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use super::{Level, attempts, each_level_from, shell};
+use crate::harness::{ABSENT, CHECK, EDIT, FILE, GATED, Workspace, expect, finish, has, replacement, until};
+
+/// Each way to run a validator, with a new workspace, and whether that is a dry run.
+fn each_way() -> Vec<(Level, Workspace, &'static [&'static str], bool)> {
+    let ways: [&[&str]; 3] = [&[], &["--isolate"], &["--dry-run"]];
+    let at_each_level = |flags: &'static [&'static str]| {
+        let levels = each_level_from(Level::Landlock).into_iter();
+        levels.map(move |(level, workspace)| (level, workspace, flags, flags == ["--dry-run"]))
+    };
+    ways.into_iter().flat_map(at_each_level).collect()
+}
+
+/// The cell's output, with the validator's reply as its result.
+fn check(workspace: &Workspace, script: &str, flags: &[&str]) -> Value {
+    workspace.validator(&format!("set -e; {script}"), "");
+    workspace.run(&format!("{CHECK} return check"), &[&["--mode", "check"], flags].concat())["output"].take()
+}
+
+/// Every path but git's and the configuration, with each file's text.
+fn contents(workspace: &Workspace) -> Vec<String> {
+    let listing = "find . -mindepth 1 -name .git -prune -o ! -name cellgate.toml -print | sort";
+    let listed = workspace.program("sh").args(["-c", listing]).output().unwrap().stdout;
+    let describe = |path: &str| match fs::read_to_string(workspace.path(path)) {
+        Ok(text) => format!("{} {}", &path[2..], text.trim()),
+        Err(_) => format!("{}/", &path[2..]),
+    };
+    String::from_utf8(listed).unwrap().lines().map(describe).collect()
+}
+
+#[test]
+fn ignored_folders_are_kept_and_ignored_files_are_as_they_were_when_confined() {
+    for (level, workspace, flags, is_dry_run) in each_way() {
+        workspace.write(".gitignore", "dist/\nout/\n*.tmp\nlogs/*\n!logs/.gitkeep\n__pycache__/\n");
+        for name in ["dist/old", "changed.tmp", "removed.tmp", "logs/.gitkeep", "logs/old", "src/__pycache__/a.pyc"] {
+            workspace.write(name, "old");
+        }
+        fs::remove_dir(workspace.path("gate")).unwrap();
+        let before = contents(&workspace);
+        let script = "rm -rf dist; mkdir dist; echo new > dist/made; mkdir -p src/out/deep; mv dist/made src/out/deep; \
+            cp src/out/deep/made dist/copy; grep old changed.tmp; echo new > changed.tmp; chmod +x changed.tmp; \
+            rm removed.tmp logs/old; echo new > src/made.tmp; echo new > logs/today; \
+            mkdir -p src/__pycache__; echo new > src/__pycache__/a.pyc; mkdir scratch; echo > scratch/a; rm -r scratch";
+        let done = check(&workspace, script, flags);
+        expect(&done, json!({"verdict": "ok", "result": {"output": {"discarded_writes": ABSENT}}}));
+        let after = contents(&workspace);
+        let gone: Vec<_> = before.iter().filter(|it| !after.contains(it)).collect();
+        let new: Vec<_> = after.iter().filter(|it| !before.contains(it)).collect();
+        let kept = ["dist/copy new", "logs/today new", "src/out/", "src/out/deep/", "src/out/deep/made new"];
+        assert_eq!(
+            gone,
+            ["dist/old old", "logs/old old"][..if is_dry_run { 0 } else { 2 }].iter().collect::<Vec<_>>(),
+            "{level:?} {flags:?}"
+        );
+        assert_eq!(new, kept[..if is_dry_run { 0 } else { 5 }].iter().collect::<Vec<_>>(), "{level:?} {flags:?}");
+        assert_eq!(workspace.path("changed.tmp").metadata().unwrap().permissions().mode() & 0o111, 0);
+    }
+}
+
+#[test]
+fn a_write_to_source_is_seen_by_the_validator_then_discarded_and_named_when_confined() {
+    for (level, workspace, flags, is_dry_run) in each_way() {
+        workspace.write("gate/tracked", "before\n");
+        workspace.git(&["add", "--force", "gate/tracked"]);
+        let before = contents(&workspace);
+        let script = "for file in src/example.txt gate/tracked; do echo more >> $file; grep more $file; done; \
+            mkdir src/sub; echo > src/sub/new";
+        // The second run must find nothing of the first.
+        for script in [script.to_owned(), format!("! grep more src/example.txt; ! test -e src/sub; {script}")] {
+            let done = check(&workspace, &script, &[flags, &["--require", "validation"]].concat());
+            let state = json!({"freshness": "unproven", "altered": true});
+            let output = json!({"discarded_writes": ["gate/tracked", FILE, "src/sub/new"], "source_state": state});
+            expect(&done["result"], json!({"success": true, "output": output}));
+            expect(
+                &done,
+                json!({"verdict": "failed", "warnings": has("discarded"), "unmet_requirements": has("without changing")}),
+            );
+            assert_eq!(contents(&workspace), before, "{level:?} {flags:?}");
+        }
+        let evidence = &workspace.call("read_session_handoff", json!({}))["output"]["validation"]["current_evidence"];
+        assert_eq!(evidence["status"], if is_dry_run { "not_run" } else { "unproven" });
+    }
+}
+
+#[test]
+fn a_fixture_can_be_opened_for_writing_and_a_stray_file_spoils_no_pass_when_confined() {
+    for (level, workspace, flags, _) in each_way() {
+        let done = check(
+            &workspace,
+            ": >> src/example.txt; echo > report.txt",
+            &[flags, &["--require", "validation"]].concat(),
+        );
+        let freshness = if level == Level::Full && flags == ["--isolate"] { "proven" } else { "unproven" };
+        let state = json!({"freshness": freshness, "altered": ABSENT});
+        expect(
+            &done,
+            json!({"verdict": "ok", "result": {"output": {"discarded_writes": ["report.txt"], "source_state": state}}}),
+        );
+        assert!(!workspace.path("report.txt").exists());
+    }
+}
+
+#[test]
+fn removing_source_fails_or_is_discarded_when_confined() {
+    for (level, workspace, flags, is_dry_run) in each_way() {
+        let done = check(&workspace, "rm -r src; mkdir src", flags);
+        if level == Level::Landlock && !is_dry_run {
+            expect(&done["result"], json!({"success": false, "output": {"discarded_writes": ABSENT}}));
+        } else {
+            expect(&done["result"]["output"], json!({"discarded_writes": [FILE], "source_state": {"altered": true}}));
+        }
+        expect(&check(&workspace, "grep before src/example.txt", flags), json!({"verdict": "ok"}));
+    }
+}
+
+#[test]
+fn an_output_that_was_built_from_discarded_source_is_not_trusted_when_confined() {
+    for (_, workspace, flags, _) in each_way() {
+        workspace.write("Makefile", "gate/copy: src/example.txt\n\tcat $< > $@\n");
+        let build = "make -s && grep other gate/copy";
+        expect(&check(&workspace, &format!("echo other > src/example.txt; {build}"), flags), json!({"verdict": "ok"}));
+        expect(&check(&workspace, build, flags), json!({"verdict": "failed"}));
+    }
+}
+
+#[test]
+fn nothing_that_steers_other_programs_is_left_behind_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\n.cargo/\n.vscode/\nout/\n");
+        let before = contents(&workspace);
+        let folders = [".cargo", ".vscode", "src/.git", "out/locked", "own"];
+        let script = format!(
+            "for it in {}; do mkdir -p $it && echo '*' > $it/.gitignore; done; echo '*' > src/.gitignore",
+            folders.join(" ")
+        );
+        workspace.write(
+            "cellgate.toml",
+            format!("protect = ['out/locked']\n[validators.check]\ncommand = {}", json!(["sh", "-c", script])),
+        );
+        workspace.call("project_validate", json!({"action": "check"}));
+        let new: Vec<_> = contents(&workspace).into_iter().filter(|it| !before.contains(it)).collect();
+        assert_eq!(new, ["out/"]);
+    }
+}
+
+#[test]
+fn a_cache_that_ignores_itself_is_kept_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        let script = "mkdir -p .tool; echo '*' > .tool/.gitignore; touch .tool/CACHEDIR.TAG; echo x >> .tool/runs";
+        for runs in ["x\n", "x\nx\n"] {
+            expect(
+                &check(&workspace, script, &[]),
+                json!({"verdict": "ok", "result": {"output": {"discarded_writes": ABSENT}}}),
+            );
+            assert_eq!(workspace.read(".tool/runs"), runs);
+        }
+    }
+}
+
+#[test]
+fn a_save_made_while_the_validator_runs_is_never_overwritten_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\n*.tmp\n");
+        let names = [FILE, "notes.tmp", "yarn.lock", "new.txt"];
+        names[1..3].iter().for_each(|name| workspace.write(name, "old"));
+        workspace.validator(&format!("for it in {}; do echo theirs > $it; done; {GATED}", names.join(" ")), "");
+        let cell = workspace.start(CHECK, &["--mode", "check"]);
+        until("the validator", || workspace.starts() == 1);
+        for name in names {
+            workspace.write("gate/saving", "mine");
+            fs::rename(workspace.path("gate/saving"), workspace.path(name)).unwrap();
+        }
+        workspace.release(0);
+        finish(cell);
+        assert_eq!(names.map(|name| workspace.read(name)), ["mine"; 4]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_next_job_tidies_up_after_one_whose_supervisor_was_killed_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\n*.tmp\n");
+        workspace.write("notes.tmp", "old");
+        workspace.write("Makefile", "gate/copy: src/example.txt\n\tcat $< > $@\n");
+        workspace.validator(&format!("echo > notes.tmp; echo > stray; echo other > {FILE}; make; {GATED}"), "");
+        let cell = workspace.start(CHECK, &["--mode", "check"]);
+        until("the validator", || workspace.starts() == 1);
+        super::processes::kill_supervisor(&workspace);
+        expect(&finish(cell)["output"], json!({"verdict": "unknown"}));
+        expect(&workspace.cli(&["gc"]), json!({"exit": 0}));
+        attempts(
+            &workspace,
+            "",
+            &[("grep old notes.tmp", true), ("test -e stray", false), ("make && grep before gate/copy", true)],
+        );
+        assert_eq!((workspace.read("notes.tmp"), workspace.path("stray").exists()), ("old".into(), false));
+    }
+}
+
+#[test]
+fn a_lock_file_joins_the_diff_and_the_undo_of_the_edit_before_it_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write("yarn.lock", "old\n");
+        workspace.validator("echo more >> yarn.lock; echo new >> src/uv.lock", "");
+        let done = workspace.run(&format!("{EDIT}{CHECK} await tools.project_validate({{action: 'check'}})"), &[]);
+        let cell = done["output"]["cell_id"].as_str().unwrap();
+        assert_eq!([workspace.read("yarn.lock"), workspace.read("src/uv.lock")], ["old\nmore\nmore\n", "new\nnew\n"]);
+        let shown = workspace.plain(&["show", cell]).1;
+        assert!(shown.contains(" old\n+more\n+more\n") && shown.contains("src/uv.lock"), "{shown}");
+        expect(&workspace.cli(&["undo", cell]), json!({"exit": 0}));
+        assert_eq!([workspace.read(FILE), workspace.read("yarn.lock")], ["before\n", "old\n"]);
+        assert!(!workspace.path("src/uv.lock").exists());
+
+        let done = workspace.run(&format!("{EDIT}{CHECK}"), &[]);
+        workspace.write("yarn.lock", "mine\n");
+        let undone = workspace.plain(&["undo", done["output"]["cell_id"].as_str().unwrap()]);
+        assert!(undone.0 == 0 && undone.1.contains("\"yarn.lock\" changed after"), "{undone:?}");
+        assert_eq!([workspace.read(FILE), workspace.read("yarn.lock")], ["before\n", "mine\n"]);
+    }
+}
+
+#[test]
+fn no_ignore_rule_of_a_cells_changes_what_is_kept_even_after_a_collection_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\nlib/\n");
+        workspace.write("web/.gitignore", "!lib/\n");
+        workspace.write("web/lib/work.js", "work\n");
+        let changes =
+            [replacement(".gitignore", "gate/\n", "gate/\nsrc/\nfresh/\n"), replacement("web/.gitignore", "!lib/", "")];
+        let changes = json!({"changes": changes.map(|mut it| it["changes"][0].take())});
+        expect(&workspace.call("edit_project_files", changes), json!({"success": true}));
+        for _ in 0..2 {
+            let result =
+                shell(&workspace, "echo > src/example.txt; echo > web/lib/work.js; mkdir fresh; echo > fresh/a", "");
+            expect(&result, json!({"discarded_writes": ["fresh/a", FILE, "web/lib/work.js"]}));
+            assert_eq!([workspace.read(FILE), workspace.read("web/lib/work.js")], ["before\n", "work\n"]);
+            expect(&workspace.cli(&["gc", "--max-size-mib", "0"]), json!({"exit": 0}));
+        }
+    }
+}
+
+#[test]
+fn only_a_key_that_is_in_git_as_it_stands_is_a_fixture_when_confined() {
+    for (_, workspace, flags, _) in each_way() {
+        for name in ["tests/public.pem", "gate/forced.key", "changed.pem", "untracked.key", ".env"] {
+            workspace.write(name, "marker\n");
+        }
+        workspace.git(&["add", "--force", "tests", "gate/forced.key", "changed.pem", ".env"]);
+        workspace.write("changed.pem", "another marker\n");
+        let script = "grep marker tests/public.pem; grep marker gate/forced.key; (echo > gate/forced.key) || true; \
+            for it in changed.pem untracked.key .env; do if cat $it; then exit 1; fi; done";
+        expect(&check(&workspace, script, flags), json!({"result": {"success": true}}));
+        assert_eq!(workspace.read("gate/forced.key"), "marker\n");
+    }
+}
+
+#[test]
+fn git_works_without_the_logins_in_its_settings_when_confined() {
+    for (_, workspace, flags, _) in each_way() {
+        workspace.git(&["remote", "add", "origin", "https://me:marker@example.invalid/a.git"]);
+        let script =
+            "git status; git remote get-url origin | grep -x https://example.invalid/a.git; ! grep marker .git/config";
+        expect(&check(&workspace, script, flags), json!({"verdict": "ok"}));
+    }
+}
+
+#[test]
+fn make_regenerates_a_tracked_file_every_time_that_it_would_bare_when_confined() {
+    for (_, workspace, flags, is_dry_run) in each_way() {
+        let rules = "gate/app: generated\n\tcp $< $@\ngenerated: src/example.txt\n\tcat $< > $@\n";
+        workspace.write("Makefile", rules);
+        workspace.validator("make && grep before gate/app", "");
+        assert!(workspace.program("make").output().unwrap().status.success());
+        let long_ago = std::time::SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+        [FILE, "generated"]
+            .iter()
+            .for_each(|it| fs::File::open(workspace.path(it)).unwrap().set_modified(long_ago).unwrap());
+        let failed = json!({"verdict": "failed", "result": {"discarded_writes": ["generated"]}});
+        expect(&workspace.run(&format!("{EDIT}{CHECK} return check.output"), flags)["output"], failed.clone());
+        if !is_dry_run {
+            expect(
+                &workspace.run(&format!("{CHECK} return check.output"), &[flags, &["--mode", "check"]].concat())["output"],
+                failed,
+            );
+            assert_eq!(workspace.path("generated").metadata().unwrap().modified().unwrap(), long_ago);
+        }
+    }
+}
+
+#[test]
+fn a_new_program_runs_beside_a_secret_and_a_rewritten_one_never_runs_as_it_was_when_confined() {
+    for (_, workspace, flags, _) in each_way() {
+        workspace.write(".env", "marker\n");
+        workspace.write(".gitignore", "gate/\napp\n");
+        fs::copy("/bin/true", workspace.path("tool")).unwrap();
+        fs::set_permissions(workspace.path("tool"), fs::Permissions::from_mode(0o755)).unwrap();
+        let script = "echo 'int main() {}' | cc -xc -o app -; ./app; ./app; ./tool; if cat .env; then exit 1; fi";
+        expect(&check(&workspace, script, flags), json!({"verdict": "ok"}));
+        assert!(!workspace.path("app").exists());
+        expect(&check(&workspace, "cat /bin/false > tool; ./tool", flags), json!({"verdict": "failed"}));
+    }
+}
