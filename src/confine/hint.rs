@@ -91,7 +91,8 @@ fn about_path(terms: &Terms, named: &Path, was_written: bool, was_missing: bool)
         let folder = path.parent().filter(|_| is_meant)?;
         let folder = if folder == terms.root { ".".into() } else { entry(folder) };
         return Some(format!(
-            "It cannot remove, move or replace source, or change its mode: add {folder:?} to `writable`"
+            "It cannot remove or move source, change its mode, or run it once rewritten. If this is an output, ignore it in \
+             .gitignore; otherwise add {folder:?} to `writable`"
         ));
     }
     let is_own = terms.root.starts_with(&real)

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::ALL;
 use super::packages::{Download, Texts};
+use super::target::read_manifest;
 
 pub struct Installer {
     pub manifest: &'static str,
@@ -18,6 +19,8 @@ pub struct Installer {
     pub marks: &'static [&'static str],
     /// The part of a manifest's text that decides what is installed, or nothing if it cannot be read.
     pub wanted: fn(&str) -> Option<String>,
+    /// A manifest's text, less the layout and the order that an install may change.
+    pub meaning: fn(&str) -> Option<String>,
     pub install: fn(&Outdated) -> io::Result<Install>,
 }
 
@@ -39,4 +42,12 @@ pub struct Install {
 
 pub fn installers() -> impl Iterator<Item = &'static Installer> {
     ALL.iter().flat_map(|toolchain| &toolchain.installer)
+}
+
+/// Whether two versions of the manifest at `path` differ only as an install may have tidied it.
+pub fn is_only_tidied(path: &Path, before: &Path, after: &Path) -> bool {
+    let Some(installer) = installers().find(|it| path.ends_with(it.manifest)) else { return false };
+    let [before, after] =
+        [before, after].map(|file| (installer.meaning)(&read_manifest(file).filter(|_| !file.is_symlink())?));
+    before.is_some() && before == after
 }

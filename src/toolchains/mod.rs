@@ -23,7 +23,7 @@ mod toolchain;
 mod values;
 
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
-pub use installer::{Install, Installer, Outdated, installers};
+pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
 pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,

@@ -114,7 +114,11 @@ impl<'a> Scene<'a> {
             // The folders on the way to the workspace must not be the command's to fill or rename.
             let is_temporary = |folder: &Path| reach.governing(folder) == Some(&Grant::Temporary);
             let way = terms.root.ancestors().skip(1);
-            let way = way.take_while(|it| is_temporary(it) && Some(*it) != machine.home.as_deref());
+            // Tools keep their caches in these, even if the workspace lies there too.
+            let at_home =
+                |home: &PathBuf| ["", ".cache", ".config", ".local", ".local/share"].map(|name| home.join(name));
+            let way =
+                way.take_while(|it| is_temporary(it) && !machine.home.iter().flat_map(at_home).any(|own| own == *it));
             if let Some(topmost) = way.filter(|it| it.parent().is_some_and(is_temporary)).last() {
                 reach.set(topmost, Grant::Hidden);
             }

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Fates;
 use crate::base::held::HeldFolder;
+use crate::toolchains::is_only_tidied;
 
 /// Paths are relative to the workspace.
 #[derive(Debug, Default)]
@@ -38,7 +39,9 @@ impl Leavings {
     /// Notes a discarded change to `path`, given where each of its versions is.
     pub(super) fn discard(&mut self, path: &Path, before: Option<&Path>, after: Option<&Path>) {
         let modified = |file: &Path| file.symlink_metadata().and_then(|it| it.modified()).ok();
-        let is_unchanged = before.zip(after).is_some_and(|(before, after)| is_same(before, after));
+        let is_unchanged = before
+            .zip(after)
+            .is_some_and(|(before, after)| is_same(before, after) || is_only_tidied(path, before, after));
         if !is_unchanged {
             self.discarded.insert(path.into());
             self.altered_source |= before.is_some();

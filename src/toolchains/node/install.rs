@@ -22,6 +22,7 @@ pub const INSTALLER: Installer = Installer {
         ".yarn/install-state.gz",
     ],
     wanted,
+    meaning: |text| tidied(text).map(|it| it.to_string()),
     install,
 };
 
@@ -38,12 +39,16 @@ const RUNNING_NOTHING: [(&str, &str); 7] = [
     ("YARN_ENABLE_SCRIPTS", "0"),
 ];
 
+/// The order of keys matters elsewhere in a manifest, as in `exports`.
+fn tidied(text: &str) -> Option<Value> {
+    let mut manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    SECTIONS.split(' ').for_each(|name| manifest.get_mut(name).map_or((), Value::sort_all_objects));
+    Some(manifest)
+}
+
 fn wanted(text: &str) -> Option<String> {
-    let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-    let mut sections: Vec<_> =
-        SECTIONS.split(' ').filter_map(|name| Some((name, manifest.get(name)?.clone()))).collect();
-    sections.iter_mut().for_each(|(_, section)| section.sort_all_objects());
-    Some(sections.iter().map(|(name, section)| format!("{name}{section}")).collect())
+    let manifest = tidied(text)?;
+    Some(SECTIONS.split(' ').filter_map(|name| Some(format!("{name}{}", manifest.get(name)?))).collect())
 }
 
 fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Install> {

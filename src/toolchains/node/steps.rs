@@ -148,7 +148,7 @@ fn test(target: &Target, manifest: &Manifest) -> Result<Invocation, PlanError> {
         let flag = filter_flag(script.unwrap_or(&step.command_line())).ok_or_else(|| {
             PlanError::Unsupported(
                 "`test.filter` needs a `test` script that ends in jest, vitest, mocha, `bun test`, or `node --test` with no paths; \
-                 leave it out"
+                 leave it out, or set `cwd` to a package that has one"
                     .into(),
             )
         })?;

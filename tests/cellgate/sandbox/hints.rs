@@ -22,6 +22,7 @@ fn each_remedy_cures_when_confined() {
         for name in ["../data", "../results/old", "tests/server.key", ".env", "src/stale", "stale"] {
             workspace.write(name, "");
         }
+        fs::copy("/bin/false", workspace.path("tool")).unwrap();
         let port = TcpListener::bind("127.0.0.1:0").unwrap();
         let dial = format!("bash -c ': > /dev/tcp/127.0.0.1/{}'", port.local_addr().unwrap().port());
         let mut scripts = vec![
@@ -33,7 +34,12 @@ fn each_remedy_cures_when_confined() {
             &dial,
         ];
         if level == Level::Landlock {
-            scripts.extend(["rm src/stale", "rm stale", "chmod +x src/example.txt"]);
+            scripts.extend([
+                "rm src/stale",
+                "rm stale",
+                "chmod +x src/example.txt",
+                "(cat /bin/true > ./tool && ./tool && rm tool && cp /bin/true tool && ./tool)",
+            ]);
         }
         for script in scripts {
             let script = format!("{script} && echo cured");

@@ -308,3 +308,42 @@ fn a_new_program_runs_beside_a_secret_and_a_rewritten_one_never_runs_as_it_was_w
         expect(&check(&workspace, "cat /bin/false > tool; ./tool", flags), json!({"verdict": "failed"}));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn calls_fail_as_programs_expect_so_that_they_try_their_other_way_when_confined() {
+    for (_, workspace, flags, _) in each_way() {
+        workspace.write("gate/old", "");
+        expect(&check(&workspace, "rmdir gate 2>&1 | grep 'not empty'", flags), json!({"verdict": "ok"}));
+        workspace.write("nameless.c", NAMELESS);
+        expect(&check(&workspace, "cc nameless.c -o gate/nameless; gate/nameless", flags), json!({"verdict": "ok"}));
+    }
+}
+
+#[cfg(target_os = "linux")]
+const NAMELESS: &str = "#define _GNU_SOURCE\n#include <errno.h>\n#include <fcntl.h>\n\
+    int main() { return open(\".\", O_TMPFILE | O_RDWR, 0600) < 0 && errno != EOPNOTSUPP; }";
+
+#[test]
+fn the_home_folder_has_a_cache_even_if_the_workspace_lies_in_it_when_confined() {
+    for (_, mut workspace) in each_level_from(Level::Landlock) {
+        let home = workspace.outside.join("home");
+        workspace.root = home.join(".cache/projects/one");
+        workspace.write(FILE, "");
+        super::set(&mut workspace, "HOME", home);
+        attempts(&workspace, "", &[("mkdir -p ~/.cache/tool", true), ("touch ../new", false)]);
+    }
+}
+
+#[test]
+fn a_manifest_that_was_only_tidied_spoils_no_pass_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write("package.json", r#"{"dependencies": {"b": "1", "a": "1"}, "exports": {"b": "", "a": ""}}"#);
+        for (exports, discarded) in [(r#""b":"","a":"""#, json!(ABSENT)), (r#""a":"","b":"""#, json!(["package.json"]))]
+        {
+            let script =
+                format!(r#"echo '{{"dependencies":{{"a":"1","b":"1"}},"exports":{{{exports}}}}}' > package.json"#);
+            expect(&shell(&workspace, &script, ""), json!({"discarded_writes": discarded}));
+        }
+    }
+}

@@ -242,7 +242,7 @@ impl Named<'_> {
     }
 
     /// Opens the file only to name it. An empty path stands for the descriptor itself.
-    fn pin(&self, follows: bool) -> io::Result<OwnedFd> {
+    pub fn pin(&self, follows: bool) -> io::Result<OwnedFd> {
         // The C library changes a mode through this path, where `self` must not come to mean the broker.
         let own = self.text.to_str().and_then(|it| it.strip_prefix("/proc/self/fd/")?.parse().ok());
         if let Some(start) = own {

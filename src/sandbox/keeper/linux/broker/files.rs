@@ -78,8 +78,14 @@ impl Files {
     fn open(&mut self, path: &Named, flags: OFlags, mode: Mode) -> io::Result<Reply> {
         let changes = flags.intersects(CHANGING);
         let is_watched = path.last_name().is_some_and(|name| self.lender.watches(name));
+        if flags.contains(OFlags::TMPFILE) {
+            // Programs then make a file that has a name, as they do on a file system that lacks the other kind.
+            let is_brokered =
+                self.lender.standing(&handle_path(&path.pin(true)?).read_link()?.join("any name"), None).is_brokered();
+            return Ok(if is_brokered { Reply::Failed(libc::EOPNOTSUPP) } else { Reply::Pass });
+        }
         // A handle that only names a file needs no right, and cannot be handed over.
-        if !(changes || is_watched) || flags.contains(OFlags::PATH) || flags.contains(OFlags::TMPFILE) {
+        if !(changes || is_watched) || flags.contains(OFlags::PATH) {
             return Ok(Reply::Pass);
         }
         let follows = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
@@ -119,8 +125,10 @@ impl Files {
         if self.lender.stand_in(&place.path).is_some_and(|it| fs::read(it).ok() != fs::read(place.entry()).ok()) {
             return Ok(Reply::Failed(libc::EACCES));
         }
-        if self.lender.standing_of(place) == Standing::Made && self.programs.make_runnable(place)? {
-            self.lender.record(place, Standing::Made)?;
+        let standing = self.lender.standing_of(place);
+        let is_new = standing == Standing::Made || (standing == Standing::Granted && self.lender.watches(&place.name));
+        if is_new && self.programs.make_runnable(place)? {
+            self.lender.record(place, standing)?;
         }
         Ok(Reply::Pass)
     }

@@ -30,7 +30,17 @@ impl Seams {
 
     pub fn serve(&mut self, call: FileCall) -> io::Result<Reply> {
         match call {
-            FileCall::Remove { path, is_folder: true } => self.release(&path.place()?).map(|()| Reply::Pass),
+            FileCall::Remove { path, is_folder: true } => {
+                let place = path.place()?;
+                self.release(&place)?;
+                // Programs empty a folder only once they hear this, and the kernel would say that a mount is busy.
+                let is_mounted = self.rules.iter().any(|it| it.path == place.path);
+                Ok(if is_mounted && place.entry().read_dir()?.next().is_some() {
+                    Reply::Failed(libc::ENOTEMPTY)
+                } else {
+                    Reply::Pass
+                })
+            }
             FileCall::Rename { from, to, flags } => self.rename(&from.place()?, &to.place()?, flags),
             FileCall::HardLink { from, to } => {
                 let (from, to) = (from.place()?, to.place()?);
