@@ -73,7 +73,10 @@ impl<'a> Scene<'a> {
             _ => layout.seen(&layout.cwd(launch)),
         };
         let user = rustix::process::geteuid();
-        let acts_for_owner = user.is_root() && terms.root.metadata()?.uid() != user.as_raw();
+        // An archive that root unpacks keeps its owners, so a workspace may be another's only in part.
+        let mut owners =
+            layout.source()?.files.entries.iter().map(|it| it.metadata.uid()).chain([terms.root.metadata()?.uid()]);
+        let acts_for_owner = user.is_root() && owners.any(|it| it != user.as_raw());
         if acts_for_owner {
             // Git would refuse another user's repository, and the user's own exception is hidden.
             let safe = [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "safe.directory"), ("GIT_CONFIG_VALUE_0", "*")];

@@ -224,3 +224,13 @@ fn root_builds_in_a_workspace_that_another_user_owns_when_confined() {
         assert_eq!(workspace.read(FILE), "before\n");
     }
 }
+
+#[test]
+fn root_builds_in_a_folder_that_it_unpacked_for_another_owner_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        if rustix::process::geteuid().is_root() {
+            assert!(workspace.program("chown").args(["-R", "54321:54321", "src"]).status().unwrap().success());
+        }
+        attempts(&workspace, "", &[("mkdir src/scratch && rmdir src/scratch", true)]);
+    }
+}
