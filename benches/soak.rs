@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -29,7 +29,7 @@ struct Options {
     /// Hosts to end with SIGKILL, one at a time
     #[arg(long, default_value_t = 1000)]
     kills: usize,
-    /// Processes that then edit at once, while one cell in eight is shot at
+    /// Processes that then edit at once, while one cell in four is shot at
     #[arg(long, default_value_t = 16)]
     writers: u32,
     /// Cells that each of those processes runs
@@ -54,9 +54,9 @@ fn main() -> Result<ExitCode> {
     let (mut attempts, mut usual, mut kills) = (Vec::new(), Duration::ZERO, 0);
     while kills < options.kills {
         // Cells slow down as the ledgers grow, so one in twenty runs to its end and sets the pace.
-        let kill_after = (attempts.len() % 20 != 0).then(|| usual.mul_f64(random.fraction()));
-        let attempt = bench.attempt(format!("k{}", attempts.len()), kill_after, &mut random)?;
-        usual = if kill_after.is_none() { attempt.took } else { usual };
+        let kill = (attempts.len() % 20 != 0).then(|| Kill::After(usual.mul_f64(random.fraction())));
+        let attempt = bench.attempt(format!("k{}", attempts.len()), kill, &mut random)?;
+        usual = if kill.is_none() { attempt.took } else { usual };
         kills += usize::from(attempt.killed);
         attempts.push(attempt);
     }
@@ -66,8 +66,12 @@ fn main() -> Result<ExitCode> {
     let write = |writer: u32| {
         let mut random = Random(options.seed ^ u64::from(writer + 1) << 32);
         let attempt = |cell| {
-            let kill_after = (cell % 8 == 7).then(|| (usual * options.writers).mul_f64(random.fraction() / 2.0));
-            bench.attempt(format!("w{writer}-{cell}"), kill_after, &mut random)
+            let kill = match cell % 8 {
+                3 => Some(Kill::AfterWriteBegins(usual.mul_f64(random.fraction() / 8.0))),
+                7 => Some(Kill::After((usual * options.writers).mul_f64(random.fraction() / 2.0))),
+                _ => None,
+            };
+            bench.attempt(format!("w{writer}-{cell}"), kill, &mut random)
         };
         (0..options.cells).map(attempt).collect::<Result<Vec<_>>>()
     };
@@ -75,8 +79,17 @@ fn main() -> Result<ExitCode> {
         let writers: Vec<_> = (0..options.writers).map(|writer| scope.spawn(move || write(writer))).collect();
         writers.into_iter().map(|writer| writer.join().expect("a writer panicked")).collect::<Result<Vec<_>>>()
     })?;
-    faults += bench.audit(&format!("{} processes at once", options.writers), &attempts.concat(), started)?;
+    let attempts = attempts.concat();
+    faults += bench.audit(&format!("{} processes at once", options.writers), &attempts, started)?;
+    ensure!(attempts.iter().any(|it| it.cut_mid_write), "no kill landed in a write; raise --cells");
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+#[derive(Clone, Copy)]
+enum Kill {
+    After(Duration),
+    /// Among many writers, a host spends nearly all of its time waiting for its turn.
+    AfterWriteBegins(Duration),
 }
 
 /// What a receipt says of the cell's edit.
@@ -143,18 +156,25 @@ impl Bench {
     }
 
     /// Runs one cell. If it is killed, the same request is sent again, as a caller would.
-    fn attempt(&self, token: String, kill_after: Option<Duration>, random: &mut Random) -> Result<Attempt> {
+    fn attempt(&self, token: String, kill: Option<Kill>, random: &mut Random) -> Result<Attempt> {
         let guarded = random.fraction() < 0.5;
         let source = format!("const token = {token:?}, paths = {:?}, guarded = {guarded};{CELL}", self.ledgers);
         let (request, started) = (["run", "-e", &source, "--key", &token], Instant::now());
         let mut host = self.start(&request)?;
-        if let Some(delay) = kill_after {
+        // A write makes its folders first.
+        while matches!(kill, Some(Kill::AfterWriteBegins(_)))
+            && !self.path("made").join(&token).exists()
+            && host.try_wait()?.is_none()
+        {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        if let Some(Kill::After(delay) | Kill::AfterWriteBegins(delay)) = kill {
             std::thread::sleep(delay);
             host.kill()?;
         }
         let output = host.wait_with_output()?;
         let (took, killed) = (started.elapsed(), output.status.code().is_none());
-        let cut_mid_write = killed && self.recorded(&token)? == Claim::Unknown;
+        let cut_mid_write = killed && self.was_cut_mid_write(&token)?;
         // Otherwise recovery is left to the next write.
         if killed && random.fraction() < 0.5 {
             self.ask(&["reconcile"])?;
@@ -163,8 +183,14 @@ impl Bench {
         Ok(Attempt { token, took, killed, told: Claim::of(&result), cut_mid_write })
     }
 
-    fn recorded(&self, token: &str) -> Result<Claim> {
-        Ok(Claim::of(&self.ask(&["call", "read_cell", &format!(r#"{{"idempotency_key": "{token}"}}"#)])?))
+    fn recorded(&self, token: &str) -> Result<Value> {
+        self.ask(&["call", "read_cell", &format!(r#"{{"idempotency_key": "{token}"}}"#)])
+    }
+
+    /// Another writer may have rolled it back already, and nothing else here makes a write fail.
+    fn was_cut_mid_write(&self, token: &str) -> Result<bool> {
+        let entry = self.recorded(token)?["output"]["effect_receipt"]["children"][0].take();
+        Ok(entry["outcome"] == "outcome_unknown" || entry["success"] == false)
     }
 
     /// Prints what happened, and gives the number of faults.
@@ -178,7 +204,7 @@ impl Bench {
             let folder = self.path("made").join(token);
             let mut counts: Vec<_> = ledgers.iter().map(|it| it.lines().filter(|line| line == token).count()).collect();
             counts.push(fs::read_to_string(folder.join("note")).is_ok_and(|note| note == *token).into());
-            let (happened, recorded) = (counts.iter().any(|count| *count > 0), self.recorded(token)?);
+            let (happened, recorded) = (counts.iter().any(|count| *count > 0), Claim::of(&self.recorded(token)?));
             let claims = [*told, recorded];
             applied += usize::from(happened);
             torn += usize::from(happened && counts.contains(&0));

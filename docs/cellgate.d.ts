@@ -572,6 +572,8 @@ declare namespace Cellgate {
     start_fence?: Fence;
     /** The digest of the frozen snapshot that an isolated validator checked. */
     source_digest?: string;
+    /** The digest of the tracked keys and certificates that it could read, since no snapshot holds those. */
+    fixtures_digest?: string;
     /** It checked a dry run's private copy, and so is no evidence about the workspace. */
     dry_run?: boolean;
     /** It changed source in its own view, so its result speaks of other bytes and proves nothing. */
@@ -740,7 +742,7 @@ declare namespace Cellgate {
     state_changed?: boolean;
     /** For a validator, whether its result still speaks for the source. */
     source_state?: SourceState;
-    /** The job that goes on. */
+    /** For a validator that ended after it was handed off, the job that has its whole result. */
     job_id?: string;
     /** The call that waits for it. */
     continuation?: Continuation;
@@ -890,6 +892,10 @@ declare namespace Cellgate {
     child_failure?: ChildFailure;
     /** The limit that ended the script. */
     limit?: Limit;
+    /** The script's process was killed from outside. */
+    worker_lost?: boolean;
+    /** The journal has lost the end of this cell's record, so it may have had effects that the receipt lacks. */
+    record_lost?: boolean;
   };
 
   type RecentCell = {
@@ -957,6 +963,8 @@ declare namespace Cellgate {
     state_changed: boolean;
     /** Its files. */
     paths: string[];
+    /** Where it left the versions that other programs wrote to files which they had open. */
+    kept?: string[];
   };
 
   type Reconciliation = {

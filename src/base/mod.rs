@@ -19,13 +19,13 @@ pub mod user_file;
 pub mod wire_path;
 
 pub use claim::Claim;
-pub use clock::now_ms;
+pub use clock::{boot_id, changed_at, now_ms, set_modified};
 pub use digest::{hex, sha256_hex};
 pub(crate) use fail_points::fail_point;
 pub use folders::{create_private_folder, remove};
 pub use identity::Identity;
 pub use ids::{CellId, JobId, OwnerId, RepositoryId, SnapshotId, WorkspaceId, WriteId, random_id, random_u64};
 pub use state::{Area, StateFolder};
-pub use tasks::{blocking, joined, lock};
+pub use tasks::{Beside, PROCESS_LIMIT, beside, blocking, detach, joined, lock, naming_process_limit};
 pub(crate) use text::display_as_wire_name;
 pub use text::{name_some, nearest, shorten};

@@ -13,6 +13,8 @@ pub enum Area {
     /// A write lock for each repository.
     #[strum(serialize = "turns")]
     WriteLocks,
+    /// For each workspace, an empty file for each idempotency key that has been used.
+    Keys,
     /// For each job, its lock, its stop line and its logs.
     Jobs,
     /// For each workspace, the digest of the configuration that a person trusts.

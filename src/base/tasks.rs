@@ -1,6 +1,8 @@
 //! Sharing work between threads and async tasks.
 
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{Scope, ScopedJoinHandle};
 
 /// Locks `mutex` even if a holder panicked: one failed tool must not take a server down.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -21,4 +23,41 @@ pub async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
         // The runtime is shutting down and is about to drop this task too.
         Err(Err(_)) => std::future::pending().await,
     }
+}
+
+/// Work that another thread has begun, or that waits to be done here because no thread could be had.
+#[must_use]
+pub enum Beside<'scope, T> {
+    Begun(ScopedJoinHandle<'scope, T>),
+    Waiting(Box<dyn FnOnce() -> T + 'scope>),
+}
+
+pub fn beside<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Clone + Send + 'scope,
+) -> Beside<'scope, T> {
+    let begun = std::thread::Builder::new().spawn_scoped(scope, work.clone());
+    begun.map_or_else(|_| Beside::Waiting(Box::new(work)), Beside::Begun)
+}
+
+impl<T> Beside<'_, T> {
+    /// Its panic becomes ours.
+    pub fn finish(self) -> T {
+        match self {
+            Self::Begun(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Self::Waiting(work) => work(),
+        }
+    }
+}
+
+pub const PROCESS_LIMIT: &str = "the limit on processes and threads has been reached; end some, or raise `ulimit -u`";
+
+/// For an error in starting a process or a thread. The system's own words for its limit do not name it.
+pub fn naming_process_limit(error: io::Error) -> io::Error {
+    if error.kind() == io::ErrorKind::WouldBlock { io::Error::other(PROCESS_LIMIT) } else { error }
+}
+
+/// Starts a thread that nobody waits for.
+pub fn detach(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    std::thread::Builder::new().spawn(work).map(drop).map_err(naming_process_limit)
 }

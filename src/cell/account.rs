@@ -59,6 +59,7 @@ impl Account {
         self.facts.location = failure.location;
         self.facts.child_failure = failure.child;
         self.facts.limit = failure.limit;
+        self.facts.worker_lost = failure.worker_lost;
     }
 
     /// Ends a held cell with its mutation refused.

@@ -35,7 +35,7 @@ impl CellOutput {
     }
 
     fn has_unknown(&self) -> bool {
-        self.any_effect(|it| matches!(it, EffectOutcome::OutcomeUnknown))
+        self.record_lost || self.any_effect(|it| matches!(it, EffectOutcome::OutcomeUnknown))
     }
 
     fn has_handoff(&self) -> bool {

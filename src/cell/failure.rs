@@ -118,11 +118,12 @@ pub struct Failure {
     pub location: Option<Location>,
     pub child: Option<ChildFailure>,
     pub limit: Option<Limit>,
+    pub worker_lost: bool,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), location: None, child: None, limit: None }
+        Self { kind, message: message.into(), location: None, child: None, limit: None, worker_lost: false }
     }
 
     pub fn over(limit: Limit) -> Self {

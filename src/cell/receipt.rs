@@ -111,6 +111,9 @@ pub enum EffectOutcome {
         /// For a validator, whether its result still speaks for the source.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         source_state: Option<SourceState>,
+        /// For a validator that ended after it was handed off, the job that has its whole result.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        job_id: Option<String>,
     },
     /// A validator was still running when the cell stopped waiting for it.
     #[non_exhaustive]
@@ -133,7 +136,12 @@ impl EffectOutcome {
 
     /// A mutation that was in doubt, and has turned out to have happened wholly or not at all.
     pub(crate) fn settled_mutation(happened: bool) -> Self {
-        Self::KnownResult { success: happened, state_changed: Some(happened), source_state: None }
+        Self::KnownResult { success: happened, state_changed: Some(happened), source_state: None, job_id: None }
+    }
+
+    pub(crate) fn ended_job(job_id: &JobId, passed: bool, source_state: SourceState) -> Self {
+        let (source_state, job_id) = (Some(source_state), Some(job_id.to_string()));
+        Self::KnownResult { success: passed, state_changed: None, source_state, job_id }
     }
 
     pub(crate) fn source_state(&mut self) -> Option<&mut SourceState> {

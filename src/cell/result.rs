@@ -111,6 +111,12 @@ pub struct CellOutput {
     /// The limit that ended the script.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<Limit>,
+    /// The script's process was killed from outside.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub worker_lost: bool,
+    /// The journal has lost the end of this cell's record, so it may have had effects that the receipt lacks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub record_lost: bool,
 }
 
 impl CellOutput {

@@ -55,6 +55,9 @@ pub struct SourceState {
     /// The digest of the frozen snapshot that an isolated validator checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_digest: Option<String>,
+    /// The digest of the tracked keys and certificates that it could read, since no snapshot holds those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixtures_digest: Option<String>,
     /// It checked a dry run's private copy, and so is no evidence about the workspace.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
@@ -71,6 +74,7 @@ impl SourceState {
             observed_mutation_fence: FenceObservation::Unknown,
             start_fence: fence.clone(),
             source_digest: None,
+            fixtures_digest: None,
             dry_run: false,
             altered: false,
         };

@@ -1,14 +1,33 @@
 //! Running a cell for the person at the terminal, and showing them its result.
 
 use anyhow::Result;
+use clap::Args;
 
 use super::global::Global;
 use super::spinner::Spinner;
 use super::{signals, terminal, view};
-use crate::cell::CellResult;
+use crate::cell::{CellResult, Handoff};
 use crate::history::Recording;
 use crate::host::Caller;
 use crate::runtime::Runtime;
+
+#[derive(Args)]
+pub struct Patience {
+    /// Leave a validator running as a job after this long [default: wait for it]
+    #[arg(long, value_name = "SECS", value_parser = seconds_as_milliseconds)]
+    handoff_after: Option<u64>,
+}
+
+impl Patience {
+    pub fn handoff(&self) -> Handoff {
+        self.handoff_after.map_or(Handoff::Never, Handoff::AfterMs)
+    }
+}
+
+fn seconds_as_milliseconds(text: &str) -> Result<u64, &'static str> {
+    let seconds = text.parse().ok().filter(|it: &f64| (0.0..1e9).contains(it));
+    seconds.map(|it| (it * 1000.0) as u64).ok_or("it takes a number of seconds, 0 or more")
+}
 
 /// Runs `work` for the person at the terminal, with a spinner and Ctrl-C. Says whether they cancelled.
 pub async fn attend<T>(runtime: &Runtime, global: &Global, work: impl AsyncFnOnce(Caller) -> T) -> Result<(T, bool)> {

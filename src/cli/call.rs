@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::attend::attend;
+use super::attend::{Patience, attend};
 use super::exit::Exit;
 use super::global::Global;
 use super::{files, terminal};
 use crate::base::user_file;
+use crate::host::Caller;
 
 #[derive(Args)]
 pub struct CallTool {
@@ -18,6 +19,8 @@ pub struct CallTool {
     /// Its arguments as JSON, or - for standard input
     #[arg(value_name = "JSON", default_value = "{}")]
     arguments: String,
+    #[command(flatten)]
+    patience: Patience,
 }
 
 impl CallTool {
@@ -25,11 +28,15 @@ impl CallTool {
         let text = if self.arguments == "-" { files::read_text("arguments", Path::new("-"))? } else { self.arguments };
         let arguments =
             user_file::parse_json(&text).map_err(|problem| anyhow!("the arguments are not JSON: {problem}"))?;
-        let runtime = global.runtime()?;
-        let call = async |caller| runtime.serve(&self.tool, arguments, caller).await;
+        let (runtime, handoff) = (global.runtime()?, self.patience.handoff());
+        let call = async |caller| runtime.serve(&self.tool, arguments, Caller { handoff, ..caller }).await;
         let (answer, cancelled) = attend(&runtime, global, call).await?;
         terminal::print_json(&answer);
         runtime.drain().await;
-        Ok(if cancelled && !answer.success() { Exit::Cancelled } else { Exit::by_success(answer.success()) })
+        Ok(match answer.success() {
+            false if cancelled => Exit::Cancelled,
+            true if answer.has_handed_off() => Exit::Pending,
+            success => Exit::by_success(success),
+        })
     }
 }

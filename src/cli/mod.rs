@@ -27,7 +27,9 @@ mod types;
 mod undo;
 mod view;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
@@ -38,6 +40,7 @@ use tracing_subscriber::prelude::*;
 use self::arguments::{Arguments, Command};
 use self::exit::Exit;
 use self::global::Global;
+use crate::base::PROCESS_LIMIT;
 use crate::cell::CellResult;
 
 pub fn main() -> ExitCode {
@@ -46,20 +49,39 @@ pub fn main() -> ExitCode {
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             return complain(true, &anyhow::anyhow!("{}", error.to_string().trim())).into();
         }
-        Err(error) => error.exit(),
+        // The message quotes the arguments, which must stay text.
+        Err(error) if error.use_stderr() => {
+            terminal::print_usage_error(&error.to_string());
+            return Exit::Usage.into();
+        }
+        Err(help) => help.exit(),
     };
     start_tracing(global.verbose);
-    let executor = match command {
-        Command::Serve(_) => tokio::runtime::Builder::new_multi_thread().enable_all().build(),
-        _ => tokio::runtime::Builder::new_current_thread().enable_all().build(),
-    };
-    let outcome = executor.map_err(anyhow::Error::from).and_then(|executor| {
+    let outcome = start_executor(&command).and_then(|executor| {
         let outcome = executor.block_on(dispatch(command, &global));
         // A read that its cell abandoned may still be going, and nothing needs its result.
         executor.shutdown_background();
         outcome
     });
     outcome.unwrap_or_else(|error| complain(global.json, &error)).into()
+}
+
+/// Tokio panics if it needs a thread, has none and can get none. So it gets one now, and keeps it.
+fn start_executor(command: &Command) -> Result<tokio::runtime::Runtime> {
+    let mut builder = match command {
+        Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let start = AssertUnwindSafe(|| {
+        let executor = builder.enable_all().thread_keep_alive(Duration::from_secs(u32::MAX.into())).build()?;
+        executor.spawn_blocking(|| ());
+        Ok(executor)
+    });
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| ()));
+    let started = panic::catch_unwind(start);
+    panic::set_hook(hook);
+    started.unwrap_or_else(|_| Err(anyhow::anyhow!("cannot start: {PROCESS_LIMIT}")))
 }
 
 async fn dispatch(command: Command, global: &Global) -> Result<Exit> {

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use super::attend::{attend, present, recording_of};
+use super::attend::{Patience, attend, present, recording_of};
 use super::exit::Exit;
 use super::files::{self, Destination};
 use super::global::Global;
 use super::terminal;
-use crate::cell::{Handoff, Mode, Request};
+use crate::cell::{Mode, Request};
 use crate::history::Recording;
 use crate::project::Project;
 use crate::report::{Report, github, junit};
@@ -38,9 +38,8 @@ pub struct Run {
     /// The wall clock [default: none]
     #[arg(long, value_name = "N", value_parser = milliseconds)]
     timeout_ms: Option<u64>,
-    /// Leave a validator running as a job after this long [default: wait for it]
-    #[arg(long, value_name = "SECS", value_parser = seconds_as_milliseconds)]
-    handoff_after: Option<u64>,
+    #[command(flatten)]
+    patience: Patience,
     /// Take the edit back if the verdict is failed
     #[arg(long)]
     revert_on_failure: bool,
@@ -140,7 +139,7 @@ impl Run {
         }
         request.key.clone_from(&self.key);
         request.timeout_ms = self.timeout_ms;
-        request.handoff = self.handoff_after.map_or(Handoff::Never, Handoff::AfterMs);
+        request.handoff = self.patience.handoff();
         request.options.require_change = self.require.contains(&Requirement::Change);
         request.options.require_validation = self.require.contains(&Requirement::Validation);
         Ok(request)
@@ -166,9 +165,4 @@ fn tell_github(global: &Global, project: &Project, report: &Report, script: Opti
 
 fn milliseconds(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&it| it > 0).ok_or("it takes a whole number of milliseconds, 1 or more")
-}
-
-fn seconds_as_milliseconds(text: &str) -> Result<u64, &'static str> {
-    let seconds = text.parse().ok().filter(|it: &f64| (0.0..1e9).contains(it));
-    seconds.map(|it| (it * 1000.0) as u64).ok_or("it takes a number of seconds, 0 or more")
 }

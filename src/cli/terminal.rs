@@ -105,6 +105,14 @@ pub fn print_error(message: &str) {
     Page::default().put(RED.bold(), "error: ").line(PLAIN, message).print_to_stderr();
 }
 
+/// `message` has its own heading, or is the help.
+pub fn print_usage_error(message: &str) {
+    match message.trim_end().strip_prefix("error: ") {
+        Some(cause) => print_error(cause),
+        None => Page::default().put(PLAIN, message).print_to_stderr(),
+    }
+}
+
 pub fn print_warning(message: &str) {
     Page::default().put(YELLOW.bold(), "warning: ").line(PLAIN, message).print_to_stderr();
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Launch, Sandbox, SandboxError, Terms};
-use crate::base::shorten;
+use crate::base::{Beside, beside, shorten};
 use crate::project::Context;
 use crate::sandbox::Streams;
 use crate::toolchains::{Formatter, PlanError, formatter_for, printable};
@@ -74,11 +74,9 @@ pub fn format(call: &Context, files: &[(&str, &[u8])]) -> Result<Vec<Option<Vec<
     };
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE).min(work.len());
     let mut results = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..workers).map(|_| scope.spawn(worker)).collect();
+        let others: Vec<_> = (1..workers).map(|_| beside(scope, worker)).collect();
         let mut results = worker();
-        results.extend(
-            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        );
+        results.extend(others.into_iter().flat_map(Beside::finish));
         results
     });
     results.sort_by_key(|(index, _)| *index);

@@ -11,6 +11,7 @@ mod install;
 mod layout;
 mod patterns;
 mod terms;
+mod times;
 mod view;
 
 use std::io;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use formatter::format;
 pub use terms::Terms;
+pub use times::Outset;
 pub use view::Leavings;
 
 use crate::base::{Area, StateFolder};
@@ -93,7 +95,7 @@ pub struct Launch {
 
 impl Launch {
     /// The names of the programs that it may start, as far as its text shows.
-    fn words(&self) -> impl Iterator<Item = &str> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
         self.command.iter().flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && !"-_.+".contains(it)))
     }
 
@@ -114,10 +116,32 @@ impl Sandbox {
     pub fn open(terms: &Terms) -> Result<Self, SandboxError> {
         let sandbox = Self { layout: Layout::new(terms)?, ran_unconfined: false.into(), has_installed: false.into() };
         for view in View::abandoned(&sandbox.layout.terms.state, &terms.workspace_id, &terms.root) {
-            let leavings = view.recover(sandbox.layout.fates(&sandbox.list_source()?));
-            view.outdate_outputs(&leavings, || sandbox.layout.places_of_outputs());
+            let source = sandbox.list_source()?;
+            sandbox.outdate_outputs(&view, &view.recover(sandbox.layout.fates(&source)));
+            view.began().inspect(|began| sandbox.layout.outdate_after_loss(*began, &source));
         }
         Ok(sandbox)
+    }
+
+    /// Call it before the first command of a validator.
+    pub fn correct_times(&self, may_run_make: bool) -> io::Result<Outset> {
+        self.layout.correct_times(may_run_make)
+    }
+
+    /// Call it after the last, with the workspace's source as it is then.
+    pub fn outdate_if_overtaken(&self, outset: &Outset, source: &Source) {
+        self.layout.outdate_if_overtaken(outset, source);
+    }
+
+    /// Ages what the commands of `view` built, if they changed source that is now as it was.
+    fn outdate_outputs(&self, view: &View, leavings: &Leavings) {
+        if let Some(began) = view.began().filter(|_| !leavings.outdated.is_empty()) {
+            self.layout.outdate_outputs(
+                began,
+                &leavings.outdated.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
+                true,
+            );
+        }
     }
 
     /// Keeps what is to be kept of the commands' writes, and takes back the rest.
@@ -128,7 +152,7 @@ impl Sandbox {
                 let fates =
                     Fates { frozen: frozen.as_ref(), is_dry_run: terms.is_dry_run(), ..self.layout.fates(source) };
                 let leavings = view.harvest(&self.layout.actual(&terms.root), fates);
-                view.outdate_outputs(&leavings, || self.layout.places_of_outputs());
+                self.outdate_outputs(view, &leavings);
                 leavings
             }
             _ => Leavings::default(),

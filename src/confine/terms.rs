@@ -1,12 +1,14 @@
 //! What the host decides about a command, for whichever process comes to run it.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{SandboxError, hint};
 use crate::base::wire_path;
-use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId};
+use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId, beside};
 use crate::config::{SandboxConfig, SandboxLevel};
 use crate::project::Context;
 use crate::project::Project;
@@ -24,12 +26,16 @@ pub struct Terms {
     pub(super) executable: PathBuf,
     pub(super) workspace_id: WorkspaceId,
     pub(super) config: SandboxConfig,
-    pub(super) config_path: Option<PathBuf>,
+    /// Unlike a path, it can be sent even if it is not UTF-8.
+    config_path: Option<OsString>,
     pub(super) protect: Vec<String>,
     pub(super) basis: Basis,
-    /// What a dry run's edit changed.
+    /// What the cell's edit changed.
     pub(super) changed_paths: Vec<String>,
+    /// When the job's source was fixed. What changes later is not what the job was asked about.
+    pub(super) as_of: SystemTime,
     snapshot_id: Option<SnapshotId>,
+    fixtures_digest: Option<String>,
     warnings: Vec<String>,
 }
 
@@ -56,30 +62,30 @@ impl Terms {
     pub fn for_call(call: &Context) -> Result<Self, SandboxError> {
         let project = &*call.project;
         let mut terms = Self::new(project, Basis::Live);
+        terms.changed_paths = call.changed_paths.get().cloned().unwrap_or_default();
         let required = project.config.sandbox.require;
         if !call.tree.is_private() && !call.isolate && required == SandboxLevel::None {
             return Ok(terms);
         }
-        let take = || {
-            if call.tree.is_private() {
-                snapshot::take_scratch(project, call.workspace()).map(Some)
-            } else {
-                call.isolate.then(|| snapshot::take(project, &|| call.is_closed())).transpose()
-            }
+        let take = || match call.tree.is_private() {
+            true => snapshot::take_scratch(project, call.workspace()).map(|id| Some((id, None))),
+            false if call.isolate => snapshot::take_listed(project, &|| call.is_closed())
+                .map(|(id, source)| Some((id, snapshot::fixtures_digest(project, &source)))),
+            false => Ok(None),
         };
         let (report, taken) = std::thread::scope(|scope| {
-            let probe = scope.spawn(|| crate::sandbox::protection(&project.executable));
+            let probe = beside(scope, || crate::sandbox::protection(&project.executable));
             let taken = take();
-            (probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), taken)
+            (probe.finish(), taken)
         });
+        let report = report?;
         if report.level < required {
             return Err(SandboxError::BelowRequired { required, report });
         }
-        let Some(snapshot) = taken? else { return Ok(terms) };
+        let Some((snapshot, fixtures_digest)) = taken? else { return Ok(terms) };
         let mounted = report.level == SandboxLevel::Full;
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
         if call.tree.is_private() {
-            terms.changed_paths = call.changed_paths.get().cloned().unwrap_or_default();
             terms.basis = Basis::DryRun { snapshot, mounted };
             terms.warnings.extend((!mounted).then(|| {
                 format!(
@@ -90,7 +96,7 @@ impl Terms {
         } else {
             terms.snapshot_id = Some(snapshot.clone());
             if mounted {
-                terms.basis = Basis::Isolated { snapshot };
+                (terms.basis, terms.fixtures_digest) = (Basis::Isolated { snapshot }, fixtures_digest);
             } else {
                 terms.warnings.push(format!(
                     "isolate had no effect: {no_mount}, so the validator ran on the live files and its result \
@@ -113,11 +119,13 @@ impl Terms {
             executable: project.executable.clone(),
             workspace_id: project.identity.workspace.clone(),
             config: project.config.sandbox.clone(),
-            config_path: project.config_path.as_ref().and_then(|path| path.canonicalize().ok()),
+            config_path: project.config_path.as_ref().and_then(|path| Some(path.canonicalize().ok()?.into())),
             protect: project.config.protect.clone(),
             basis,
             changed_paths: Vec::new(),
+            as_of: SystemTime::now(),
             snapshot_id: None,
+            fixtures_digest: None,
             warnings: Vec::new(),
         }
     }
@@ -128,6 +136,10 @@ impl Terms {
             Basis::Isolated { snapshot } => Some(snapshot),
             _ => None,
         }
+    }
+
+    pub fn fixtures_digest(&self) -> Option<&str> {
+        self.fixtures_digest.as_deref()
     }
 
     pub fn snapshot_id(&self) -> Option<&SnapshotId> {
@@ -141,6 +153,15 @@ impl Terms {
     /// Names the `[sandbox]` key, if the `output` of a failed run looks like the sandbox's doing.
     pub fn hint(&self, level: SandboxLevel, output: &str) -> Option<String> {
         hint::for_output(self, level, output)
+    }
+
+    /// Builds that go by times alone take turns by this lock, or one would trust what another made of older source.
+    pub fn build_lock(&self) -> PathBuf {
+        self.folder().join("build.lock")
+    }
+
+    pub(super) fn config_path(&self) -> Option<&Path> {
+        self.config_path.as_deref().map(Path::new)
     }
 
     pub(super) fn is_dry_run(&self) -> bool {

@@ -6,14 +6,15 @@ mod refine;
 mod unresolved;
 
 pub use recording::{Annex, Recording, RecordingError};
+pub use refine::outcome_of;
 pub use unresolved::{Reconciliation, UnresolvedEffect, reconcile, settle_call, unresolved};
 
 use self::refine::Since;
 use crate::base::now_ms;
-use crate::cell::{CellResult, Effect, EffectOutcome, Verdict};
+use crate::cell::{CellResult, Effect, Verdict};
 use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
-use crate::journal::{self};
+use crate::journal::{self, witness};
 use crate::project::Project;
 use crate::snapshot;
 use crate::writes;
@@ -31,9 +32,13 @@ pub fn load(project: &Project, name: &str) -> Result<CellRow, LookupError> {
     }
 }
 
-/// Brings every running, held or unresolved cell up to date, and gives those that still are so.
+/// Brings every cell up to date that may have moved on. Gives those that are still running, held or unresolved.
 pub fn open_cells(project: &Project) -> Result<Vec<CellRow>, LookupError> {
-    let stored = project.journal.read(|connection| cells::open(connection, &project.identity.workspace))?;
+    let workspace = &project.identity.workspace;
+    for row in project.journal.read(|view| cells::awaiting_jobs(view, workspace))? {
+        bring_up_to_date(project, row)?;
+    }
+    let stored = project.journal.read(|view| cells::open(view, workspace))?;
     let mut rows = stored.iter().map(|row| load(project, row.id())).collect::<Result<Vec<_>, _>>()?;
     rows.retain(|row| row.unresolved || row.stage != Stage::Ended);
     Ok(rows)
@@ -53,7 +58,8 @@ fn bring_up_to_date(project: &Project, stored: CellRow) -> journal::Result<Optio
 
 fn learn_about(project: &Project, row: &CellRow) -> journal::Result<Since> {
     let mut since = Since { now_ms: now_ms(), ..Since::default() };
-    if refine::is_open(row) {
+    if refine::is_open(row) || row.stage == Stage::Held {
+        since.predates_loss = row.header.started_at_ms <= project.journal.read(witness::last_loss_ms)?;
         since.host_has_died = project.owner.has_died(&row.owner);
         since.jobs = jobs::of_cell(project, row.id())?;
         let writes = project.journal.read(|view| journal::writes::of_cell(view, row.id()))?;
@@ -68,21 +74,8 @@ pub fn present(project: &Project, row: &CellRow) -> CellResult {
         return row.account.result();
     }
     let mut account = row.account.clone();
-    let output = &mut account.facts;
-    if let Some(receipt) = &mut output.effect_receipt {
+    if let Some(receipt) = &mut account.facts.effect_receipt {
         rejudge(project, &mut receipt.children);
-    }
-    let handed_off = |effect: &Effect| matches!(effect.outcome, EffectOutcome::JobHandoff { .. });
-    let ordinals: Vec<_> = output.effects().iter().filter(|it| handed_off(it)).map(|it| it.ordinal).collect();
-    if !ordinals.is_empty() {
-        for job in jobs::of_cell(project, row.id()).unwrap_or_default() {
-            if job.status.is_terminal() && ordinals.contains(&job.ordinal) {
-                output.warn(format!(
-                    "job {} has since ended as {}; its continuation gives the result",
-                    job.id, job.status
-                ));
-            }
-        }
     }
     account.result()
 }

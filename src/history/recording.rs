@@ -135,8 +135,9 @@ impl Annex {
         }
         let (jobs, mut ended_jobs) = (jobs::of_cell(project, row.id())?, Vec::new());
         for job in &jobs {
-            let is_its_handoff =
-                |it: &Effect| it.ordinal == job.ordinal && matches!(it.outcome, EffectOutcome::JobHandoff { .. });
+            let is_its_handoff = |it: &Effect| {
+                it.ordinal == job.ordinal && matches!(it.outcome, EffectOutcome::KnownResult { job_id: Some(_), .. })
+            };
             if row.account.facts.effects().iter().any(is_its_handoff) {
                 ended_jobs
                     .extend(jobs::ended(project, job)?.map(|validation| EndedJob { ordinal: job.ordinal, validation }));

@@ -1,6 +1,8 @@
-//! Adds to a stored cell what has become known since: its host's death, a recovered write, a lost job. Pure.
+//! Adds to a stored cell what has become known since: its host's death, a recovered write, a job's end. Pure.
 
-use crate::cell::{Effect, EffectKind, EffectOutcome, Failure, FailureKind, Ordinal, REVERT_ORDINAL, Receipt, Refusal};
+use crate::cell::{
+    CellOutput, Effect, EffectKind, EffectOutcome, Failure, FailureKind, Ordinal, REVERT_ORDINAL, Receipt, Refusal,
+};
 use crate::journal::cells::{CellRow, Stage};
 use crate::journal::jobs::{Job, JobStatus};
 use crate::journal::writes::WriteStatus;
@@ -11,6 +13,8 @@ pub struct Since {
     pub now_ms: i64,
     /// Asked before the tables are read: only a dead host's silence proves that nothing started.
     pub host_has_died: bool,
+    /// The journal has lost records since the cell began, so no silence proves anything.
+    pub predates_loss: bool,
     pub jobs: Vec<Job>,
     pub writes: Vec<(Ordinal, WriteStatus)>,
 }
@@ -26,6 +30,13 @@ pub fn is_open(row: &CellRow) -> bool {
 }
 
 pub fn refine(mut row: CellRow, since: &Since) -> CellRow {
+    let has_no_host = row.stage == Stage::Held || (row.stage == Stage::Running && since.host_has_died);
+    if has_no_host && since.predates_loss {
+        let message = "the journal has lost the end of this cell's record; see for yourself what it changed";
+        row.account.fail(Failure::new(FailureKind::Interrupted, message));
+        (row.account.facts.record_lost, row.account.facts.approval) = (true, None);
+        (row.stage, row.seal) = (Stage::Ended, None);
+    }
     let has_expired = row.account.facts.approval.as_ref().is_some_and(|held| held.expires_at_ms <= since.now_ms);
     if row.stage == Stage::Held && has_expired {
         return declined(row, "approval_expired", "nobody approved it in time; run the cell again");
@@ -40,8 +51,28 @@ pub fn refine(mut row: CellRow, since: &Since) -> CellRow {
         row.stage = Stage::Ended;
         let message = "the process that ran this cell died before the cell ended";
         row.account.fail(Failure::new(FailureKind::Interrupted, message));
+        let facts = &mut row.account.facts;
+        let has_edit = facts.effects().iter().any(|it| it.kind == EffectKind::Write && it.ordinal != REVERT_ORDINAL);
+        let is_reverting = facts.effects().iter().any(|it| it.ordinal == REVERT_ORDINAL) || facts.reverted.is_some();
+        if row.header.request.options.revert_on_failure && has_edit && !is_reverting && !facts.dry_run {
+            facts.reverted = Some(false);
+            facts.warn("the edit was not reverted, since its host died first");
+        }
     }
     row
+}
+
+/// What is known of a validator whose caller is no longer waiting for its `job`.
+pub fn outcome_of(job: &Job, facts: &mut CellOutput) -> EffectOutcome {
+    let (id, source_state) = (&job.id, job.source_state.clone());
+    match job.status {
+        JobStatus::Lost => EffectOutcome::OutcomeUnknown,
+        JobStatus::Queued | JobStatus::Running => EffectOutcome::handed_off(id, source_state),
+        status => {
+            facts.warn(format!("job {id} has since ended as {status}; observe_jobs gives its result"));
+            EffectOutcome::ended_job(id, status == JobStatus::Completed, source_state)
+        }
+    }
 }
 
 /// The held cell `row`, ended with its mutation refused.
@@ -62,9 +93,12 @@ fn look_into(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect>
 
 fn look_into_job(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect> {
     let outcome = match since.jobs.iter().find(|job| job.ordinal == effect.ordinal) {
-        Some(job) if job.status == JobStatus::Lost => EffectOutcome::OutcomeUnknown,
-        Some(job) => EffectOutcome::handed_off(&job.id, job.source_state.clone()),
-        None if since.host_has_died && effect.outcome == EffectOutcome::OutcomeUnknown => {
+        // A host that is still at work will record the result itself.
+        Some(job) if job.status.is_terminal() && row.stage == Stage::Running && !since.host_has_died => {
+            outcome_of(job, &mut CellOutput::default())
+        }
+        Some(job) => outcome_of(job, &mut row.account.facts),
+        None if since.host_has_died && !since.predates_loss && effect.outcome == EffectOutcome::OutcomeUnknown => {
             return never_started(effect, row);
         }
         None => return Some(effect),
@@ -85,6 +119,7 @@ fn look_into_write(effect: Effect, row: &mut CellRow, since: &Since) -> Option<E
     let happened = status == Some(WriteStatus::Committed);
     match status {
         Some(WriteStatus::Accepted) => Some(effect),
+        None if since.predates_loss => Some(effect),
         _ if effect.ordinal == REVERT_ORDINAL => {
             row.account.facts.reverted = Some(happened);
             None
@@ -185,12 +220,14 @@ mod tests {
             (1, Job, false, None, None, "running, unknown"),
             (1, Job, true, None, None, "ended, interrupted"),
             (1, Job, true, None, Some(JobStatus::Running), "ended, handed off"),
+            (1, Job, true, None, Some(JobStatus::Completed), "ended, happened"),
+            (1, Job, true, None, Some(JobStatus::TimedOut), "ended, did not happen"),
             (1, Job, true, None, Some(JobStatus::Lost), "ended, unknown"),
             (1, AddedMutation, true, Some(Committed), None, "ended, unknown, unresolved"),
             (1, AddedValidator, true, None, None, "ended, unknown"),
         ] {
             let writes = Vec::from_iter(write.map(|status| (ordinal, status)));
-            let since = Since { now_ms: 0, host_has_died, jobs: Vec::from_iter(job_status.map(job)), writes };
+            let since = Since { host_has_died, jobs: Vec::from_iter(job_status.map(job)), writes, ..Since::default() };
             let refined = refine(dispatched(ordinal, kind), &since);
             assert_eq!(describe(&refined), expected, "{kind:?}, {host_has_died}, {write:?}, {job_status:?}");
             assert_eq!(refine(refined.clone(), &since).account, refined.account);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::cell::Scope;
+use crate::cell::{Handoff, Scope};
 use crate::project::ProgressSink;
 
 /// Who is asking, for as long as they wait. None of this is recorded.
@@ -18,12 +18,14 @@ pub struct Caller {
     pub progress: Option<ProgressSink>,
     /// The request came over a connection that resends, so one with no key may be a repeat.
     pub may_resend: bool,
+    /// For the requests that are made from its calls of tools.
+    pub handoff: Handoff,
 }
 
 impl Caller {
     pub fn with_scopes(scopes: impl Into<Arc<[Scope]>>) -> Self {
         let (cancel, gone) = Default::default();
-        Self { scopes: scopes.into(), cancel, gone, progress: None, may_resend: false }
+        Self { scopes: scopes.into(), cancel, gone, progress: None, may_resend: false, handoff: Handoff::AsConfigured }
     }
 
     /// For blocking work: says whether the caller has cancelled, or a wall clock that `started` then has run out.

@@ -8,10 +8,11 @@ use tokio::time::Instant;
 use super::Caller;
 use super::recorder::Recorder;
 use crate::base::{blocking, now_ms};
-use crate::cell::{CellResult, Failure, FailureKind, Request};
+use crate::cell::{CellResult, Failure, FailureKind, Mode, Request};
 use crate::history;
 use crate::journal::cells::{self, CellRow, Stage};
 use crate::project::Project;
+use crate::snapshot;
 
 const TWIN_WINDOW_MS: i64 = 5 * 60 * 1000;
 /// How long a cell can outlast its wall clock, for the drain and the record.
@@ -25,13 +26,16 @@ pub async fn claim(
     request: &Request,
     caller: &Caller,
 ) -> Result<(), CellResult> {
-    if request.key.is_none() && !caller.may_resend {
+    // Reading again does no harm, and what a twin has read may have changed.
+    if request.key.is_none() && (!caller.may_resend || request.mode == Mode::Read) {
         return Ok(());
     }
+    let mut is_twin_outdated = false;
     loop {
         let workspace = project.identity.workspace.clone();
         let claimed = recorder.claim(move |view, row| match &row.header.request.key {
             Some(key) => cells::by_key(view, &workspace, key),
+            None if is_twin_outdated => Ok(None),
             None => Ok(cells::twin(view, &workspace, row, now_ms() - TWIN_WINDOW_MS)?.filter(is_recent)),
         });
         let first = match (claimed.await, &request.key) {
@@ -42,6 +46,10 @@ pub async fn claim(
                      send that request unchanged, or use a new key",
                     first.id()
                 )));
+            }
+            (Ok(Some(twin)), None) if is_outdated(project, &twin).await => {
+                is_twin_outdated = true;
+                continue;
             }
             (Ok(Some(first)), _) => wait_for(project, first, request, caller).await?,
             (Err(error), Some(_)) => return Err(unable_to_tell(error)),
@@ -58,6 +66,13 @@ pub async fn claim(
             return Err(blocking(move || history::repeat(&project, &first)).await);
         }
     }
+}
+
+/// Whether `twin` checks other source than the workspace has now. One that can change it is never run again.
+async fn is_outdated(project: &Arc<Project>, twin: &CellRow) -> bool {
+    let (project, request, started_at_ms) = (project.clone(), &twin.header.request, twin.header.started_at_ms);
+    let can_mutate = request.mode == Mode::Edit && !request.options.dry_run;
+    !can_mutate && blocking(move || snapshot::has_changed_since(&project, started_at_ms)).await
 }
 
 /// A dead host's cell is noticed late, but its wall clock says by when it must have ended.

@@ -230,6 +230,10 @@ impl Guest {
                     ),
                 )
             },
+            Death::Vanished => {
+                let message = "The script's process ended without a result. The system may have killed it.";
+                Failure { worker_lost: true, ..Failure::new(FailureKind::RuntimeError, message) }
+            }
             Death::Crashed(cause) => Failure::new(FailureKind::RuntimeError, cause),
         }
     }

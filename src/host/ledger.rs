@@ -64,7 +64,12 @@ impl Ledger {
         let Settled { reply, error, fact, warnings } = settled;
         warnings.into_iter().for_each(|warning| self.account.facts.warn(warning));
         let (ordinal, success, message) = (ticket.ordinal, error.is_none(), error.unwrap_or_default());
-        let known = |state_changed, source_state| EffectOutcome::KnownResult { success, state_changed, source_state };
+        let known = |state_changed, source_state| EffectOutcome::KnownResult {
+            success,
+            state_changed,
+            source_state,
+            job_id: None,
+        };
         let resolve = Event::Resolve { ordinal, reply };
         let outcome = match fact {
             Fact::Rejected(failure_kind) => {

@@ -22,7 +22,7 @@ use crate::confine::Terms;
 use crate::journal::{self, JournalError};
 use crate::project::Project;
 
-use crate::base::{now_ms, random_id};
+use crate::base::{detach, naming_process_limit, now_ms, random_id};
 use crate::project::Context;
 use crate::toolchains::Plan;
 
@@ -83,6 +83,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
     let mut source_state = SourceState::starting_at(project.fence());
     let terms = Terms::for_call(call)?;
     source_state.source_digest = terms.source_digest().map(str::to_owned);
+    source_state.fixtures_digest = terms.fixtures_digest().map(str::to_owned);
     source_state.dry_run = call.tree.is_private();
     if call.is_closed() {
         return Err(StartError::Closed);
@@ -140,10 +141,10 @@ fn spawn_supervisor(call: &Context, lock: File) -> io::Result<(Line, oneshot::Re
     command.stdin(lock).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
     // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    let mut supervisor = command.spawn()?;
+    let mut supervisor = command.spawn().map_err(naming_process_limit)?;
     let (line, (sender, receiver)) = (Line(Arc::new(ours)), oneshot::channel());
     let socket = Arc::clone(&line.0);
-    std::thread::Builder::new().name("job".into()).spawn(move || {
+    detach(move || {
         let mut reply = String::new();
         let _ = BufReader::new(&*socket).read_line(&mut reply);
         match serde_json::from_str(&reply) {

@@ -123,10 +123,19 @@ impl Journal {
         cell: &CellRow,
         earlier: impl FnOnce(View) -> Result<Option<CellRow>>,
     ) -> Result<Option<CellRow>> {
-        self.write(Survives::Crash, |transaction| match earlier(View(transaction))? {
-            None => save(transaction, workspace, cell).map(|_| None),
-            found => Ok(found),
-        })
+        let key = cell.header.request.key.as_deref();
+        let found = self.write(Survives::Crash, |transaction| {
+            let found = earlier(View(transaction))?;
+            if found.is_none() {
+                key.map_or(Ok(()), |key| self.expect_unused(workspace, key))?;
+                save(transaction, workspace, cell)?;
+            }
+            Ok(found)
+        })?;
+        if let (Some(key), None) = (key, &found) {
+            self.witness_key(workspace, key);
+        }
+        Ok(found)
     }
 
     /// Stores what a cell's own host knows now. A held cell is sealed to its record and to `config_digest`.
@@ -221,6 +230,12 @@ pub fn twin(View(connection): View, workspace: &WorkspaceId, cell: &CellRow, sin
 /// The cells about which more may yet be learnt: running, held or unresolved.
 pub fn open(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellRow>> {
     let clauses = "INDEXED BY open_cells WHERE workspace = ? AND (stage IN ('running', 'held') OR unresolved)";
+    select(connection, clauses, [workspace])
+}
+
+/// The cells that have ended, and were still waiting for a job when they were last looked at.
+pub fn awaiting_jobs(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellRow>> {
+    let clauses = "INDEXED BY cells_by_verdict WHERE workspace = ? AND verdict = 'pending' AND stage = 'ended'";
     select(connection, clauses, [workspace])
 }
 

@@ -20,6 +20,12 @@ impl Journal {
     }
 }
 
+/// The number that the fence will have once it has moved again.
+pub(super) fn next_generation(connection: &Connection, repository: &RepositoryId) -> Result<i64> {
+    let now = select(connection, repository).optional()?.map_or(0, |fence| fence.generation);
+    Ok(now.cast_signed() + 1)
+}
+
 /// Moves the fence, in the transaction that records the start or the end of a write.
 pub(super) fn cross(transaction: &Transaction, repository: &RepositoryId) -> Result<()> {
     advance(transaction, repository, 1)

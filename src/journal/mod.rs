@@ -11,17 +11,20 @@ pub mod imports;
 pub mod jobs;
 pub mod log;
 pub mod originals;
+mod reserve;
 pub mod retention;
 mod schema;
 pub mod snapshots;
+pub mod witness;
 pub mod writes;
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 use self::columns::Json;
 use crate::base::{StateFolder, lock};
@@ -42,14 +45,42 @@ pub enum JournalError {
     Newer { path: PathBuf, found: u32, known: u32 },
     #[error("cannot open the journal {path}: {cause}; make its folder writable, or set CELLGATE_STATE_DIR")]
     Open { path: PathBuf, cause: String },
+    #[error("the journal is damaged ({0}); move the state folder aside to start a new history")]
+    Corrupt(String),
+    #[error("the state folder's disk is full; make room on it, or run `cellgate gc` with a low --max-age-days")]
+    Full,
+    #[error(
+        "the key `{0}` has been used, but the journal has lost that cell; \
+         see whether its effects happened, and send what is still to do with a new key"
+    )]
+    KeyLost(String),
     #[error("the journal is damaged: {0}")]
     Damaged(String),
     #[error("an earlier part of the cell could not be recorded: {0}")]
     Incomplete(String),
     #[error("the journal failed: {0}")]
-    Sqlite(#[from] rusqlite::Error),
+    Sqlite(#[source] rusqlite::Error),
     #[error("the state folder cannot be used: {0}; make it writable, or set CELLGATE_STATE_DIR")]
-    Io(#[from] std::io::Error),
+    Io(#[source] io::Error),
+}
+
+impl From<rusqlite::Error> for JournalError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error().map(|it| (it.code, it.extended_code.get())) {
+            Some((ErrorCode::DiskFull, _) | (_, rusqlite::ffi::SQLITE_IOERR_SHMSIZE)) => Self::Full,
+            Some((ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _)) => Self::Corrupt(error.to_string()),
+            _ => Self::Sqlite(error),
+        }
+    }
+}
+
+impl From<io::Error> for JournalError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Io(error),
+        }
+    }
 }
 
 /// What a committed transaction must survive.
@@ -67,6 +98,7 @@ pub struct View<'a>(&'a Connection);
 
 /// Connections open on first use, so a cell that only reads still runs where nothing can be stored.
 pub struct Journal {
+    state: StateFolder,
     path: PathBuf,
     writer: Mutex<Option<Connection>>,
     readers: Mutex<Vec<Connection>>,
@@ -74,7 +106,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(state: &StateFolder) -> Self {
-        Self { path: state.journal(), writer: Mutex::default(), readers: Mutex::default() }
+        Self { state: state.clone(), path: state.journal(), writer: Mutex::default(), readers: Mutex::default() }
     }
 
     /// Runs `query` on one consistent view. It never waits for a writer.
@@ -102,10 +134,12 @@ impl Journal {
             return commit(connection, change);
         }
         connection.pragma_update(None, "synchronous", "FULL")?;
-        let committed = commit(connection, change);
+        let committed = commit(connection, |it| Ok((change(it)?, witness::next_mark(it)?)));
         // Staying at FULL would be slower and no less safe, so it must not mask the commit.
         let _ = connection.pragma_update(None, "synchronous", "NORMAL");
-        committed
+        let (value, mark) = committed?;
+        self.witness_mark(mark);
+        Ok(value)
     }
 
     /// Fails unless the journal is whole and can be written.
@@ -113,7 +147,7 @@ impl Journal {
         let found: String =
             self.read(|View(connection)| Ok(connection.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?))?;
         if found != "ok" {
-            return Err(JournalError::Damaged(format!("{found}; move the folder aside to start a new history")));
+            return Err(JournalError::Corrupt(found));
         }
         self.write(Survives::Crash, |_| Ok(()))
     }
@@ -125,11 +159,13 @@ impl Journal {
     }
 
     fn connect(&self) -> Result<Connection> {
-        schema::open(&self.path).map_err(|error| match error {
+        let mut connection = schema::open(&self.path).map_err(|error| match error {
             JournalError::Sqlite(cause) => JournalError::Open { path: self.path.clone(), cause: cause.to_string() },
             JournalError::Io(cause) => JournalError::Open { path: self.path.clone(), cause: cause.to_string() },
             other => other,
-        })
+        })?;
+        self.notice_loss(&mut connection)?;
+        Ok(connection)
     }
 }
 

@@ -6,7 +6,7 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, Params, Row};
 
 use super::View;
-use super::{Journal, Result, Survives};
+use super::{Journal, JournalError, Result, Survives};
 use crate::base::lock_file;
 use crate::base::{CellId, JobId, OwnerId, SnapshotId, WorkspaceId};
 
@@ -22,6 +22,7 @@ pub struct StoredCell {
     pub is_unresolved: bool,
     /// It has a key, or was cut short: a repeat of its request gets its result.
     pub answers_repeats: bool,
+    pub key: Option<String>,
     pub started_ms: i64,
     /// Its row and its steps.
     pub bytes: u64,
@@ -74,16 +75,31 @@ impl Journal {
         self.path.metadata().map_or(0, |file| file.len())
     }
 
-    /// Gives up to `pages` free pages back to the file system, and says whether any were left over.
-    pub fn shrink(&self, pages: u32) -> Result<bool> {
+    /// Gives some free pages back to the file system, and says whether any were left over.
+    pub fn shrink(&self) -> Result<bool> {
+        // Each page that moves goes through the log, which takes room too.
+        let pages = (self.free_bytes()? >> 16).clamp(16, 1024);
         let has_more = self.write(Survives::Crash, |transaction| {
             let before = pragma(transaction, "freelist_count")?;
             all(transaction, &format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(()))?;
             Ok((1..before).contains(&pragma(transaction, "freelist_count")?))
         })?;
         // The file itself shrinks at a checkpoint. A passive one never makes a writer wait.
-        self.read(|View(connection)| all(connection, "PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())))?;
-        Ok(has_more)
+        match self.checkpoint("PASSIVE") {
+            // The log may hold more pages than there is room for, until the last of the free ones is gone.
+            Err(JournalError::Full) if has_more => Ok(true),
+            done => done.map(|()| has_more),
+        }
+    }
+
+    /// Gives the log's room back too. Writers wait meanwhile.
+    pub fn empty_log(&self) -> Result<()> {
+        self.checkpoint("TRUNCATE")
+    }
+
+    fn checkpoint(&self, mode: &str) -> Result<()> {
+        let sql = format!("PRAGMA wal_checkpoint({mode})");
+        self.read(|View(connection)| all(connection, &sql, [], |_| Ok(())).map(drop))
     }
 }
 
@@ -99,7 +115,7 @@ pub fn cells(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<Stor
                       key IS NOT NULL OR cut_short, started_ms,
                       octet_length(header) + octet_length(result) + coalesce(octet_length(annex), 0)
                           + coalesce((SELECT sum(octet_length(steps)) FROM steps WHERE cell = number), 0),
-                      result ->> '$.output.snapshot_id', header ->> '$.base_snapshot'
+                      result ->> '$.output.snapshot_id', header ->> '$.base_snapshot', key
                FROM cells WHERE workspace = ? ORDER BY number DESC";
     all(connection, sql, [workspace], |row| {
         Ok(StoredCell {
@@ -110,6 +126,7 @@ pub fn cells(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<Stor
             held_until_ms: row.get(4)?,
             is_unresolved: row.get(5)?,
             answers_repeats: row.get(6)?,
+            key: row.get(11)?,
             started_ms: row.get(7)?,
             bytes: unsigned(row, 8)?,
             snapshots: [row.get::<_, Option<SnapshotId>>(9)?, row.get(10)?].into_iter().flatten().collect(),

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("schema/log.sql"),
     ),
     include_str!("schema/version-2.sql"),
+    include_str!("schema/version-3.sql"),
 ];
 
 pub fn open(path: &Path) -> Result<Connection> {
@@ -50,6 +51,7 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection> {
     }
     transaction.pragma_update(None, "user_version", migrations.len() as u32)?;
     transaction.commit()?;
+    super::reserve::set_aside(path);
     Ok(connection)
 }
 

@@ -60,6 +60,8 @@ pub struct Write {
     pub obstacle: Option<Obstacle>,
     /// The cell whose write this takes back.
     pub undoes: Option<CellId>,
+    /// The journal has lost records since it began, and its commit may have been one of them.
+    pub predates_loss: bool,
 }
 
 impl Journal {
@@ -68,11 +70,16 @@ impl Journal {
         self.write(Survives::PowerLoss, |transaction| intend(transaction, write, batch))
     }
 
-    /// From here on, recovery completes the write instead of taking it back.
-    pub fn commit_write(&self, write: &Write) -> Result<()> {
+    /// From here on, recovery completes the write instead of taking it back. `made_modes` are the permission bits
+    /// that the system gave to new files, each with the file's place in the batch.
+    pub fn commit_write(&self, write: &Write, made_modes: &[(usize, u32)]) -> Result<()> {
         self.write(Survives::PowerLoss, |transaction| {
             fail_point!("write.commit")?;
             transaction.prepare_cached("UPDATE writes SET state = 'committed' WHERE id = ?")?.execute([&write.id])?;
+            for &(position, mode) in made_modes {
+                let sql = "UPDATE write_files SET made_mode = ? WHERE write_id = ? AND position = ?";
+                transaction.prepare_cached(sql)?.execute((mode, &write.id, position as i64))?;
+            }
             Ok(())
         })
     }
@@ -132,17 +139,20 @@ fn intend(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()>
 
 fn insert(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()> {
     let sql = "INSERT INTO writes
-                   (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, undoes, settled)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
+                   (id, repository, workspace, location, cell_id, ordinal, digest, started_ms, state, undoes,
+                    generation, settled)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE)";
     let Write { id, repository, workspace, cell_id, ordinal, digest, undoes, .. } = write;
     let (location, state) = (write.location.as_os_str().as_bytes(), write.status.name());
-    let values = (id, repository, workspace, location, cell_id, ordinal, digest, now_ms(), state, undoes);
+    let generation = fence::next_generation(transaction, repository)?;
+    let values = (id, repository, workspace, location, cell_id, ordinal, digest, now_ms(), state, undoes, generation);
     transaction.prepare_cached(sql)?.execute(values)?;
 
-    let mut insert = transaction.prepare_cached("INSERT INTO write_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+    let mut insert = transaction.prepare_cached("INSERT INTO write_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)")?;
     for (position, file) in (0..).zip(&batch.files) {
         let ((old_hash, old_mode), (new_hash, new_mode)) = (columns(&file.old), columns(&file.new));
-        insert.execute((id, position, &file.path, old_hash, old_mode, new_hash, new_mode, &file.counterpart))?;
+        let (path, belongings) = (&file.path, batch.belongings.get(&file.path).map(Json));
+        insert.execute((id, position, path, old_hash, old_mode, new_hash, new_mode, &file.counterpart, belongings))?;
     }
     let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO write_folders VALUES (?, ?, ?)")?;
     for (folders, made) in [(&batch.made_folders, true), (&batch.removed_folders, false)] {
@@ -182,8 +192,25 @@ pub fn undoing(View(connection): View, cell_id: &CellId) -> Result<Option<Write>
     Ok(select(connection, "undoes = ? AND state = 'committed' ORDER BY rowid", cell_id)?.pop())
 }
 
+/// The paths that writes have changed, or may have, since the fence stood at `generation`.
+pub fn paths_since(View(connection): View, workspace: &WorkspaceId, generation: u64) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT path FROM writes CROSS JOIN write_files ON write_id = id
+               WHERE workspace = ? AND generation > ? AND state NOT IN ('rolled_back', 'sequel')";
+    let mut select = connection.prepare_cached(sql)?;
+    let paths = select.query_map((workspace, generation.cast_signed()), |row| row.get(0))?;
+    Ok(paths.collect::<rusqlite::Result<_>>()?)
+}
+
+/// Whether a write in the repository is under way, or its latest in the workspace began at `since_ms` or later.
+pub fn any_since(view: View, repository: &RepositoryId, workspace: &WorkspaceId, since_ms: i64) -> Result<bool> {
+    let sql = "SELECT 1 FROM (SELECT started_ms FROM writes WHERE workspace = ? ORDER BY generation DESC LIMIT 1)
+               WHERE started_ms >= ?";
+    Ok(view.0.prepare_cached(sql)?.exists((workspace, since_ms))? || !unsettled(view, repository)?.is_empty())
+}
+
 fn select(connection: &Connection, condition: &str, value: &str) -> Result<Vec<Write>> {
-    let columns = "id, repository, workspace, location, cell_id, ordinal, digest, state, obstacle, undoes";
+    let columns = "id, repository, workspace, location, cell_id, ordinal, digest, state, obstacle, undoes,
+                   started_ms <= (SELECT lost_ms FROM continuity)";
     let write = |row: &Row| {
         Ok(Write {
             id: row.get(0)?,
@@ -196,6 +223,7 @@ fn select(connection: &Connection, condition: &str, value: &str) -> Result<Vec<W
             status: WriteStatus::named(&row.get::<_, String>(7)?),
             obstacle: row.get(8).ok().map(|Json(obstacle)| obstacle),
             undoes: row.get(9)?,
+            predates_loss: row.get(10)?,
         })
     };
     let mut select = connection.prepare_cached(&format!("SELECT {columns} FROM writes WHERE {condition}"))?;
@@ -226,6 +254,21 @@ pub fn batch(view: View, write: &Write) -> Result<Batch> {
     for Stamp { hash, .. } in batch.files.iter().flat_map(|file| [&file.old, &file.new]).flatten() {
         if !batch.contents.contains_key(hash) {
             batch.contents.insert(hash.clone(), blobs::get(view, hash)?);
+        }
+    }
+    let sql = "SELECT path, belongings FROM write_files WHERE write_id = ? AND belongings IS NOT NULL";
+    let mut select = view.0.prepare_cached(sql)?;
+    let belongings = select.query_map([&write.id], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?;
+    Ok(Batch { belongings: belongings.collect::<rusqlite::Result<_>>()?, ..batch })
+}
+
+/// [`batch`], in which each new file has the permission bits that it got.
+pub fn batch_as_made(view: View, write: &Write) -> Result<Batch> {
+    let mut batch = batch(view, write)?;
+    let mut select = view.0.prepare_cached("SELECT made_mode FROM write_files WHERE write_id = ? ORDER BY position")?;
+    for (file, mode) in batch.files.iter_mut().zip(select.query_map([&write.id], |row| row.get(0))?) {
+        if let (Some(new), Some(mode)) = (&mut file.new, mode?) {
+            new.form = Form::File(mode);
         }
     }
     Ok(batch)

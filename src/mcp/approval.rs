@@ -152,11 +152,10 @@ impl Approvals {
     }
 }
 
-/// A form that was dismissed, or sent back empty, decides nothing.
+/// Only the form's own field decides. A client with nobody to ask declines by itself.
 fn decision(answer: &ElicitResult) -> Option<bool> {
     match answer.action {
         ElicitationAction::Accept => answer.content.as_ref()?.get(FIELD)?.as_bool(),
-        ElicitationAction::Decline => Some(false),
         _ => None,
     }
 }

@@ -39,6 +39,8 @@ pub struct Context {
     pub session: Option<String>,
     /// How long to wait for a validator before it becomes a job. `None` waits to the end.
     pub handoff_after: Option<Duration>,
+    /// The arguments come from a script, and not straight from a caller.
+    pub is_scripted: bool,
     pub isolate: bool,
     pub tree: Tree,
     /// The paths that the cell's edit changed, once it has.
@@ -73,6 +75,7 @@ impl Context {
             ordinal: 1,
             session,
             handoff_after: None,
+            is_scripted: false,
             isolate: false,
             changed_paths: Arc::default(),
             closing,

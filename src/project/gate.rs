@@ -5,10 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Context;
-use crate::base::{json_text, now_ms, sha256_hex};
+use crate::base::{json_text, nearest, now_ms, sha256_hex};
 use crate::cell::Approval;
-use crate::config::ApprovalConfig;
-use crate::workspace::Globs;
+use crate::workspace::{Batch, Form, GlobError, Globs, Stamp};
 
 /// The exact change that a mutation is about to make.
 pub struct Proposal<'a> {
@@ -17,9 +16,10 @@ pub struct Proposal<'a> {
     pub digest: String,
     /// Every workspace path that it touches, both as given and with links resolved.
     pub paths: Vec<String>,
-    /// Rendered only if the change is held.
-    pub diff: Option<&'a dyn Fn() -> String>,
+    pub batch: Option<&'a Batch>,
     pub arguments: Option<&'a Value>,
+    /// A rule names no tool, and may have been meant for this one.
+    pub has_stray_rule: bool,
 }
 
 impl Context {
@@ -29,7 +29,8 @@ impl Context {
         let passes = match &self.approved_digest {
             Some(approved) => **approved == proposal.digest,
             None if self.tree.is_private() => true,
-            None => !names_the_tool(rules, proposal.tool) && !guards_a_path(rules, &proposal.paths),
+            None if proposal.has_stray_rule || self.project.has_stray_rule => false,
+            None => !rules.tools.iter().any(|it| names(it, proposal.tool)) && !self.guards_a_path(&proposal),
         };
         if passes {
             return Ok(());
@@ -39,29 +40,72 @@ impl Context {
             tool: proposal.tool.to_owned(),
             digest: proposal.digest,
             paths: proposal.paths,
-            diff: proposal.diff.map(|render| render()),
+            diff: proposal.batch.map(Batch::diff),
             arguments: proposal.arguments.cloned(),
             expires_at_ms: now_ms().saturating_add_unsigned(rules.expires_secs * 1000),
         }))
     }
 
     /// [`Context::clear`] for a mutation that is known only by its arguments.
-    pub fn clear_call(&self, tool: &str, arguments: &str) -> Result<(), Box<Approval>> {
+    pub fn clear_call(&self, tool: &str, arguments: &str, has_stray_rule: bool) -> Result<(), Box<Approval>> {
         let digest = sha256_hex(json_text::of(&(tool, arguments)).get().as_bytes());
         let arguments = json_text::parse(arguments).unwrap_or_else(|| arguments.into());
-        self.clear(Proposal { tool, digest, paths: Vec::new(), diff: None, arguments: Some(&arguments) })
+        self.clear(Proposal {
+            tool,
+            digest,
+            paths: Vec::new(),
+            batch: None,
+            arguments: Some(&arguments),
+            has_stray_rule,
+        })
+    }
+
+    /// Whatever cannot be worked out is guarded.
+    fn guards_a_path(&self, Proposal { paths, batch, .. }: &Proposal) -> bool {
+        let (rules, Some(batch)) = (&self.project.config.approval.paths, batch) else { return false };
+        if rules.is_empty() {
+            return false;
+        }
+        let (Ok(rules), Ok(paths)) = (PathRules::new(rules), self.project.with_other_names(paths)) else { return true };
+        let is_link = |side: &Option<Stamp>| side.as_ref().is_some_and(|it| it.form == Form::Link);
+        paths.iter().any(|path| rules.hold(path))
+            || batch.files.iter().any(|it| (is_link(&it.old) || is_link(&it.new)) && rules.lead_through(&it.path))
     }
 }
 
-fn names_the_tool(rules: &ApprovalConfig, tool: &str) -> bool {
-    rules.tools.iter().any(|rule| match rule.strip_suffix('*') {
-        Some(start) => tool.starts_with(start),
-        None => rule == tool,
-    })
+/// As in an ignore file, the last rule that matches decides, and one that begins with `!` lets a path through.
+struct PathRules(Vec<(Globs, bool)>);
+
+impl PathRules {
+    fn new(rules: &[String]) -> Result<Self, GlobError> {
+        let rule = |text: &String| match text.strip_prefix('!') {
+            Some(exception) => Ok((Globs::new(&[exception.into()])?, false)),
+            None => Ok((Globs::ignoring_case(std::slice::from_ref(text))?, true)),
+        };
+        rules.iter().map(rule).collect::<Result<_, _>>().map(Self)
+    }
+
+    fn hold(&self, path: &Path) -> bool {
+        // Rules that begin with an exception mean everything but that.
+        let by_default = self.0.first().is_some_and(|(_, holds)| !holds);
+        self.0.iter().rev().find(|(globs, _)| globs.matches(path)).map_or(by_default, |(_, holds)| *holds)
+    }
+
+    /// Whether a rule names what lies in `folder`.
+    fn lead_through(&self, folder: &str) -> bool {
+        let (mut patterns, start) = (self.0.iter().flat_map(|it| it.0.patterns()), format!("{folder}/").to_lowercase());
+        patterns.any(|it| it.to_lowercase().starts_with(&start)) || self.hold(&Path::new(folder).join("any name"))
+    }
 }
 
-fn guards_a_path(rules: &ApprovalConfig, paths: &[String]) -> bool {
-    // The globs were checked when the configuration was read. If they fail here, fail closed.
-    let Ok(globs) = Globs::new(&rules.paths) else { return true };
-    paths.iter().any(|path| globs.matches(Path::new(path)))
+fn names(rule: &str, tool: &str) -> bool {
+    rule.strip_suffix('*').map_or(rule == tool, |start| tool.starts_with(start))
+}
+
+/// A warning, if one of `rules` names none of `mutations`.
+pub fn stray_rule<'a>(mut rules: impl Iterator<Item = &'a String>, mutations: &[&str]) -> Option<String> {
+    let stray = rules.find(|rule| !mutations.iter().any(|tool| names(rule, tool)))?;
+    let meant =
+        nearest(stray, mutations.iter().copied()).map(|it| format!("; did you mean {it:?}?")).unwrap_or_default();
+    Some(format!("approval.tools has {stray:?}, which names no mutation, so all that it may mean are held{meant}"))
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use authorship::Authorship;
 pub use context::{Closing, Context, Progress, ProgressSink};
-pub use gate::Proposal;
+pub use gate::{Proposal, stray_rule};
 pub use owner::Owner;
 pub use tree::Tree;
 
@@ -28,6 +28,8 @@ pub struct Project {
     pub config: Config,
     /// The file that `config` came from, if any. No cell or validator may change it.
     pub config_path: Option<PathBuf>,
+    /// An approval rule names no mutation, so every one is held.
+    pub has_stray_rule: bool,
     pub state: StateFolder,
     pub journal: Journal,
     pub owner: Owner,
@@ -43,8 +45,14 @@ impl Project {
 
     /// The workspace's source, as validators and snapshots have it.
     pub fn source(&self) -> std::io::Result<Source> {
+        self.workspace.expect_in_place()?;
         let authorship = Authorship::of(&self.journal, &self.state, &self.identity.workspace, self.workspace.root())?;
         Ok(self.workspace.source(&authorship))
+    }
+
+    /// `paths`, and the names by which the workspace's links lead to them.
+    pub fn with_other_names(&self, paths: &[String]) -> std::io::Result<Vec<PathBuf>> {
+        Ok(self.workspace.with_other_names(&self.source()?, paths))
     }
 
     /// A project in `root` with default settings, for unit tests.
@@ -57,6 +65,7 @@ impl Project {
             workspace: Arc::new(workspace),
             config,
             config_path: None,
+            has_stray_rule: false,
             state: state.clone(),
             journal: Journal::new(state),
             owner: Owner::new(state),

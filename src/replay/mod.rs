@@ -64,14 +64,14 @@ pub async fn replay(pool: &Pool, recording: &Recording, other_source: Option<Arc
     Ok(player.compare(&header, ending.unwrap_or(Ending::Unfinished)))
 }
 
-/// Whether the host ended the cell from outside. Such a record stops at an arbitrary moment, and
+/// Whether the cell was ended from outside. Such a record stops at an arbitrary moment, and
 /// a replay can be held to no more than reaching that moment.
 fn was_cut(result: &CellResult) -> bool {
     use FailureKind::{ChildCallFailed, OutputLimitExceeded, RuntimeError, ToolCallBudgetExceeded};
     let by_the_script = matches!(
         result.output.failure_kind,
         Some(RuntimeError | ChildCallFailed | ToolCallBudgetExceeded | OutputLimitExceeded)
-    );
+    ) && !result.output.worker_lost;
     !result.success && !by_the_script || result.output.limit.is_some_and(|it| it.kind == LimitKind::ArgumentBytes)
 }
 

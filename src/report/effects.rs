@@ -26,7 +26,9 @@ impl EffectLine {
 pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
     let exchanges = recording.exchanges();
     let ended = recording.result.output.effects().iter().filter_map(|effect| {
-        let EffectOutcome::KnownResult { source_state: Some(_), .. } = effect.outcome else { return None };
+        let EffectOutcome::KnownResult { source_state: Some(_), job_id: None, .. } = effect.outcome else {
+            return None;
+        };
         let reply = exchanges.iter().find(|it| it.ordinal == effect.ordinal)?.answer?.ok()?;
         Some((effect.ordinal, serde_json::from_str::<Reply<Validation>>(reply.get()).ok()?.output))
     });
@@ -90,6 +92,7 @@ fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usi
             };
             if *success { (Verdict::Ok, "done", detail) } else { (Verdict::Failed, "failed", detail) }
         }
+        // Only a recording from version 0.1 has a result for a job that is still handed off.
         EffectOutcome::JobHandoff { job_id, source_state, .. } => {
             let since = validation.and_then(|it| it.passed).map(|passed| {
                 let word = if passed { "passed" } else { "failed" };

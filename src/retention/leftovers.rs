@@ -5,7 +5,7 @@ use std::fs::{self, DirEntry};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::base::Area;
+use crate::base::{Area, StateFolder};
 use crate::jobs::Folder;
 use crate::journal::{self, retention as rows};
 use crate::project::Project;
@@ -34,9 +34,13 @@ pub fn remove(project: &Project) -> journal::Result<()> {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
-    snapshot::sweep(state, CACHE_LIFETIME);
-    crate::confine::sweep(state, CACHE_LIFETIME);
+    remove_caches(state, CACHE_LIFETIME);
     Ok(())
+}
+
+pub fn remove_caches(state: &StateFolder, unused_for: Duration) {
+    snapshot::sweep(state, unused_for);
+    crate::confine::sweep(state, unused_for);
 }
 
 /// The entries of `folder` by name, if it can be read.

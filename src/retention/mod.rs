@@ -27,7 +27,8 @@ use crate::project::Project;
 
 /// How long one transaction may keep other writers waiting, and then how long they get.
 const SLICE: Duration = Duration::from_millis(10);
-const PAGES_A_SLICE: u32 = 1024;
+/// With less than this free on the state folder's disk, caches go too, however lately they were used.
+pub const LITTLE_ROOM_BYTES: u64 = 64 << 20;
 
 /// What a pass dropped, or would drop.
 #[derive(Default, Serialize)]
@@ -56,11 +57,18 @@ pub fn collect(project: &Project, limits: Retention, pass: Pass) -> journal::Res
     if pass == Pass::DryRun {
         return run(project, limits, pass);
     }
-    let pass_lock = schedule::PassLock::wait(project)?;
-    settings::note(project)?;
-    let collected = run(project, limits, pass)?;
-    pass_lock.finish(collected.journal_bytes)?;
-    Ok(collected)
+    let whole_pass = || {
+        let pass_lock = schedule::PassLock::wait(project)?;
+        settings::note(project)?;
+        let collected = run(project, limits, pass)?;
+        pass_lock.finish(collected.journal_bytes)?;
+        Ok(collected)
+    };
+    if !project.journal.free_bytes().is_ok_and(|free| free < LITTLE_ROOM_BYTES) {
+        return whole_pass();
+    }
+    leftovers::remove_caches(&project.state, Duration::ZERO);
+    project.journal.with_reserve(|| whole_pass().and_then(|it| project.journal.empty_log().map(|()| it)))
 }
 
 fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<Collected> {
@@ -83,6 +91,8 @@ fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<
         let mut plan = journal.read(|view| Cull::make(project, view, workspace, limits, scales))?;
         if pass != Pass::DryRun {
             carry_out(project, workspace, &mut plan)?;
+            let days = limits.max_age_days.max(Retention::default().max_age_days);
+            journal.release_keys_older_than(workspace, Duration::from_secs(days.saturating_mul(24 * 60 * 60)));
         }
         collected.add(&plan);
     }
@@ -90,7 +100,7 @@ fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<
         if blobs::sweep(journal)? {
             schedule::note_garbage(project, false)?;
         }
-        while journal.shrink(PAGES_A_SLICE)? {
+        while journal.shrink()? {
             std::thread::sleep(SLICE);
         }
     }
@@ -105,6 +115,7 @@ fn carry_out(project: &Project, workspace: &WorkspaceId, plan: &mut Cull) -> jou
     schedule::note_garbage(project, true)?;
     let mut still_named = HashSet::new();
     plan.cells = in_slices(&project.journal, std::mem::take(&mut plan.cells), |pruner, cell| {
+        cell.stored.key.iter().try_for_each(|key| project.journal.release_key(workspace, key))?;
         let is_gone = pruner.delete_cell(&cell.stored)?;
         if !is_gone {
             still_named.extend(cell.snapshots().cloned());

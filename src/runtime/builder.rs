@@ -10,8 +10,7 @@ use crate::cell::Scope;
 use crate::config::{Config, ConfigError, ConfigFile, FILE_NAME, Watch};
 use crate::host::Host;
 use crate::journal::{Journal, JournalError};
-use crate::project::Owner;
-use crate::project::Project;
+use crate::project::{Owner, Project, stray_rule};
 use crate::tools::{Catalogue, Place, Tool};
 use crate::upstream;
 use crate::worker::Pool;
@@ -141,6 +140,13 @@ impl Builder {
         upstream::register(&mut self.catalogue, &config, &root)?;
         let catalogue = self.catalogue.finish();
         check_names(&catalogue)?;
+        // Another server's tools are known only once it has started.
+        let own_rules = config.approval.tools.iter().filter(|rule| {
+            let start = rule.strip_suffix('*');
+            !rule.contains('.') && !catalogue.namespaces().any(|server| start.is_some_and(|it| server.starts_with(it)))
+        });
+        let mutations = catalogue.iter().map(|tool| tool.spec()).filter(|it| it.class.is_mutation());
+        let stray_rule = stray_rule(own_rules, &mutations.map(|it| &*it.name).collect::<Vec<_>>());
         let workspace = Arc::new(Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?);
         let executable = match self.executable {
             Some(path) => path,
@@ -156,8 +162,11 @@ impl Builder {
             return Err(Fault::Journal(newer));
         }
         let owner = Owner::new(&state);
-        let project = Arc::new(Project { workspace, identity, config, config_path, state, journal, owner, executable });
-        let host = Host { project, catalogue, pool, notices: Vec::from_iter(notice), config_watch };
+        let has_stray_rule = stray_rule.is_some();
+        let project =
+            Project { workspace, identity, config, config_path, has_stray_rule, state, journal, owner, executable };
+        let notices = notice.into_iter().chain(stray_rule).collect();
+        let host = Host { project: Arc::new(project), catalogue, pool, notices, config_watch };
         Ok(Runtime::new(host, self.scopes.into()))
     }
 }

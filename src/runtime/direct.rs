@@ -13,7 +13,7 @@ use crate::cell::{CallResult, CellResult, ChildFailureKind, Class, Mode, Program
 use crate::host::Caller;
 use crate::project::Closing;
 use crate::project::Context;
-use crate::tools::{Call, Callable, Reply, Settled};
+use crate::tools::{Call, Callable, Place, Reply, Settled};
 
 impl Runtime {
     pub(crate) async fn call_as(&self, name: &str, mut arguments: Value, caller: Caller) -> CallResult {
@@ -28,7 +28,7 @@ impl Runtime {
         };
         // An effect takes the same path as one in a script: the policy, the journal and the gate.
         let mut request = Request::of(mode, Program::Call { tool: name.to_owned(), arguments });
-        request.timeout_ms = None;
+        (request.timeout_ms, request.handoff) = (None, caller.handoff);
         request.session = session.unwrap_or(request.session);
         self.run_as(request, caller).await.into()
     }
@@ -73,6 +73,10 @@ impl Runtime {
         session: Option<String>,
         caller: &Caller,
     ) -> Settled {
+        // What is known of cells and jobs holds wherever the folder has gone.
+        if let (Place::Workspace, Err(moved)) = (tool.spec().place, self.project().workspace.expect_in_place()) {
+            return Settled::rejected(ChildFailureKind::HostFailure, moved.to_string());
+        }
         // Dropping the sender tells the tool that nobody waits any more.
         let (_open, closing) = watch::channel(Closing::Open);
         let direct = Context::direct(self.project().clone(), session, closing);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Runtime;
-use crate::cell::{CallResult, CellResult, Mode, Request};
+use crate::cell::{CallResult, CellResult, Mode, Request, Verdict};
 use crate::host::Caller;
 use crate::tools::parse_arguments;
 
@@ -55,6 +55,14 @@ impl Served {
             Self::Call(result) => result.success,
         }
     }
+
+    /// It succeeded so far, and a validator that it started is still running.
+    pub fn has_handed_off(&self) -> bool {
+        match self {
+            Self::Cell(result) => result.success && result.output.verdict == Verdict::Pending,
+            Self::Call(result) => result.success && result.output["execution_state"] == "pending",
+        }
+    }
 }
 
 impl Runtime {
@@ -62,7 +70,9 @@ impl Runtime {
     pub(crate) async fn serve(&self, tool: &str, arguments: Value, caller: Caller) -> Served {
         let Some(mode) = mode_of(tool) else { return Served::Call(self.call_as(tool, arguments, caller).await) };
         Served::Cell(Box::new(match self.request_from(mode, &arguments) {
-            Ok(request) => self.run_as(request, Caller { may_resend: true, ..caller }).await,
+            Ok(request) => {
+                self.run_as(Request { handoff: caller.handoff, ..request }, Caller { may_resend: true, ..caller }).await
+            }
             Err(problem) => CellResult::invalid_request(format!("bad arguments for {tool}: {problem}")),
         }))
     }

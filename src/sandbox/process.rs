@@ -11,9 +11,10 @@ use std::process::{Child, ExitStatus};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::protocol::{Blueprint, End, MAX_LEVEL_VARIABLE, Offer, Start, receive, send};
+use super::protocol::{Blueprint, End, MAX_LEVEL_VARIABLE, Offer, Offered, Start, receive, send};
 use super::{Protection, at};
 use crate::base::helper::Role;
+use crate::base::naming_process_limit;
 
 pub struct Streams {
     pub stdin: Stdio,
@@ -50,11 +51,11 @@ impl Keeper {
                 Ok(fcntl_setfd(&theirs, FdFlags::empty())?)
             });
         }
-        Ok(Self { socket, process: command.spawn().map_err(at(executable))? })
+        Ok(Self { socket, process: command.spawn().map_err(naming_process_limit).map_err(at(executable))? })
     }
 
     pub fn offer(&self) -> io::Result<Offer> {
-        receive(&self.socket).map_err(vanished)
+        receive::<Offered>(&self.socket).map_err(vanished)?.map_err(io::Error::other)
     }
 
     pub fn run(self, plan: &Blueprint, report: Protection) -> Result<Confined, NotStarted> {

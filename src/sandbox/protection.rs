@@ -1,5 +1,6 @@
 //! The level in force, in words.
 
+use std::io;
 use std::process::Stdio;
 use std::sync::OnceLock;
 
@@ -25,18 +26,14 @@ pub struct Protection {
 }
 
 /// Asks a keeper what it can enforce. The answer holds for the life of this process.
-pub fn protection(executable: &Path) -> Protection {
+pub fn protection(executable: &Path) -> io::Result<Protection> {
     static PROBED: OnceLock<Protection> = OnceLock::new();
     if let Some(report) = PROBED.get() {
-        return report.clone();
+        return Ok(report.clone());
     }
     let streams = Streams { stdin: Stdio::null(), stdout: Stdio::null(), stderr: Stdio::null() };
-    match Keeper::start(executable, None, streams).and_then(|keeper| keeper.offer()) {
-        Ok(offer) => PROBED.get_or_init(|| Protection::of(&offer)).clone(),
-        Err(error) => {
-            Protection::of(&Offer { obstacle: Some(Obstacle::Keeper(error.to_string())), ..Offer::default() })
-        }
-    }
+    let offer = Keeper::start(executable, None, streams)?.offer()?;
+    Ok(PROBED.get_or_init(|| Protection::of(&offer)).clone())
 }
 
 impl Protection {
@@ -84,7 +81,6 @@ fn remedy(obstacle: &Obstacle) -> String {
              seccomp=unconfined, apparmor=unconfined and systempaths=unconfined."
         ),
         Obstacle::Platform => "Run cellgate on Linux, for example in a virtual machine.".into(),
-        Obstacle::Keeper(cause) => format!("Make sure that cellgate's executable can be started again ({cause})."),
     }
 }
 

@@ -19,6 +19,9 @@ use crate::config::SandboxLevel;
 /// Caps the level, for tests and diagnosis.
 pub const MAX_LEVEL_VARIABLE: &str = "CELLGATE_SANDBOX_MAX";
 
+/// An error says why the keeper can do nothing at all.
+pub type Offered = Result<Offer, String>;
+
 /// What this machine can enforce.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Offer {
@@ -35,7 +38,6 @@ pub enum Obstacle {
     Capped,
     Namespaces(String),
     Platform,
-    Keeper(String),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use checkout::restore;
-pub use freshness::{judge, rejudge};
+pub use freshness::{fixtures_digest, has_changed_since, judge, rejudge};
 pub use frozen::Frozen;
 pub use scratch::Scratch;
 pub use store::{BlobSet, adopt, missing_blobs};
@@ -29,7 +29,7 @@ pub use store::{BlobSet, adopt, missing_blobs};
 use crate::base::{Area, Claim, SnapshotId, StateFolder, remove};
 use crate::journal::JournalError;
 use crate::project::Project;
-use crate::workspace::Workspace;
+use crate::workspace::{Source, Workspace};
 use crate::writes::{GiveUp, WriteLock};
 use scan::Scan;
 
@@ -70,8 +70,16 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> SnapshotError {
 
 /// Stores the workspace as it is now, and gives the snapshot's id. It waits for the write lock.
 pub fn take(project: &Project, give_up: GiveUp) -> Result<SnapshotId> {
+    take_listed(project, give_up).map(|(id, _)| id)
+}
+
+/// [`take`], with the listing that it went by.
+pub fn take_listed(project: &Project, give_up: GiveUp) -> Result<(SnapshotId, Source)> {
     let _lock = WriteLock::wait(project, give_up).map_err(at(project.state.path()))?.ok_or(SnapshotError::Busy)?;
-    let attempt = || store::store(project, &project.workspace, &Scan::of_source(project)?);
+    let attempt = || {
+        let (scan, source) = Scan::of_source(project)?;
+        Ok((store::store(project, &project.workspace, &scan)?, source))
+    };
     for _ in 1..ATTEMPTS {
         match attempt() {
             // The cache may be what is wrong.
@@ -85,11 +93,6 @@ pub fn take(project: &Project, give_up: GiveUp) -> Result<SnapshotId> {
 /// Stores a dry run's private copy.
 pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<SnapshotId> {
     store::store(project, copy, &Scan::of_copy(copy, &stat_cache::path_for_copies(project))?)
-}
-
-/// The id that a snapshot of the workspace would have now. No content is stored.
-pub fn digest(project: &Project) -> Result<String> {
-    Ok(Scan::of_source(project)?.root.to_string())
 }
 
 /// Removes the copies of processes that died, and the copies and caches that have gone `unused_for` that long.

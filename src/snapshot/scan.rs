@@ -11,7 +11,7 @@ use super::stat_cache::{self, Facts, StatCache};
 use super::tree::{self, CHUNK_BYTES, Hash, Node, NodeKind};
 use super::{Result, SnapshotError, at};
 use crate::project::Project;
-use crate::workspace::{Entry, Listing, Workspace, is_hidden};
+use crate::workspace::{Entry, Source, Workspace, is_hidden};
 
 pub struct Scan {
     pub root: Hash,
@@ -19,16 +19,20 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn of_source(project: &Project) -> Result<Self> {
+    /// Also gives the listing that it went by.
+    pub fn of_source(project: &Project) -> Result<(Self, Source)> {
         let cache_path = stat_cache::path(project);
         let mut cache = StatCache::open(&cache_path);
-        let Listing { entries, gaps } = project.source().map_err(at(project.workspace.root()))?.files;
-        if let Some(gap) = gaps.into_iter().next() {
-            return Err(SnapshotError::Incomplete(gap));
+        let source = project.source().map_err(at(project.workspace.root()))?;
+        if let Some(cause) = &source.around.unknown_tracking {
+            return Err(at(project.workspace.root())(io::Error::other(cause.clone())));
         }
-        let scan = Self::of(&project.workspace, &entries, &mut cache)?;
+        if let Some(gap) = source.files.gaps.first() {
+            return Err(SnapshotError::Incomplete(gap.clone()));
+        }
+        let scan = Self::of(&project.workspace, &source.files.entries, &mut cache)?;
         cache.save(&cache_path);
-        Ok(scan)
+        Ok((scan, source))
     }
 
     /// A private copy holds nothing but source and edits, so no ignore rule applies to it.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::checkout::{Links, Restored, check_out};
 use super::tree::Hash;
 use super::{Result, at};
-use crate::base::{Area, StateFolder, lock_file, remove};
+use crate::base::{Area, StateFolder, boot_id, lock_file, remove};
 use crate::journal::Journal;
 
 /// Names the snapshot that the copy holds, and the boot in which that was written.
@@ -62,7 +62,7 @@ impl Slot {
     pub fn lay_out(&self, journal: &Journal, snapshot: Hash, tree: &Path) -> Result<Option<Restored>> {
         // Files are not synced, so what an earlier boot wrote is not believed.
         let held = fs::read_to_string(self.folder.join(HOLDS)).ok();
-        let held = held.and_then(|text| Hash::parse(text.strip_suffix(&boot_id())?.as_bytes()).ok());
+        let held = held.and_then(|text| Hash::parse(text.strip_suffix(boot_id())?.trim_end().as_bytes()).ok());
         self.disown().map_err(at(&self.folder))?;
         let update = held.and_then(|old| check_out(journal, Some(old), snapshot, tree, Links::All).ok());
         if update.is_none() {
@@ -74,16 +74,12 @@ impl Slot {
 
     /// Says that the copy holds `snapshot`. If this is lost, the next user only takes longer.
     pub fn vouch(&self, snapshot: Hash) {
-        let _ = fs::write(self.folder.join(HOLDS), format!("{snapshot}{}", boot_id()));
+        let _ = fs::write(self.folder.join(HOLDS), format!("{snapshot} {}", boot_id()));
     }
 
     pub fn disown(&self) -> io::Result<()> {
         remove(&self.folder.join(HOLDS))
     }
-}
-
-fn boot_id() -> String {
-    format!(" {}", fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default())
 }
 
 pub fn sweep(state: &StateFolder, unused_for: Duration) {

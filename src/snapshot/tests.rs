@@ -8,6 +8,10 @@ use super::checkout::Restored;
 use super::tree::{CHUNK_BYTES, Hash, Node, NodeKind, encode};
 use super::*;
 
+fn digest(project: &Project) -> Result<String> {
+    Ok(Scan::of_source(project)?.0.root.to_string())
+}
+
 struct Bench {
     folder: TempDir,
     project: Project,

@@ -1,6 +1,7 @@
 //! Opening a store. No error here repeats a URL, since a bad one may hold a password.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use object_store::aws::AmazonS3Builder;
@@ -44,7 +45,8 @@ impl Store {
         if let Err(error) = made.and_then(|()| std::fs::read_dir(&folder)) {
             return refuse(format!("cannot use the folder {} as a store: {error}", folder.display()));
         }
-        Ok(Self { objects: Box::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true)) })
+        let objects = Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true));
+        Ok(Self { uploads: objects.clone(), objects })
     }
 
     fn bucket(url: &Url, endpoint: Option<&str>) -> Result<Self, StoreError> {
@@ -70,10 +72,10 @@ impl Store {
         // It fails only if a provider is installed already.
         #[expect(deprecated, reason = "the provider with post-quantum key exchange is a far larger C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let options = ClientOptions::new().with_timeout(LONGEST_REQUEST).with_read_timeout(SILENCE);
         let is_plain = endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
+        let options = ClientOptions::new().with_timeout(LONGEST_REQUEST);
+        let options = options.with_allow_http(is_plain).with_no_system_certificates(is_plain);
         let mut builder = AmazonS3Builder::new()
-            .with_client_options(options.with_allow_http(is_plain).with_no_system_certificates(is_plain))
             .with_retry(RetryConfig { max_retries: RETRIES, ..RetryConfig::default() })
             .with_bucket_name(bucket)
             .with_region(region)
@@ -85,7 +87,14 @@ impl Store {
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint);
         }
-        Ok(Self { objects: Box::new(PrefixStore::new(builder.build()?, prefix)) })
+        let client = |options| {
+            builder
+                .clone()
+                .with_client_options(options)
+                .build()
+                .map(|it| Arc::new(PrefixStore::new(it, prefix.clone())))
+        };
+        Ok(Self { objects: client(options.clone().with_read_timeout(SILENCE))?, uploads: client(options)? })
     }
 }
 

@@ -8,6 +8,8 @@ mod location;
 mod pull;
 mod push;
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
@@ -28,7 +30,9 @@ const MAX_OBJECT_BYTES: u64 = 1_000_000_000;
 const MAX_ENTRY_BYTES: u64 = 64 << 10;
 
 pub struct Store {
-    objects: Box<dyn ObjectStore>,
+    objects: Arc<dyn ObjectStore>,
+    /// The same store, with no limit on silence: a server says nothing until it has the whole of an upload.
+    uploads: Arc<dyn ObjectStore>,
 }
 
 #[derive(Debug, thiserror::Error)]

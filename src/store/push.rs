@@ -42,7 +42,7 @@ impl Store {
         self.send(&hash, text).await?.into_iter().for_each(|bytes| moved.add(bytes));
         let (cell_id, started_at_ms) = (header.cell_id.to_string(), header.started_at_ms);
         let entry = Catalogued { version: VERSION, cell_id, started_at_ms, verdict: output.verdict, recording: hash };
-        self.objects.put(&entry_path(&entry.cell_id), format!("{:#}\n", serde_json::json!(entry)).into()).await?;
+        self.uploads.put(&entry_path(&entry.cell_id), format!("{:#}\n", serde_json::json!(entry)).into()).await?;
         Ok(moved)
     }
 
@@ -67,7 +67,7 @@ impl Store {
             Ok(_) | Err(object_store::Error::NotFound { .. } | object_store::Error::PermissionDenied { .. }) => {}
             Err(error) => return Err(error.into()),
         }
-        self.objects.put(&path, bytes.into()).await?;
+        self.uploads.put(&path, bytes.into()).await?;
         Ok(Some(size))
     }
 }

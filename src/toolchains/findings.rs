@@ -76,6 +76,12 @@ pub struct Tally {
     pub findings: Findings,
     /// Every distinct warning, listed or not.
     pub warnings: u64,
+    /// The line in which a program said that it had been given nothing to check.
+    #[serde(skip)]
+    pub found_nothing: Option<String>,
+    /// How many of the passes are whole files in which no test was named.
+    #[serde(skip)]
+    pub bare_files: u64,
 }
 
 impl Tally {

@@ -20,6 +20,14 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A command that belongs to no toolchain may run anything, and so may a package's script.
+    pub fn may_run_make(&self) -> bool {
+        let may = |step: &Invocation| {
+            step.toolchain.is_none_or(|it| !it.marks.last_resorts.is_empty() || it.name == super::node::TOOLCHAIN.name)
+        };
+        self.steps.iter().any(may)
+    }
+
     pub fn summary(&self) -> String {
         let commands = self.steps.iter().map(Invocation::command_line).collect::<Vec<_>>().join(" && ");
         let folder = self.steps.iter().map(|step| &step.folder).find(|folder| !folder.as_os_str().is_empty());
@@ -98,6 +106,8 @@ pub enum PlanError {
     ProgramMissing { program: String, remedy: String },
     #[error("{0}")]
     Unsupported(String),
+    #[error("there is no *.{extension} file in `{path}`, so nothing would be checked; mend `scope` or `cwd`")]
+    EmptyScope { path: String, extension: String },
     #[error("cannot read {path}: {cause}")]
     Manifest { path: PathBuf, cause: String },
 }
@@ -110,6 +120,7 @@ impl PlanError {
             Self::Ambiguous { .. } => "ambiguous_project",
             Self::ProgramMissing { .. } => "program_not_found",
             Self::Unsupported(_) => "unsupported_action",
+            Self::EmptyScope { .. } => "empty_scope",
             Self::Manifest { .. } => "invalid_manifest",
         }
     }
@@ -193,7 +204,7 @@ impl Planner<'_> {
         step.toolchain = Toolchain::of_program(program);
         step.timeout_secs = validator.timeout_secs.unwrap_or(step.timeout_secs);
         if name == "test" || self.selection.min_tests.is_some() && !matches!(name, "check" | "format_check") {
-            step.tests = self.selection.demand(TestDemand::Any);
+            step.tests = self.selection.demand(TestDemand::AsConfigured);
         }
         Ok(step)
     }

@@ -30,6 +30,10 @@ pub struct Invocation {
     /// Whose dependencies it needs, and whose version is recorded.
     pub toolchain: Option<&'static Toolchain>,
     pub tests: TestDemand,
+    /// Its tests are picked by name.
+    pub is_filtered: bool,
+    /// cellgate chose what it checks, so it fails if that is nothing.
+    pub needs_subject: bool,
     pub exit_code_for_no_tests: Option<i32>,
     /// The JUnit report that it writes, or a folder of them, from the workspace.
     pub junit: Option<String>,
@@ -45,6 +49,8 @@ pub enum TestDemand {
     AtLeast(u64),
     /// One or more, unless the runner is one whose output cannot be counted.
     SomeIfCountable,
+    /// Any number, with a warning if it is known to be none.
+    AsConfigured,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +77,8 @@ impl Invocation {
             toolchain: None,
             may_widen: false,
             unshown: Vec::new(),
+            is_filtered: false,
+            needs_subject: false,
             exit_code_for_no_tests: None,
             tests: TestDemand::Any,
             junit: None,
@@ -93,6 +101,16 @@ impl Invocation {
         words.map(quote).collect::<Vec<_>>().join(" ")
     }
 
+    /// `node --test` counts a file as a pass when no test in it ran. That is a test only where there is no other kind.
+    pub fn without_empty_files(&self, mut report: Tally) -> Tally {
+        if let Some(tests) = &mut report.findings.test_summary
+            && (self.is_filtered || tests.executed().saturating_add(tests.ignored) > report.bare_files)
+        {
+            tests.passed = tests.passed.saturating_sub(report.bare_files);
+        }
+        report
+    }
+
     pub fn judge(&self, exit_code: i32, report: &Tally) -> Judgement {
         let found_none = self.exit_code_for_no_tests == Some(exit_code);
         // gofmt lists the files that it would change, and still exits 0.
@@ -104,6 +122,9 @@ impl Invocation {
                 Some(headline) => format!("{ending}: {headline}"),
                 None => ending,
             });
+        }
+        if let Some(line) = report.found_nothing.as_ref().filter(|_| self.needs_subject) {
+            return Judgement::Failed(format!("had nothing to check ({line}); mend the scope, or the tool's settings"));
         }
         let executed = report.findings.test_summary.map(|tests| tests.executed());
         match (self.tests, executed) {
@@ -117,6 +138,9 @@ impl Invocation {
                 "executed {} of the {least} tests that min_tests asks for",
                 executed.unwrap_or(0)
             )),
+            (TestDemand::AsConfigured, Some(0)) => {
+                Judgement::Passed { caveat: Some("the configured `test` command passed, but it executed no test") }
+            }
             _ => Judgement::Passed { caveat: None },
         }
     }

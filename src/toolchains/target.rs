@@ -63,6 +63,20 @@ impl Target<'_> {
         Ok(())
     }
 
+    /// Fails unless each of `paths`, or else the project, holds a file with one of `extensions`.
+    pub fn expect_files(&self, paths: &[String], extensions: &[&str]) -> Result<(), PlanError> {
+        let is_read = |path: &Path| path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known));
+        let holds_one = |path: &&str| {
+            let found = ignore::WalkBuilder::new(self.path(path)).standard_filters(false).build().flatten();
+            // A file that is named is read whatever it is called.
+            self.path(path).is_file() || found.into_iter().any(|it| is_read(it.path()))
+        };
+        match paths.iter().map(String::as_str).chain(paths.is_empty().then_some(".")).find(|it| !holds_one(it)) {
+            Some(path) => Err(PlanError::EmptyScope { path: path.into(), extension: extensions[0].into() }),
+            None => Ok(()),
+        }
+    }
+
     /// The selected packages, for an adapter whose packages are folders of the project.
     pub fn package_folders(&self) -> Result<Vec<String>, PlanError> {
         let folder = |package: &str| {
@@ -120,11 +134,14 @@ pub fn steps(toolchain: &'static Toolchain, action: Action, target: &Target) -> 
     if !target.site.folder.as_os_str().is_empty() {
         validator += &format!(" in {}", target.site.folder.display());
     }
-    let label = |step| Invocation {
+    let label = |step: Invocation| Invocation {
         toolchain: Some(toolchain),
         validator: validator.clone(),
         selection: target.selection.describe(action),
         may_widen: target.selection.may_widen(),
+        is_filtered: target.selection.filter.is_some(),
+        // A project's own script may run a tool that has nothing to do, beside others that have.
+        needs_subject: step.needs_subject || !target.selection.packages.is_empty(),
         ..step
     };
     Ok((toolchain.steps)(action, target)?.into_iter().map(label).collect())

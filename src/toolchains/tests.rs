@@ -42,6 +42,7 @@ fn the_nearest_manifest_chooses_the_commands() {
         ("Cargo.toml", ""),
         ("docs/requirements.txt", ""),
         ("py/pyproject.toml", ""),
+        ("py/pkg/a.py", ""),
         ("py/.venv/bin/ruff", ""),
         ("py/.venv/bin/pytest", ""),
         ("py/.venv/bin/python", ""),
@@ -89,7 +90,7 @@ fn the_nearest_manifest_chooses_the_commands() {
 
 #[test]
 fn a_selection_becomes_arguments_and_stays_inside_the_project() {
-    let files = [("Cargo.toml", ""), ("py/setup.py", ""), ("py/venv/bin/ruff", "")];
+    let files = [("Cargo.toml", ""), ("py/setup.py", ""), ("py/core/a.py", ""), ("py/venv/bin/ruff", "")];
     let selecting = |package: &str| Selection {
         packages: vec![package.to_owned().try_into().unwrap()],
         features: vec!["a b".to_owned().try_into().unwrap()],

@@ -53,6 +53,8 @@ pub struct Dialect {
     /// Gets the prefix that names of packages have in the output.
     pub parsers: fn(Option<&str>) -> Vec<Box<dyn Parser>>,
     pub uses_stderr: bool,
+    /// How a line starts, and what else it holds, when a program was given nothing to check and still exits 0.
+    pub signs_of_nothing: &'static [(&'static str, &'static str)],
     /// Reads a line of stdout that is meant for programs, and gives `None` for any other.
     pub message: fn(&str, &mut Collector) -> Option<Message>,
 }
@@ -88,6 +90,10 @@ pub struct Needs {
     /// `VARIABLE=FOLDER`, for a cache that each workspace has to itself. An entry forged in the user's own cache
     /// would end up in their other builds.
     pub own_caches: &'static str,
+    /// `FILE=LINE`, for a file in such a cache that keeps it from answering for a run.
+    pub cache_settings: &'static str,
+    /// Programs that judge what to build by modification times alone.
+    pub builders_by_time: &'static str,
     /// Folders in a project that hold its installed packages.
     pub package_folders: &'static str,
     /// A folder that holds one of these is such a folder too.
@@ -117,6 +123,8 @@ impl Needs {
         settings: "",
         offline_settings: "",
         own_caches: "",
+        cache_settings: "",
+        builders_by_time: "",
         package_folders: "",
         package_folder_marks: "",
         package_groups: "",

@@ -2,6 +2,7 @@
 
 mod connection;
 mod http;
+mod integers;
 mod process;
 mod secrets;
 mod server;

@@ -40,7 +40,7 @@ impl Process {
         command.args(arguments).current_dir(root).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env_clear().envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))));
         // In a group of its own, Ctrl-C at the terminal does not cut a call off before the drain.
-        let mut child = command.process_group(0).spawn()?;
+        let mut child = command.process_group(0).spawn().map_err(crate::base::naming_process_limit)?;
         let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::ErrorKind::BrokenPipe.into());

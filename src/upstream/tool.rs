@@ -9,10 +9,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::connection::{Connection, explain};
-use super::http;
 use super::server::Server;
-use crate::base::{nearest, shorten};
+use super::{http, integers};
+use crate::base::{json_text, nearest, shorten};
 use crate::cell::{ChildFailureKind, Class};
+use crate::project::stray_rule;
 use crate::tools::{Answer, Call, Callable, Fact, Place, Reply, Spec, Started, parse_arguments};
 
 /// A crash, or a gateway's lost connection or timeout: errors that do not say how the call ended.
@@ -38,6 +39,9 @@ struct ServerOutput {
     content: Vec<Value>,
     #[serde(rename = "structuredContent", skip_serializing_if = "Option::is_none")]
     structured: Option<Value>,
+    /// `structuredContent`, or else the one text parsed as JSON. A very large integer is a string of digits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
 }
 
 #[derive(JsonSchema)]
@@ -70,14 +74,24 @@ impl RemoteTool {
         tool
     }
 
-    async fn call(&self, arguments: &str, call: &Call) -> Answer<ServerOutput> {
-        let arguments = match parse_arguments(arguments) {
-            Ok(arguments) => arguments,
-            Err(problem) => {
-                let message = format!("bad arguments for {}: {problem}", shorten(&self.spec.name, 200));
-                return Answer::rejected(ChildFailureKind::InvalidArguments, message);
-            }
+    async fn call(&self, written: &str, call: &Call) -> Answer<ServerOutput> {
+        let invalid = |problem| {
+            let message = format!("bad arguments for {}: {problem}", shorten(&self.spec.name, 200));
+            Answer::rejected(ChildFailureKind::InvalidArguments, message)
         };
+        let arguments = match parse_arguments::<JsonObject>(written) {
+            Ok(arguments) => Value::Object(arguments),
+            Err(problem) => return invalid(problem),
+        };
+        let doubt = integers::find_rounded(&arguments).filter(|_| call.context.is_scripted).map(|number| {
+            format!(
+                "{number} is too large for a script's numbers, and may have been rounded; \
+                 pass it as a string of digits, as `output.data` gives it"
+            )
+        });
+        if let Some(problem) = doubt.clone().filter(|_| self.spec.class.is_effect()) {
+            return invalid(problem);
+        }
         // A session over HTTP can expire unseen. Finding that out with a mutation would leave it unknown.
         let is_risky = self.server.url.is_some() && self.spec.class.is_effect();
         let connected = tokio::select! {
@@ -87,11 +101,35 @@ impl RemoteTool {
             }
             connected = self.server.connect(|connection| is_risky || !self.is_on(connection)) => connected,
         };
-        match connected {
-            Ok(connection) if self.is_on(&connection) => self.send(&connection, arguments).await,
-            Ok(connection) => Answer::rejected(ChildFailureKind::ToolNotAdmitted, self.why_not_on(&connection)),
-            Err(reason) => Answer::not_started("server_unavailable", reason),
+        let connection = match connected {
+            Ok(connection) if self.is_on(&connection) => connection,
+            Ok(connection) => return Answer::rejected(ChildFailureKind::ToolNotAdmitted, self.why_not_on(&connection)),
+            Err(reason) => return Answer::not_started("server_unavailable", reason),
+        };
+        if let Some(warning) = self.stray_rule(&connection, call).filter(|_| self.spec.class.is_effect())
+            && let Err(held) = call.context.clear_call(&self.spec.name, written, true)
+        {
+            return Answer::held(held).warning(warning);
         }
+        let answer = self.send(&connection, self.with_exact_integers(arguments, &connection)).await;
+        doubt.into_iter().fold(answer, Answer::warning)
+    }
+
+    /// A warning, if an approval rule for this server names none of its mutations.
+    fn stray_rule(&self, connection: &Connection, call: &Call) -> Option<String> {
+        let (server, tools) = (&self.server, connection.tools());
+        let mutations = tools.iter().filter(|tool| !server.config.read_only.iter().any(|it| *it == tool.name));
+        let mutations: Vec<_> = mutations.map(|tool| format!("{}.{}", server.name, tool.name)).collect();
+        let rules = call.context.project.config.approval.tools.iter();
+        let rules = rules.filter(|rule| rule.split_once('.').is_some_and(|(name, _)| name == server.name));
+        stray_rule(rules, &mutations.iter().map(String::as_str).collect::<Vec<_>>()).map(|it| server.quote(&it))
+    }
+
+    fn with_exact_integers(&self, mut arguments: Value, connection: &Connection) -> JsonObject {
+        if let Some(listed) = connection.tools().iter().find(|tool| tool.name == self.name) {
+            integers::to_numbers(&mut arguments, &JsonObject::clone(&listed.input_schema).into());
+        }
+        arguments.as_object_mut().map(std::mem::take).unwrap_or_default()
     }
 
     async fn send(&self, connection: &Connection, arguments: JsonObject) -> Answer<ServerOutput> {
@@ -135,10 +173,14 @@ impl RemoteTool {
 
     fn completed(&self, result: CallToolResult) -> Answer<ServerOutput> {
         let secrets = &self.server.secrets;
-        let output = ServerOutput {
-            content: result.content.iter().map(|block| secrets.redact_json(json!(block))).collect(),
-            structured: result.structured_content.map(|structured| secrets.redact_json(structured)),
+        let content: Vec<_> = result.content.iter().map(|block| secrets.redact_json(json!(block))).collect();
+        let mut structured = result.structured_content.map(|structured| secrets.redact_json(structured));
+        let mut parsed = match &content[..] {
+            [only] if structured.is_none() => only["text"].as_str().and_then(json_text::parse),
+            _ => None,
         };
+        structured.iter_mut().chain(&mut parsed).for_each(integers::to_strings);
+        let output = ServerOutput { content, data: structured.clone().or(parsed), structured };
         if result.is_error != Some(true) {
             return Answer::new(output, self.fact(Some(true)));
         }
@@ -189,6 +231,7 @@ impl Callable for RemoteTool {
             // Its references start from its own root, so its definitions move to the new one.
             let mut output = reply["$defs"]["ServerOutput"].take();
             output["properties"]["structuredContent"] = structure.clone();
+            output["properties"]["data"] = structure.clone();
             reply["properties"]["output"] = output;
             for keyword in ["$defs", "definitions"] {
                 for (name, definition) in structure[keyword].as_object().into_iter().flatten() {

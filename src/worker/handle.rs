@@ -94,8 +94,7 @@ impl Worker {
                 read = self.incoming.read_buf(&mut self.received) => matches!(read, Ok(1..)),
             };
             if !alive {
-                let reason = "The script's process ended without a result. The system may have killed it.";
-                return Err(Death::Crashed(reason.to_owned()));
+                return Err(Death::Vanished);
             }
         }
     }

@@ -15,7 +15,7 @@ use tokio::process::{Child, Command};
 use super::handle::{Origin, Worker, watch_copy};
 use super::process::{Pipes, fork_server};
 use crate::base::helper::Role;
-use crate::base::lock;
+use crate::base::{lock, naming_process_limit};
 
 /// A program that says nothing for this long is taken not to be a helper.
 const START_TIMEOUT: Duration = Duration::from_secs(20);
@@ -106,7 +106,7 @@ impl Pool {
         let mut command = Command::from(command);
         // In a group of its own, the terminal's Ctrl-C does not reach it: the host decides.
         connect(command.env_clear().process_group(0));
-        command.spawn().map_err(|error| {
+        command.spawn().map_err(naming_process_limit).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot start the worker {}: {error}", self.executable.display()))
         })
     }

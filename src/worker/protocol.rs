@@ -97,6 +97,8 @@ pub enum Death {
         bytes: u64,
         allowed: u64,
     },
+    /// It was killed from outside, at a moment that its script does not decide.
+    Vanished,
     /// Anything else, as a sentence for the script's author.
     Crashed(String),
 }

@@ -5,6 +5,7 @@ use std::io;
 
 use sha2::{Digest, Sha256};
 
+use super::belongings::Belongings;
 use super::paths::split;
 use super::{Form, Stamp, Workspace};
 use crate::base::hex;
@@ -29,6 +30,8 @@ pub struct Batch {
     pub removed_folders: Vec<String>,
     /// The bytes of each side of each file, by hash.
     pub contents: HashMap<String, Vec<u8>>,
+    /// Of each file that is deleted or brought back, by path.
+    pub belongings: HashMap<String, Belongings>,
 }
 
 impl Batch {
@@ -77,7 +80,15 @@ impl Batch {
         let turn = |file: FileChange| FileChange { old: file.new, new: file.old, ..file };
         let files: Vec<_> = self.files.into_iter().map(turn).collect();
         let made_folders = workspace.missing_folders(&files);
-        Self { files, made_folders, removed_folders: self.made_folders, contents: self.contents }
+        Self { files, made_folders, removed_folders: self.made_folders, ..self }.with_belongings(workspace)
+    }
+
+    /// Notes whose each deleted file is, so that an undo can give it back.
+    pub(super) fn with_belongings(mut self, workspace: &Workspace) -> Self {
+        for file in self.files.iter().filter(|it| it.new.is_none() && it.counterpart.is_none()) {
+            self.belongings.extend(workspace.belongings(&file.path).map(|it| (file.path.clone(), it)));
+        }
+        self
     }
 }
 

@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
-use super::{Batch, Document, FileChange, Stamp};
+use super::{Batch, Document, FileChange, Stamp, hunks};
 
 /// After this long a diff stops seeking the shortest form. It is still correct.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -73,14 +72,12 @@ impl Batch {
 pub fn unified(path: &str, old: Option<&[u8]>, new: Option<&[u8]>, deadline: Instant) -> String {
     let name = |prefix, side: Option<&[u8]>| side.map_or("/dev/null".into(), |_| label(prefix, path));
     let (old_name, new_name) = (name("a/", old), name("b/", new));
-    let [Some(old), Some(new)] = [old, new].map(|side| Document::decode(side.unwrap_or_default())) else {
+    let [Some(old), Some(new)] = [old, new].map(|side| Document::decode_despite_nul(side.unwrap_or_default())) else {
         return format!("Binary files {old_name} and {new_name} differ\n");
     };
-    let (old, new) = (old.text(), new.text());
-    // Only LF ends a line, as in a read; the library's own splitting also ends one at a lone CR.
-    let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::configure().deadline(deadline).newline_terminated(true).diff_slices(&old, &new);
-    format!("--- {old_name}\n+++ {new_name}\n{}", diff.unified_diff())
+    let mut diff = format!("--- {old_name}\n+++ {new_name}\n");
+    hunks::append(&mut diff, &old.text(), &new.text(), deadline);
+    diff
 }
 
 /// A name with a line end or an escape in it must not pass for more of the diff.

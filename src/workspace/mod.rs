@@ -4,12 +4,14 @@
 //! that is swapped in during a call can make it fail but cannot lead it outside.
 
 mod batch;
+mod belongings;
 mod content;
 pub mod diff;
 pub mod edit;
 pub mod git;
 mod globs;
 mod handles;
+mod hunks;
 mod paths;
 pub mod plan;
 mod refusal;
@@ -21,6 +23,7 @@ pub mod transaction;
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
@@ -65,6 +68,18 @@ impl Workspace {
     /// The folder's canonical path.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Files are opened from a handle, and programs go by the path. Fails once those lead to different folders.
+    pub fn expect_in_place(&self) -> io::Result<()> {
+        let identity = |it: std::fs::Metadata| (it.dev(), it.ino());
+        if self.root.metadata().map(identity).ok() == Some(identity(self.handle.metadata()?)) {
+            return Ok(());
+        }
+        Err(io::Error::other(format!(
+            "the workspace {} has been moved, deleted or replaced since this process opened it; restart the server",
+            self.root.display()
+        )))
     }
 
     /// Whether no cell may change the path `relative`.

@@ -161,7 +161,7 @@ impl Workspace {
         let mut batch = Batch::default();
         let outcomes = steps.into_iter().map(|step| step.add_to(&mut batch)).collect();
         batch.made_folders = self.missing_folders(&batch.files);
-        (batch, outcomes)
+        (batch.with_belongings(self), outcomes)
     }
 }
 

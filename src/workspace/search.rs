@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 
-use super::{Document, Encoding, Workspace};
+use super::{Document, Workspace};
+use crate::base::{Beside, beside};
 
-/// This much of a file is read first, so that a large binary one is not read whole.
+/// Most files fit in one read of this size.
 const HEAD_BYTES: usize = 64 << 10;
 const MAX_THREADS: usize = 12;
 const FILES_PER_THREAD: usize = 32;
@@ -91,19 +92,16 @@ impl Workspace {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = files.len().div_ceil(FILES_PER_THREAD).min(cores).min(MAX_THREADS);
         let mut found = std::thread::scope(|scope| {
-            let start = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let others: Vec<_> = (1..threads).filter_map(start).collect();
+            let others: Vec<_> = (1..threads).map(|_| beside(scope, work)).collect();
             let mut found = work();
-            for other in others {
-                found.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
+            found.extend(others.into_iter().flat_map(Beside::finish));
             found
         });
         found.sort_unstable_by_key(|(index, _)| *index);
         found
     }
 
-    /// Reads `path` into the start of `buffer` and gives its length, which is 0 for a binary file.
+    /// Reads `path` into the start of `buffer` and gives its length.
     fn load(&self, path: &Path, buffer: &mut Vec<u8>) -> io::Result<usize> {
         let (mut file, mut length) = (self.open_file(path)?, 0);
         let limit = usize::try_from(self.limits.file_bytes).unwrap_or(usize::MAX);
@@ -116,10 +114,6 @@ impl Workspace {
                 0 => return Ok(length),
                 read => read,
             };
-            if length == 0 && !Encoding::of(&buffer[..read]).is_utf16() && memchr::memchr(0, &buffer[..read]).is_some()
-            {
-                return Ok(0);
-            }
             length += read;
             if length > limit || (length == HEAD_BYTES && file.metadata()?.len() > self.limits.file_bytes) {
                 return Err(io::Error::other("it is larger than limits.file_bytes"));
@@ -129,7 +123,14 @@ impl Workspace {
 }
 
 fn search_bytes(searcher: &mut Searcher, pattern: &Pattern, bytes: &[u8], into: &mut impl Collector) -> io::Result<()> {
-    let Some(document) = Document::decode(bytes) else { return Ok(()) };
+    let Some(document) = Document::decode(bytes) else {
+        // Without its NULs, UTF-16 that has no BOM matches too.
+        let matches = |bytes: &[u8]| grep_matcher::Matcher::is_match(&pattern.0, bytes).unwrap_or(true);
+        if matches(bytes) || matches(&bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>()) {
+            return Err(io::Error::other("it matches, but has a NUL or is otherwise binary, so no line is shown"));
+        }
+        return Ok(());
+    };
     let text = document.text();
     searcher.search_slice(&pattern.0, text.as_bytes(), Feeder { text: &text, pattern, into })
 }

@@ -23,10 +23,6 @@ impl Encoding {
             _ => Self::Utf8,
         }
     }
-
-    pub fn is_utf16(self) -> bool {
-        matches!(self, Self::Utf16Le | Self::Utf16Be)
-    }
 }
 
 pub struct Document<'a> {
@@ -40,6 +36,15 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// `None` for a binary file: one that holds a NUL character, or UTF-16 that is malformed.
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
+        Self::decode_any(bytes).filter(|it| memchr(0, &it.body).is_none())
+    }
+
+    /// For showing a change, in which one NUL must not hide the text around it.
+    pub fn decode_despite_nul(bytes: &'a [u8]) -> Option<Self> {
+        Self::decode_any(bytes).filter(|it| memchr(0, &it.body).is_none() || !it.is_lossy())
+    }
+
+    fn decode_any(bytes: &'a [u8]) -> Option<Self> {
         let encoding = Encoding::of(bytes);
         let body = match encoding {
             Encoding::Utf8 => Cow::Borrowed(bytes),
@@ -47,7 +52,7 @@ impl<'a> Document<'a> {
             Encoding::Utf16Le => Cow::Owned(from_utf16(&bytes[2..], u16::from_le_bytes)?),
             Encoding::Utf16Be => Cow::Owned(from_utf16(&bytes[2..], u16::from_be_bytes)?),
         };
-        memchr(0, &body).is_none().then(|| Self { encoding, crlf: is_wholly_crlf(&body), body })
+        Some(Self { encoding, crlf: is_wholly_crlf(&body), body })
     }
 
     pub fn body(&self) -> &[u8] {
@@ -112,24 +117,31 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<Vec<u8>> {
 }
 
 /// Where each line starts. A final line end starts no further line.
-pub struct Lines {
+pub struct Lines<'a> {
+    text: &'a [u8],
+    /// Of the first line and of every [`STRIDE`]th after it. All of them could take eight times the text's size.
     starts: Vec<usize>,
-    length: usize,
+    count: usize,
 }
 
-impl Lines {
-    pub fn of(text: &[u8]) -> Self {
-        let starts = std::iter::once(0).chain(memchr_iter(b'\n', text).map(|end| end + 1));
-        Self { starts: starts.filter(|start| *start < text.len()).collect(), length: text.len() }
+const STRIDE: usize = 16;
+
+impl<'a> Lines<'a> {
+    pub fn of(text: &'a [u8]) -> Self {
+        let mut count = 0;
+        let starts = starts_from(text, 0).inspect(|_| count += 1).step_by(STRIDE).collect();
+        Self { text, starts, count }
     }
 
     pub fn count(&self) -> usize {
-        self.starts.len()
+        self.count
     }
 
     /// The offset of line `number`, counted from 1; past the last line, the end of the text.
     pub fn start(&self, number: usize) -> usize {
-        self.starts.get(number.saturating_sub(1)).copied().unwrap_or(self.length)
+        let index = number.saturating_sub(1);
+        let near = self.starts.get(index / STRIDE);
+        near.and_then(|near| starts_from(self.text, *near).nth(index % STRIDE)).unwrap_or(self.text.len())
     }
 
     /// The bytes of the lines from `first` to `last`, with their line ends.
@@ -138,8 +150,14 @@ impl Lines {
     }
 
     pub fn number_at(&self, offset: usize) -> usize {
-        self.starts.partition_point(|start| *start <= offset)
+        let Some(near) = self.starts.partition_point(|start| *start <= offset).checked_sub(1) else { return 0 };
+        near * STRIDE + starts_from(self.text, self.starts[near]).take_while(|start| *start <= offset).count()
     }
+}
+
+fn starts_from(text: &[u8], first: usize) -> impl Iterator<Item = usize> {
+    let later = memchr_iter(b'\n', &text[first..]).map(move |end| first + end + 1);
+    std::iter::once(first).chain(later).filter(|start| *start < text.len())
 }
 
 #[cfg(test)]
@@ -164,6 +182,16 @@ mod tests {
             let document = Document::decode(bytes).unwrap();
             assert_eq!((&*document.text(), document.is_lossy()), (text, false));
             assert_eq!(document.rewrite(text), bytes);
+        }
+    }
+
+    #[test]
+    fn lines_are_found_by_number_and_by_offset() {
+        for count in [0, 1, STRIDE, STRIDE + 1, 3 * STRIDE - 1] {
+            let text = "ab\n".repeat(count);
+            let lines = Lines::of(text.as_bytes());
+            assert_eq!((lines.count(), lines.start(count + 1)), (count, text.len()));
+            assert!((1..=count).all(|it| lines.start(it) == 3 * it - 3 && lines.number_at(3 * it - 1) == it));
         }
     }
 

@@ -41,7 +41,7 @@ pub fn revert(context: &Context) -> Result<(), String> {
 /// Takes back the write of the cell `cell_id`, as a write of its own. Gives that, and its warnings.
 pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Result<(Batch, Vec<String>), WriteError> {
     let (writer, workspace) = (Writer::begin(context)?, context.workspace());
-    let (own, mut sequel) = both_parts(&context.project.journal, cell_id, rows::batch).map_err(unavailable)?;
+    let (own, mut sequel) = both_parts(&context.project.journal, cell_id, rows::batch_as_made).map_err(unavailable)?;
     // Any later build may rewrite a lock file, and that must not stand in the way of an undo.
     let has_moved = |file: &mut FileChange| !workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
     let moved: Vec<_> = sequel.files.extract_if(.., has_moved).collect();

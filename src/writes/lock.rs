@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::WriteStatus;
 use crate::base::fail_point;
 use crate::base::lock_file;
-use crate::base::{Area, WriteId};
+use crate::base::{Area, WriteId, boot_id, detach};
 use crate::project::Project;
 
 const NOTE_BYTES: usize = 64;
@@ -41,7 +41,7 @@ impl WriteLock {
         }
         // A wait in the kernel cannot be called off, so a thread does it, and drops a lock that comes too late.
         let (sender, receiver) = mpsc::channel();
-        std::thread::Builder::new().spawn(move || drop(sender.send(file.lock().map(|()| Self(file)))))?;
+        detach(move || drop(sender.send(file.lock().map(|()| Self(file)))))?;
         loop {
             match receiver.recv_timeout(PATIENCE_CHECKED_EVERY) {
                 _ if give_up() => return Ok(None),
@@ -52,28 +52,39 @@ impl WriteLock {
         }
     }
 
-    /// Claims the room for a note now, since a full disk is the likeliest reason to need one.
-    pub(super) fn reserve_note(&self) -> io::Result<()> {
-        if self.0.metadata()?.len() < NOTE_BYTES as u64 {
-            self.0.write_all_at(&[b' '; NOTE_BYTES], 0)?;
-        }
-        Ok(())
+    /// Leaves the next holder the number of the write's files that have come to their turn.
+    ///
+    /// The first call also claims the room for an outcome, since a full disk is the likeliest reason to need it.
+    pub(super) fn note_reached(&self, write_id: &WriteId, files: usize) -> io::Result<()> {
+        self.note(write_id, &format!("{files} {}", boot_id()))
+    }
+
+    /// The note is not synced, so that of an earlier boot is not believed.
+    pub(super) fn noted_reach(&self, write_id: &WriteId) -> Option<usize> {
+        let note = self.noted(write_id).ok()??;
+        note.split_once(' ').filter(|(_, boot)| *boot == boot_id())?.0.parse().ok()
     }
 
     /// Leaves the next holder an outcome that the journal would not take, so that recovery
     /// cannot contradict what the caller was told.
-    pub(super) fn leave_note(&self, write_id: &WriteId, status: WriteStatus) -> io::Result<()> {
+    pub(super) fn note_outcome(&self, write_id: &WriteId, status: WriteStatus) -> io::Result<()> {
         fail_point!("write.note")?;
-        self.0.write_all_at(format!("{:NOTE_BYTES$}", format!("{write_id} {}", status.name())).as_bytes(), 0)?;
+        self.note(write_id, status.name())?;
         self.0.sync_all()
     }
 
     pub(super) fn noted_outcome(&self, write_id: &WriteId) -> io::Result<Option<WriteStatus>> {
+        Ok(self.noted(write_id)?.and_then(|name| name.parse().ok()))
+    }
+
+    fn note(&self, write_id: &WriteId, text: &str) -> io::Result<()> {
+        self.0.write_all_at(format!("{:NOTE_BYTES$}", format!("{write_id} {text}")).as_bytes(), 0)
+    }
+
+    fn noted(&self, write_id: &WriteId) -> io::Result<Option<String>> {
         let mut note = [0; NOTE_BYTES];
         let length = self.0.read_at(&mut note, 0)?;
-        Ok(String::from_utf8_lossy(&note[..length])
-            .strip_prefix(&**write_id)
-            .map(|name| WriteStatus::named(name.trim())))
+        Ok(String::from_utf8_lossy(&note[..length]).strip_prefix(&**write_id).map(|text| text.trim().to_owned()))
     }
 }
 

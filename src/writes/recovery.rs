@@ -49,6 +49,9 @@ pub struct Recovered {
     pub state_changed: bool,
     /// Its files.
     pub paths: Vec<String>,
+    /// Where it left the versions that other programs wrote to files which they had open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
 }
 
 /// What recovery did and what it left.
@@ -132,16 +135,20 @@ pub(super) fn recover(project: &Project, lock: &WriteLock) -> journal::Result<Re
     for write in project.journal.read(|view| rows::unsettled(view, &project.identity.repository))? {
         let status = lock.noted_outcome(&write.id)?.unwrap_or(write.status);
         let outcome = match status {
-            WriteStatus::UnderWay => roll_back(project, &write).map(|()| WriteStatus::RolledBack),
+            WriteStatus::UnderWay => {
+                roll_back(project, &write, lock.noted_reach(&write.id)).map(|kept| (WriteStatus::RolledBack, kept))
+            }
             known => {
                 // The outcome is certain, so a temporary file that cannot be removed must not block all writes.
-                clear_up(project, &write, known)
-                    .unwrap_or_else(|error| tracing::warn!(%error, "temporary files are left"));
-                Ok(known)
+                let kept = clear_up(project, &write, known);
+                Ok((
+                    known,
+                    kept.inspect_err(|error| tracing::warn!(%error, "temporary files are left")).unwrap_or_default(),
+                ))
             }
         };
         match outcome {
-            Ok(status) => {
+            Ok((status, kept)) => {
                 project.journal.settle_write(&write, status)?;
                 let (paths, state_changed) = (paths_of(project, &write), status == WriteStatus::Committed);
                 let (write_id, cell_id) = (write.id.to_string(), write.cell_id.to_string());
@@ -151,6 +158,7 @@ pub(super) fn recover(project: &Project, lock: &WriteLock) -> journal::Result<Re
                     ordinal: write.ordinal,
                     state_changed,
                     paths,
+                    kept,
                 });
             }
             Err(obstacle) => {
@@ -163,21 +171,24 @@ pub(super) fn recover(project: &Project, lock: &WriteLock) -> journal::Result<Re
 }
 
 /// Looks at every file before it touches any.
-fn roll_back(project: &Project, write: &Write) -> Result<(), Obstacle> {
+fn roll_back(project: &Project, write: &Write, reached: Option<usize>) -> Result<Vec<String>, Obstacle> {
+    if write.predates_loss {
+        return Err(Obstacle { paths: Vec::new(), reason: "the journal has lost the record of how it ended".into() });
+    }
     let (workspace, batch) = (workspace_of(project, write)?, batch_of(project, write)?);
     let transaction = Transaction { workspace: &workspace, id: &write.id, batch: &batch };
     let paths = transaction.foreign_paths().map_err(RecoveryError::from)?;
     if !paths.is_empty() {
         return Err(Obstacle { paths, reason: "a file holds neither its old content nor its new".into() });
     }
-    Ok(transaction.roll_back().and_then(|()| transaction.discard()).map_err(RecoveryError::from)?)
+    Ok(transaction.roll_back(reached).and_then(|()| transaction.discard(|_| false)).map_err(RecoveryError::from)?)
 }
 
-fn clear_up(project: &Project, write: &Write, status: WriteStatus) -> Result<(), RecoveryError> {
+fn clear_up(project: &Project, write: &Write, status: WriteStatus) -> Result<Vec<String>, RecoveryError> {
     let workspace = workspace_of(project, write)?;
     let batch = project.journal.read(|view| rows::outline(view, write))?;
     let transaction = Transaction { workspace: &workspace, id: &write.id, batch: &batch };
-    Ok(if status == WriteStatus::Committed { transaction.tidy().map(drop) } else { transaction.discard() }?)
+    Ok(if status == WriteStatus::Committed { transaction.tidy() } else { transaction.discard(|_| false) }?)
 }
 
 /// Carries out a person's decision about the unresolved write, or the cell, whose id starts with `id`.
@@ -216,7 +227,7 @@ fn impose(project: &Project, workspace: &Workspace, write: &Write, keep: Keep) -
         Keep::Old => transaction.force(|file| &file.old, is_saved)?,
         Keep::New => transaction.force(|file| &file.new, is_saved)?,
     }
-    transaction.discard()?;
+    transaction.discard(is_saved)?;
     Ok(saved)
 }
 
@@ -290,6 +301,7 @@ impl fmt::Display for Unresolved {
 impl fmt::Display for Recovered {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fate = if self.state_changed { "completed" } else { "rolled back" };
-        write!(formatter, "the unfinished edit of cell {} was {fate}", self.cell_id)
+        write!(formatter, "the unfinished edit of cell {} was {fate}", self.cell_id)?;
+        self.kept.iter().try_for_each(|path| write!(formatter, "; {}", super::writer::kept_version(path)))
     }
 }

@@ -20,8 +20,8 @@ pub enum WriteError {
     Refused(#[from] WriteRefusal),
     #[error("the change waits for a person's approval")]
     Held(Box<Approval>),
-    #[error("{0}; the write was rolled back, and every file is as it was")]
-    RolledBack(Setback),
+    #[error("{message}")]
+    RolledBack { path: String, message: String },
     #[error("{0}, so some files may be new and some old; do not retry, but run `cellgate reconcile`")]
     Unknown(String),
 }
@@ -69,21 +69,27 @@ impl<'a> Writer<'a> {
         if batch.files.is_empty() {
             return Ok(self.warnings);
         }
+        let project = &self.context.project;
+        if gate.is_some() && !project.config.protect.is_empty() {
+            let names = project.with_other_names(&batch.paths()).map_err(unavailable)?;
+            let mut guarded = names.iter().filter(|it| project.workspace.is_protected_place(it));
+            guarded.try_for_each(|it| project.workspace.unprotected(&it.to_string_lossy()))?;
+        }
         let id = random_id();
         let transaction = Transaction { workspace: self.context.workspace(), id: &id, batch };
         match self.lock.take() {
             Some(lock) => {
                 let write = self.intend(&lock, &transaction, gate)?;
                 let record = Record { project: &self.context.project, lock, write };
-                match transaction.apply() {
+                match transaction.apply(|files| record.lock.note_reached(&record.write.id, files)) {
                     Ok(()) => self.warnings.extend(record.committed(&transaction)?),
                     Err(failure) => return Err(record.failed(&transaction, failure)),
                 }
             }
             None => {
-                let applied = transaction.apply();
-                let _ = if applied.is_ok() { transaction.tidy().map(drop) } else { transaction.discard() };
-                applied?;
+                let applied = transaction.apply(|_| Ok(()));
+                let _ = if applied.is_ok() { transaction.tidy() } else { transaction.discard(|_| true) };
+                applied.map_err(|failure| WriteError::of(failure, &[]))?;
             }
         }
         self.context.changed_paths.get_or_init(|| batch.paths());
@@ -97,8 +103,8 @@ impl<'a> Writer<'a> {
             let mut paths = [batch.paths(), aliases].concat();
             paths.sort_unstable();
             paths.dedup();
-            let diff = || batch.diff();
-            let proposal = Proposal { tool, digest: digest.clone(), paths, diff: Some(&diff), arguments: None };
+            let digest = digest.clone();
+            let proposal = Proposal { tool, digest, paths, batch: Some(batch), arguments: None, has_stray_rule: false };
             self.context.clear(proposal).map_err(WriteError::Held)?;
         }
         let write = Write {
@@ -112,8 +118,9 @@ impl<'a> Writer<'a> {
             status: WriteStatus::UnderWay,
             obstacle: None,
             undoes: self.undoes.clone(),
+            predates_loss: false,
         };
-        lock.reserve_note().and_then(|()| fail_point!("write.intent")).map_err(unavailable)?;
+        lock.note_reached(&write.id, 0).and_then(|()| fail_point!("write.intent")).map_err(unavailable)?;
         journal.intend_write(&write, batch).map_err(unavailable)?;
         Ok(write)
     }
@@ -132,15 +139,13 @@ impl Record<'_> {
             format!("the files were changed, but {what}; do not retry the edit, and run `cellgate reconcile`")
         };
         let mut warnings = Vec::new();
-        if let Err(error) = self.project.journal.commit_write(&self.write) {
+        if let Err(error) = self.project.journal.commit_write(&self.write, &transaction.made_modes()) {
             let unrecorded = |_| WriteError::Unknown(format!("the outcome could not be recorded ({error})"));
-            self.lock.leave_note(&self.write.id, WriteStatus::Committed).map_err(unrecorded)?;
+            self.lock.note_outcome(&self.write.id, WriteStatus::Committed).map_err(unrecorded)?;
             warnings.push(gap(&format_args!("the commit could not be recorded ({error})")));
         }
         match transaction.tidy() {
-            Ok(kept) => warnings.extend(kept.iter().map(|path| {
-                format!("another program wrote to a file that it had open during the edit; its version is at {path:?}")
-            })),
+            Ok(kept) => warnings.extend(kept.iter().map(|path| kept_version(path))),
             Err(setback) => {
                 warnings.push(gap(&format_args!("temporary files are left ({setback})")));
                 return Ok(warnings);
@@ -153,33 +158,46 @@ impl Record<'_> {
     }
 
     fn failed(&self, transaction: &Transaction, failure: Abort) -> WriteError {
+        let (journal, mut kept) = (&self.project.journal, Vec::new());
         match &failure {
             Abort::RolledBack(_) => {
-                if transaction.discard().is_err()
-                    || self.project.journal.end_write(&self.write, WriteStatus::RolledBack).is_err()
-                {
+                let discarded = transaction.discard(|_| false).map(|paths| kept = paths);
+                if discarded.is_err() || journal.end_write(&self.write, WriteStatus::RolledBack).is_err() {
                     // Without the note, recovery still finds the files old, or else asks a person.
-                    let _ = self.lock.leave_note(&self.write.id, WriteStatus::RolledBack);
+                    let _ = self.lock.note_outcome(&self.write.id, WriteStatus::RolledBack);
                 }
             }
             Abort::Stuck(setback) => {
-                let _ = self.project.journal.note_obstacle(&self.write, &Obstacle::from(setback));
+                let _ = journal.note_obstacle(&self.write, &Obstacle::from(setback));
             }
         }
-        failure.into()
+        WriteError::of(failure, &kept)
     }
 }
 
-impl From<Abort> for WriteError {
-    fn from(failure: Abort) -> Self {
+impl WriteError {
+    /// `kept` is what the rollback had to keep.
+    fn of(failure: Abort, kept: &[String]) -> Self {
+        let besides: String = kept.iter().map(|path| format!("; {}", kept_version(path))).collect();
         match failure {
-            Abort::RolledBack(Setback::Conflict(path)) => WriteRefusal::stale(&path).into(),
-            Abort::RolledBack(setback) => Self::RolledBack(setback),
+            Abort::RolledBack(Setback::Conflict(path)) => {
+                let mut refusal = WriteRefusal::stale(&path);
+                refusal.message += &besides;
+                refusal.into()
+            }
+            Abort::RolledBack(setback) => Self::RolledBack {
+                path: setback.path().into(),
+                message: format!("{setback}; the write was rolled back, and every file is as it was{besides}"),
+            },
             Abort::Stuck(setback) => {
                 Self::Unknown(format!("the write failed and could not be rolled back ({setback})"))
             }
         }
     }
+}
+
+pub(super) fn kept_version(path: &str) -> String {
+    format!("another program wrote to a file that it had open during the edit; its version is at {path:?}")
 }
 
 pub(super) fn unavailable(cause: impl Display) -> WriteRefusal {

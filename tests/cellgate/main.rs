@@ -6,6 +6,7 @@ mod harness;
 mod host;
 mod layers;
 mod mcp;
+mod model;
 mod reports;
 mod sandbox;
 mod scripts;

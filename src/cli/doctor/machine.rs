@@ -14,14 +14,24 @@ use crate::worker::protocol::{Death, FromWorker, Start, ToWorker};
 use crate::worker::{self, Pool};
 
 const PATIENCE: Duration = Duration::from_secs(20);
+const SMALL_LIMIT_MIB: u64 = 32;
+/// It holds four times that.
+const GREEDY_SCRIPT: &str = "return Array.from({length: 16}, () => new Uint8Array(8 << 20)).length";
 
 impl Diagnosis {
     /// A worker refuses to run a script unless it has put all of its protections in place.
     pub async fn worker(&mut self) {
-        if let Err(cause) = timeout(PATIENCE, run_a_script()).await.unwrap_or(Err("it gave no answer".into())) {
-            return self.note("worker", Status::Problem, format!("a test script did not run: {cause}"));
+        match run_script("return 6 * 7", Limits::default().memory_mib).await {
+            Ok(Ok(FromWorker::Returned(Some(value)))) if value == "42" => {}
+            Err(cause) | Ok(Err(Death::Crashed(cause))) => {
+                return self.note("worker", Status::Problem, format!("a test script did not run: {cause}"));
+            }
+            Ok(other) => return self.note("worker", Status::Problem, format!("a test script gave {other:?}")),
         }
-        let named = |wanted| worker::protections().into_iter().filter(move |it| it.1 == wanted).map(|it| it.0);
+        // Some kernels accept the limit and never enforce it.
+        let limits_memory = matches!(run_script(GREEDY_SCRIPT, SMALL_LIMIT_MIB).await, Ok(Err(Death::OutOfMemory)));
+        let protections = worker::protections(limits_memory);
+        let named = |wanted| protections.iter().filter(move |it| it.1 == wanted).map(|it| it.0);
         self.worker_protections = named(true).collect();
         let has = format!("a test script ran on {}\nhas: {}", worker::RUNTIME, self.worker_protections.join(", "));
         match named(false).collect::<Vec<_>>().join(", ").as_str() {
@@ -52,25 +62,20 @@ impl Diagnosis {
 }
 
 /// Straight to a worker, so that nothing is recorded.
-async fn run_a_script() -> Result<(), String> {
+async fn run_script(source: &str, memory_mib: u64) -> Result<Result<FromWorker, Death>, String> {
     let pool = Pool::new(std::env::current_exe().map_err(|error| error.to_string())?, 0);
     let mut worker = pool.take().await.map_err(|error| error.to_string())?;
-    let Limits { memory_mib, script_seconds, .. } = Limits::default();
     worker.send(ToWorker::Start(Start {
-        source: "return 6 * 7".into(),
+        source: source.into(),
         input: None,
         tools: Vec::new(),
         namespaces: Vec::new(),
         seed: 0,
         memory_mib,
-        script_seconds,
+        script_seconds: Limits::default().script_seconds,
         report_idle: false,
     }));
-    match worker.receive().await {
-        Ok(FromWorker::Returned(Some(value))) if value == "42" => Ok(()),
-        Err(Death::Crashed(cause)) => Err(cause),
-        other => Err(format!("the worker answered {other:?}")),
-    }
+    timeout(PATIENCE, worker.receive()).await.map_err(|_| "it gave no answer".into())
 }
 
 /// Asked outside the workspace, where no file of the project can choose what runs, and with no download.

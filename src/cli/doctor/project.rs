@@ -4,18 +4,23 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::{Diagnosis, Status};
+use crate::base::now_ms;
 use crate::cli::global::Global;
 use crate::config::{ConfigFile, FILE_NAME, SandboxLevel};
 use crate::history;
 use crate::jobs;
 use crate::journal::cells::{LookupError, Stage};
-use crate::journal::{self};
+use crate::journal::{self, witness};
 use crate::project::Project;
-use crate::report::{count, size};
+use crate::report::{count, size, time};
+use crate::retention::LITTLE_ROOM_BYTES;
 use crate::runtime::Runtime;
 use crate::sandbox;
 
 const PROFILE: &str = "/etc/apparmor.d/cellgate";
+/// With less than this free, an ordinary edit may not fit.
+const NO_ROOM_BYTES: u64 = 1 << 20;
+const LOSS_MATTERS_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 impl Diagnosis {
     /// Says whether the configuration is valid. If it is not, the rest is checked under the defaults.
@@ -69,7 +74,10 @@ impl Diagnosis {
     }
 
     fn sandbox(&mut self, project: &Project) {
-        let (report, required) = (sandbox::protection(&project.executable), project.config.sandbox.require);
+        let (report, required) = match sandbox::protection(&project.executable) {
+            Ok(report) => (report, project.config.sandbox.require),
+            Err(error) => return self.note("sandbox", Status::Problem, format!("no validator can start: {error}")),
+        };
         let mut lines = vec![format!("validators run at the level `{}`", report.level)];
         lines.extend(report.lacks.iter().map(|lack| format!("lacks: {lack}")));
         lines.extend(report.raise.iter().map(|advice| format!("to raise it: {advice}")));
@@ -94,13 +102,20 @@ impl Diagnosis {
         let folder = project.state.path().display();
         self.state_folder = Some(folder.to_string());
         let is_shared = project.state.path().metadata().is_ok_and(|it| it.permissions().mode() & 0o022 != 0);
-        match sound_journal_bytes(project) {
-            Err(error) => self.note("state", Status::Problem, format!("{folder}\n{error}")),
-            Ok(_) if is_shared => {
-                self.note("state", Status::Warning, format!("{folder}\nothers can write to it; `chmod 700` it"));
-            }
-            Ok(bytes) => self.note("state", Status::Ok, format!("{folder}, with a sound journal of {}", size(bytes))),
-        }
+        let (status, detail) = match journal_facts(project) {
+            Err(error) => (Status::Problem, format!("\n{error}")),
+            Ok(JournalFacts { free_bytes, .. }) if free_bytes < LITTLE_ROOM_BYTES => (
+                if free_bytes < NO_ROOM_BYTES { Status::Problem } else { Status::Warning },
+                format!("\nits disk is nearly full, with {} free; make room, or run `cellgate gc`", size(free_bytes)),
+            ),
+            Ok(JournalFacts { last_loss_ms, .. }) if now_ms() - last_loss_ms < LOSS_MATTERS_MS => (
+                Status::Warning,
+                format!("\nat {}Z the journal was found to have lost its latest records", time(last_loss_ms)),
+            ),
+            Ok(_) if is_shared => (Status::Warning, "\nothers can write to it; `chmod 700` it".into()),
+            Ok(JournalFacts { bytes, .. }) => (Status::Ok, format!(", with a sound journal of {}", size(bytes))),
+        };
+        self.note("state", status, format!("{folder}{detail}"));
         if let Err(error) = self.effects(project).and_then(|()| self.activity(project)) {
             self.note("effects", Status::Problem, format!("unknown, since {error}"));
         }
@@ -135,11 +150,18 @@ impl Diagnosis {
     }
 }
 
-/// The journal's size, if it is whole and can be written.
-fn sound_journal_bytes(project: &Project) -> journal::Result<u64> {
-    project.journal.check()?;
-    tempfile::tempfile_in(project.state.path())?;
-    project.journal.bytes()
+struct JournalFacts {
+    bytes: u64,
+    free_bytes: u64,
+    last_loss_ms: i64,
+}
+
+/// Fails unless the journal is whole and can be written.
+fn journal_facts(Project { journal, state, .. }: &Project) -> journal::Result<JournalFacts> {
+    journal.check()?;
+    tempfile::tempfile_in(state.path())?;
+    let last_loss_ms = journal.read(witness::last_loss_ms)?;
+    Ok(JournalFacts { bytes: journal.bytes()?, free_bytes: journal.free_bytes()?, last_loss_ms })
 }
 
 fn is_found(root: &Path, program: &str) -> bool {

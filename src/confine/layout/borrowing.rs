@@ -4,8 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Scene;
+use crate::confine::times::has_rules;
 use crate::snapshot::Frozen;
-use crate::toolchains::{self, build_folder_at, is_package_folder, package_managers};
+use crate::toolchains::{build_folder_at, is_package_folder, package_managers};
 
 /// A file or a folder that is larger is shown read-only, and not copied.
 pub const MOST_COPIED_BYTES: u64 = 16 << 20;
@@ -49,10 +50,7 @@ impl Scene<'_> {
         let has_outputs =
             |folder: &&PathBuf| !is_package_folder(folder) && folder.read_dir().is_ok_and(|mut it| it.next().is_some());
         let mut outputs = self.borrowed_folders().filter(has_outputs).chain(&self.survey.ignored_files).filter(is_used);
-        let has_rules = || {
-            Ok::<_, io::Error>(self.layout.source()?.files.entries.iter().any(|it| toolchains::goes_by_times(&it.path)))
-        };
-        if outputs.next().is_none() && (builds_alone || !has_rules()?) {
+        if outputs.next().is_none() && (builds_alone || !has_rules(self.layout.source()?)) {
             return Ok(());
         }
         let is_edited = |path: &Path| self.layout.terms.changed_paths.iter().any(|it| path == Path::new(it));

@@ -25,7 +25,7 @@ use super::patterns::Patterns;
 use super::terms::Basis;
 use super::view::{self, Fates, View};
 use super::{Launch, SandboxError, Terms};
-use crate::base::{create_private_folder, sha256_hex};
+use crate::base::{Identity, create_private_folder, sha256_hex};
 use crate::config::Config;
 use crate::journal::Journal;
 use crate::project::Authorship;
@@ -57,7 +57,10 @@ impl Layout {
         create_private_folder(&terms.folder()).map_err(at(terms.state.path()))?;
         terms.state = crate::base::StateFolder::at(terms.state.path().canonicalize()?);
         let config = Config { protect: terms.protect.clone(), ..Config::default() };
-        let workspace = Workspace::open(&terms.root, &config, terms.config_path.as_deref()).map_err(at(&terms.root))?;
+        let workspace = Workspace::open(&terms.root, &config, terms.config_path()).map_err(at(&terms.root))?;
+        if Identity::of(&terms.root)?.workspace != terms.workspace_id {
+            return Err(SandboxError::Setup("the workspace has been replaced since the job was asked for".into()));
+        }
         let journal = Journal::new(&terms.state);
         let frozen = match &terms.basis {
             Basis::Live | Basis::ReadOnly => None,

@@ -113,6 +113,9 @@ impl<'a> Scene<'a> {
             reach.set(&seen, grant);
             environment.insert(variable.into(), seen.into());
         }
+        for (name, text) in toolchains::pairs(|it| it.cache_settings).filter(|it| !terms.folder().join(it.0).exists()) {
+            fs_err::write(terms.folder().join(name), format!("{text}\n"))?;
+        }
         let (home, temporary) = if self.level == SandboxLevel::Full {
             // The folders on the way to the workspace must not be the command's to fill or rename.
             let is_temporary = |folder: &Path| reach.governing(folder) == Some(&Grant::Temporary);
@@ -185,7 +188,12 @@ impl<'a> Scene<'a> {
         }
         let root = &terms.root;
         let fixed = [terms.repository_root.join(".git"), root.join(config::FILE_NAME), root.join(".cargo")];
-        fixed.iter().chain(&terms.config_path).chain([&terms.executable]).for_each(|path| reach.freeze(path));
+        fixed
+            .iter()
+            .chain([&terms.executable])
+            .map(PathBuf::as_path)
+            .chain(terms.config_path())
+            .for_each(|path| reach.freeze(path));
         settings.iter().filter(|it| !is_opened(it)).try_for_each(|path| layout.withhold_logins(reach, path))
     }
 }

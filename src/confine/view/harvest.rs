@@ -1,11 +1,10 @@
 //! What a job's commands left behind, once each change has met its fate.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use super::Fates;
 use crate::base::held::HeldFolder;
@@ -69,12 +68,6 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
         io::Result::Ok(a.is_file() && a.mode() == b.mode() && a.len() == b.len() && fs::read(one)? == fs::read(other)?)
     };
     compare().unwrap_or(false)
-}
-
-/// Every write moves this time, and no program can set it back.
-pub fn changed_at(file: &Metadata) -> SystemTime {
-    let since_1970 = Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0));
-    SystemTime::UNIX_EPOCH + since_1970
 }
 
 /// Does `work` on the entry for `path` in `top`, which is reached through no link.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::fate::{Change, Fate, Judge};
-use super::harvest::{Harvest, Leavings, at_entry, changed_at};
+use super::harvest::{Harvest, Leavings, at_entry};
+use crate::base::changed_at;
 use crate::base::held::carry;
 use crate::sandbox::loan::{Deed, FileId, Ledger};
 

@@ -6,7 +6,6 @@
 mod fate;
 mod harvest;
 mod ledger;
-mod outputs;
 mod upper;
 
 use std::fs;
@@ -20,10 +19,12 @@ use std::time::SystemTime;
 pub use fate::{Fates, is_bytecode, is_closed, reserved_names};
 pub use harvest::Leavings;
 
-use crate::base::{Area, Claim, StateFolder, WorkspaceId, create_private_folder, lock, random_id, remove, sha256_hex};
+use crate::base::{
+    Area, Claim, StateFolder, WorkspaceId, changed_at, create_private_folder, lock, random_id, remove, sha256_hex,
+};
 use crate::sandbox::loan::Ledger;
 use crate::sandbox::reach::Overlay;
-use harvest::{Harvest, changed_at};
+use harvest::Harvest;
 
 /// Marks a view whose commands could reach the workspace's own folders.
 const IN_PLACE: &str = "in-place";
@@ -98,15 +99,8 @@ impl View {
         self.gather(&self.root, fates, true)
     }
 
-    /// Ages what the commands wrote in `places`, if they had other source than the workspace has.
-    pub fn outdate_outputs(&self, leavings: &Leavings, places: impl FnOnce() -> Vec<PathBuf>) {
-        if let Some(began) = self.began().filter(|_| !leavings.outdated.is_empty()) {
-            outputs::outdate(places(), began, leavings.outdated.iter().map(|it| self.root.join(it)));
-        }
-    }
-
     /// By the file system's clock. Only a view that is in place has it.
-    fn began(&self) -> Option<SystemTime> {
+    pub fn began(&self) -> Option<SystemTime> {
         self.part(IN_PLACE).metadata().ok().map(|it| changed_at(&it))
     }
 

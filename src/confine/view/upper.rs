@@ -9,7 +9,8 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::fate::{Change, Fate, Judge};
-use super::harvest::{Harvest, Leavings, at_entry, changed_at, is_same};
+use super::harvest::{Harvest, Leavings, at_entry, is_same};
+use crate::base::changed_at;
 use crate::base::held::{HeldFolder, carry};
 
 /// How a folder of the upper layer stands to the one at its path in the lower.

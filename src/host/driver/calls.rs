@@ -95,6 +95,10 @@ impl Driver<'_> {
         self.policy.admit(ticket.class).map_err(denied)?;
         let lacking = |message| Settled::rejected(ChildFailureKind::InsufficientScope, message);
         self.caller.require(&[tool.spec().scope]).map_err(lacking)?;
+        if ticket.place != Place::Added {
+            let moved = |error: std::io::Error| Settled::rejected(ChildFailureKind::HostFailure, error.to_string());
+            call.project.workspace.expect_in_place().map_err(moved)?;
+        }
         if !ticket.class.is_effect() {
             return Ok(());
         }
@@ -105,7 +109,7 @@ impl Driver<'_> {
                 return Err(Settled::not_started("dry_run", message));
             }
             (Place::Added, _) => {
-                call.clear_call(&ticket.tool, arguments).map_err(|held| Answer::<()>::held(held).settle())?;
+                call.clear_call(&ticket.tool, arguments, false).map_err(|held| Answer::<()>::held(held).settle())?;
             }
             (_, Class::Validator) => {}
             _ => self.snapshot_before_edit().await,
@@ -154,6 +158,7 @@ impl Driver<'_> {
                 "a file has changed since the approval was asked for, so nothing was written; run the cell again",
             ),
             Fact::Held(approval) => {
+                settled.warnings.into_iter().for_each(|warning| self.ledger.account.facts.warn(warning));
                 self.last_reply = Some(settled.reply);
                 self.ledger.hold(*approval);
                 return Err(Stop::Held);
@@ -185,6 +190,7 @@ impl Driver<'_> {
                 Handoff::AfterMs(wait) => Some(Duration::from_millis(wait)),
                 Handoff::Never => None,
             },
+            is_scripted: request.source().is_some(),
             isolate: request.options.isolate,
             tree: self.scratch.as_ref().map_or_else(|| Tree::live(live), |it| Tree::private(live, it.workspace())),
             changed_paths: self.changed_paths.clone(),

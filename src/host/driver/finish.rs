@@ -22,6 +22,7 @@ impl Driver<'_> {
             None => {}
         }
         if stage == Stage::Ended {
+            self.collect_ended_jobs().await;
             self.check_requirements();
             self.describe_tree().await;
             self.revert_if_asked().await;
@@ -80,6 +81,23 @@ impl Driver<'_> {
         })
     }
 
+    /// A job that was handed off may have ended while the script went on.
+    async fn collect_ended_jobs(&mut self) {
+        let is_handed_off = |effect: &Effect| matches!(effect.outcome, EffectOutcome::JobHandoff { .. });
+        if !self.ledger.effects_mut().iter().any(is_handed_off) {
+            return;
+        }
+        let (project, cell_id) = (self.host.project.clone(), self.header.cell_id.clone());
+        let jobs = blocking(move || jobs::of_cell(&project, &cell_id)).await.unwrap_or_default();
+        let mut effects = std::mem::take(self.ledger.effects_mut());
+        for effect in effects.iter_mut().filter(|it| is_handed_off(it)) {
+            if let Some(job) = jobs.iter().find(|job| job.ordinal == effect.ordinal) {
+                effect.outcome = history::outcome_of(job, &mut self.ledger.account.facts);
+            }
+        }
+        *self.ledger.effects_mut() = effects;
+    }
+
     fn check_requirements(&mut self) {
         let request = &self.header.request;
         // In edit mode the policy has already seen to it that a validator came after the edit.
@@ -132,6 +150,9 @@ impl Driver<'_> {
             }
             Verdict::Failed if self.caller.cancel.is_cancelled() => Err("the cell was cancelled".into()),
             Verdict::Failed => self.revert().await,
+            Verdict::Pending => Err("a validator is still running, and nothing acts on its result; \
+                                     undo the cell if its job fails"
+                .into()),
             _ => return,
         };
         self.ledger.account.facts.reverted = Some(reverted.is_ok());

@@ -6,7 +6,7 @@ mod test_report;
 mod toolchain;
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -18,11 +18,11 @@ use self::run::Run;
 use super::{Folder, RUNNING_AT_ONCE};
 use crate::base::fail_point;
 use crate::base::poll::is_readable;
-use crate::base::{CellId, JobId, StateFolder};
-use crate::confine::Terms;
+use crate::base::{CellId, JobId, StateFolder, lock_file};
+use crate::confine::{Launch, Terms};
 use crate::journal::Journal;
 
-use crate::toolchains::Plan;
+use crate::toolchains::{Plan, needs};
 
 /// How often a queued job looks whether there is room for it.
 const QUEUE_TICK: Duration = Duration::from_millis(15);
@@ -57,6 +57,7 @@ fn supervise() -> io::Result<()> {
         // If this fails, the job merely shows as queued for too long.
         let _ = journal.mark_job_running(&order.id);
     }
+    let turn = await_turn_to_build(&order, &stop);
     let mut finished = Run::new(&order, &journal, folder, &stop).finish();
     let recorded = fail_point!("job.finish").map_err(Into::into).and_then(|()| {
         journal.finish_job(&order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.results)
@@ -68,7 +69,7 @@ fn supervise() -> io::Result<()> {
             order.id
         ));
     }
-    drop(lock);
+    drop((turn, lock));
     // The sandbox is cleared away only after this, when nobody is waiting.
     host.write_all(format!("{}\n", serde_json::to_string(&finished.outcome)?).as_bytes())
 }
@@ -104,4 +105,16 @@ fn await_room(order: &Order, stop: &File) -> bool {
             return false;
         }
     }
+}
+
+/// Gives what to hold meanwhile. Dry runs leave nothing behind, so they can share a turn.
+fn await_turn_to_build(order: &Order, stop: &File) -> Option<File> {
+    let is_by_time = |launch: Launch| launch.words().any(|word| needs(|it| it.builders_by_time).any(|it| it == word));
+    if !order.plan.steps.iter().map(run::launch).any(is_by_time) {
+        return None;
+    }
+    let turn = lock_file::open(&order.terms.build_lock()).ok()?;
+    let take = || if order.dry_run { turn.try_lock_shared() } else { turn.try_lock() };
+    while matches!(take(), Err(TryLockError::WouldBlock)) && !is_readable(stop, QUEUE_TICK) {}
+    Some(turn)
 }

@@ -72,7 +72,12 @@ impl<'a> Run<'a> {
         };
         // A dry run's copy is private, so there is nothing to audit.
         let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
-        let census = audited.map(|sandbox| Census::of(sandbox.source().as_ref().copied()));
+        let outset = sandbox.as_ref().and_then(|it| it.correct_times(plan.may_run_make()).ok());
+        self.warnings.extend(outset.iter().flat_map(|it| it.troubles.iter().take(5).cloned()));
+        let census = audited.map(|sandbox| match outset.as_ref().is_some_and(|it| it.has_touched) {
+            true => Census::of(sandbox.list_source().as_ref()),
+            false => Census::of(sandbox.source().as_ref().copied()),
+        });
         let lock_files = audited.filter(|_| terms.source_digest().is_none());
         let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));
         let mut last = plan.steps.first();
@@ -94,6 +99,9 @@ impl<'a> Run<'a> {
         if let Some((sandbox, before)) = audited.zip(census) {
             let source = sandbox.list_source();
             audit = level.map(|_| before.audit(Census::of(source.as_ref())));
+            if let Some((outset, source)) = outset.as_ref().zip(source.as_ref().ok()) {
+                sandbox.outdate_if_overtaken(outset, source);
+            }
             self.warnings.extend(lock_files.zip(source.ok()).and_then(|(it, source)| it.join_edit(&source).err()));
         }
         let outcome = Outcome {
@@ -124,8 +132,7 @@ impl<'a> Run<'a> {
         let (deadline, after_secs) = self.deadline(step);
         let interrupted =
             |by| if by == Interruption::Stop { JobEnding::Stopped } else { JobEnding::TimedOut { after_secs } };
-        let command = [&step.program].into_iter().chain(&step.arguments).cloned().collect();
-        let launch = Launch { command, cwd: step.folder.clone(), env: step.environment.clone() };
+        let launch = launch(step);
         let fetched = sandbox.fetch(&launch, &mut || self.is_asked_to_stop() || Instant::now() >= deadline);
         match fetched {
             _ if self.is_asked_to_stop() => return Ok(JobEnding::Stopped),
@@ -144,7 +151,7 @@ impl<'a> Run<'a> {
         }
         let mut reader = Reader::new(&step.format, sandbox.root(), &step.base);
         let interruption = Pump::new(stdout, stderr, &mut reader, &mut self.logs).run(&process, self.stop, deadline);
-        let mut report = reader.finish();
+        let mut report = step.without_empty_files(reader.finish());
         let ending = match (process.wait(), interruption) {
             (Err(error), _) => JobEnding::Unknown { message: format!("the validator's sandbox vanished: {error}") },
             (Ok(_), Some(by)) => interrupted(by),
@@ -202,6 +209,11 @@ impl<'a> Run<'a> {
             });
         }
     }
+}
+
+pub fn launch(step: &Invocation) -> Launch {
+    let command = [&step.program].into_iter().chain(&step.arguments).cloned().collect();
+    Launch { command, cwd: step.folder.clone(), env: step.environment.clone() }
 }
 
 fn not_started(error: &SandboxError) -> JobEnding {

@@ -32,6 +32,8 @@ pub const MCP_PATH: &str = "/mcp";
 const HEALTH_PATH: &str = "/health";
 const SESSION_HEADER: &str = "mcp-session-id";
 const MAX_REQUESTS: u32 = 128;
+/// Streams stay open for as long as their clients like, so they must not be able to take every connection.
+const MAX_STREAMS: usize = 128;
 const MAX_SESSIONS: usize = 1024;
 /// An agent can sit idle for long, and many clients do not open a new session by themselves.
 const SESSION_IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -46,6 +48,8 @@ pub struct Gate {
     ceiling: Arc<[Scope]>,
     /// One for each POST, until its response has been written.
     places: Arc<Semaphore>,
+    /// One for each GET, likewise.
+    streams: Arc<Semaphore>,
     live_sessions: Arc<LocalSessionManager>,
     sessions: Mutex<HashMap<String, Session>>,
     stopping: CancellationToken,
@@ -87,6 +91,7 @@ impl Gate {
             tokens: Tokens::of(runtime.project()),
             ceiling: runtime.caller().scopes,
             places: Arc::new(Semaphore::new(MAX_REQUESTS as usize)),
+            streams: Arc::new(Semaphore::new(MAX_STREAMS)),
             live_sessions,
             sessions: Mutex::default(),
             stopping: CancellationToken::new(),
@@ -125,6 +130,8 @@ impl Gate {
             if opens_session(&message)? {
                 self.make_room_for_session().await?;
             }
+        } else if head.method == Method::GET {
+            place = Some(self.streams.clone().try_acquire_owned().map_err(|_| Refusal::Busy)?);
         }
         let ends_session = head.method == Method::DELETE && head.headers.contains_key(SESSION_HEADER);
         let name = format!("the MCP client with the token `{}`", token.name).into();

@@ -9,6 +9,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::HeaderValue;
+use http::header::CONNECTION;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -16,12 +18,17 @@ use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use self::gate::Gate;
 use crate::runtime::Runtime;
 
 const MAX_CONNECTIONS: usize = 384;
+/// With fewer places than this left, no connection is kept open for another request.
+const SPARE_CONNECTIONS: usize = 64;
+/// A client that takes nothing for this long has stopped reading, and loses its place.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a request's headers, and so also for an idle connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 /// Once the server is stopping: for calls to end by themselves, and then to be drained and answered.
@@ -50,11 +57,19 @@ pub async fn serve(
     let gate = Arc::new(Gate::new(&runtime, listener.local_addr()?, allowed));
     let (places, connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
     while let Some((stream, place)) = stop.run_until_cancelled(accept(&listener, &places)).await {
-        let gate = gate.clone();
+        let (gate, places) = (gate.clone(), places.clone());
         let service = service_fn(move |request| {
-            let gate = gate.clone();
-            async move { Ok::<_, Infallible>(gate.answer(request).await) }
+            let (gate, places) = (gate.clone(), places.clone());
+            async move {
+                let mut response = gate.answer(request).await;
+                if places.available_permits() < SPARE_CONNECTIONS {
+                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                Ok::<_, Infallible>(response)
+            }
         });
+        let mut stream = Box::pin(TimeoutWriter::new(stream));
+        stream.as_mut().set_timeout_pinned(Some(WRITE_TIMEOUT));
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
         let connection = connections.watch(builder.serve_connection(TokioIo::new(stream), service));

@@ -11,7 +11,8 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit};
 
 use super::platform::{self, Broker, Confinement};
-use crate::sandbox::protocol::{Blueprint, Ceilings, End, Start, receive, send};
+use crate::base::{PROCESS_LIMIT, detach};
+use crate::sandbox::protocol::{Blueprint, Ceilings, End, Offered, Start, receive, send};
 
 /// How often the tree's memory and processes are counted.
 const CENSUS: Duration = Duration::from_millis(200);
@@ -28,17 +29,17 @@ enum Event {
 
 pub fn attend(socket: &UnixStream, confinement: Confinement) {
     platform::adopt_orphans();
-    let Ok(plan) = send(socket, confinement.offer()).and_then(|()| receive::<Blueprint>(socket)) else { return };
+    let Ok(plan) = send(socket, &Offered::Ok(confinement.offer().clone())).and_then(|()| receive::<Blueprint>(socket))
+    else {
+        return;
+    };
     let (sender, events) = mpsc::channel();
-    let (main, broker) = match start(&plan, confinement) {
+    let (main, broker, started) = match start(&plan, confinement, || start_watchers(socket, sender)) {
         Ok(started) => started,
         Err(refusal) => return drop(send(socket, &refusal)),
     };
     let _ = send(socket, &Start::Running);
-    let Ok(requests) = socket.try_clone() else { return };
-    let reaped = sender.clone();
-    std::thread::spawn(move || reap(main, &reaped));
-    std::thread::spawn(move || listen(requests, &sender));
+    let _ = started.send(main);
     let end = watch(main, plan.limits, &events);
     broker.finish();
     if let Some(end) = end {
@@ -46,7 +47,19 @@ pub fn attend(socket: &UnixStream, confinement: Confinement) {
     }
 }
 
-fn start(plan: &Blueprint, confinement: Confinement) -> Result<(Pid, Broker), Start> {
+/// They start before the command, since it could use up the last of the user's processes. Send them its id.
+fn start_watchers(socket: &UnixStream, events: Sender<Event>) -> io::Result<Sender<Pid>> {
+    let (requests, reaped, (started, main)) = (socket.try_clone()?, events.clone(), mpsc::channel());
+    detach(move || main.iter().take(1).for_each(|main| reap(main, &reaped)))?;
+    detach(move || listen(requests, &events))?;
+    Ok(started)
+}
+
+fn start(
+    plan: &Blueprint,
+    confinement: Confinement,
+    start_watchers: impl FnOnce() -> io::Result<Sender<Pid>>,
+) -> Result<(Pid, Broker, Sender<Pid>), Start> {
     let failed = |error: io::Error| Start::Failed(error.to_string());
     let (program, arguments) = plan.command.split_first().ok_or(Start::NotFound)?;
     let (mut restrict, broker) = confinement.prepare(plan).map_err(failed)?;
@@ -55,8 +68,9 @@ fn start(plan: &Blueprint, confinement: Confinement) -> Result<(Pid, Broker), St
     command.args(arguments).env_clear().envs(plan.environment.iter().cloned()).process_group(0);
     let cpu_secs = plan.limits.cpu_secs;
     broker.start().map_err(failed)?;
-    // SAFETY: the one other thread is the broker's. Until the child asks, it takes no lock but the allocator's, which
-    // the C library carries safely across a fork.
+    let started = start_watchers().map_err(failed)?;
+    // SAFETY: the other threads are the broker's and the watchers'. Until the child runs they share no lock with it but
+    // the allocator's, which the C library carries safely across a fork.
     unsafe {
         command.pre_exec(move || {
             super::set_signals(libc::SIG_DFL);
@@ -67,7 +81,8 @@ fn start(plan: &Blueprint, confinement: Confinement) -> Result<(Pid, Broker), St
         });
     }
     match command.spawn() {
-        Ok(child) => Ok((Pid::from_child(&child), broker)),
+        Ok(child) => Ok((Pid::from_child(&child), broker, started)),
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Start::Failed(PROCESS_LIMIT.into())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Start::NotFound),
         // A search of the PATH says this when it finds nothing and one folder was closed to it.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !is_present(program, plan) => {

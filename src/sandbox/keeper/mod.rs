@@ -22,7 +22,8 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions};
 
 use super::placeholders::InUse;
-use super::protocol::MAX_LEVEL_VARIABLE;
+use super::protocol::{MAX_LEVEL_VARIABLE, Offered, send};
+use crate::base::naming_process_limit;
 use crate::config::SandboxLevel;
 
 /// Ignored, so that the keeper stays to clean up. It leaves when its socket closes.
@@ -51,6 +52,7 @@ pub fn main(arguments: &[OsString]) -> i32 {
     };
     platform::adopt_orphans();
     let attended = platform::at_best_level(cap, |confinement| attendant::attend(&socket, confinement));
+    let attended = attended.map_err(|error| send(&socket, &Offered::Err(naming_process_limit(error).to_string())));
     while rustix::process::wait(WaitOptions::NOHANG).err() != Some(Errno::CHILD) {
         platform::signal_descendants(Signal::KILL);
         std::thread::sleep(Duration::from_millis(1));

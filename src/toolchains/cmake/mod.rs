@@ -29,6 +29,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     output: Dialect {
         parsers: |_| vec![parser::<output::Configuring>(), parser::<output::Ctest>()],
         uses_stderr: true,
+        signs_of_nothing: &[],
         message: |_, _| None,
     },
 };

@@ -27,6 +27,8 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         lock_files: "go.sum go.work.sum",
         offline_settings: "GOPROXY=off",
         own_caches: "GOCACHE=go-build",
+        // As `go clean -testcache` would write it at the end of time. The cache misses what a test's subprocesses read.
+        cache_settings: "go-build/testexpire.txt=9000000000000000000",
         ..Needs::NONE
     },
     installation: modules::installation,
@@ -37,6 +39,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     output: Dialect {
         parsers: |module| vec![Box::new(output::GoTest::new(module.map(String::from)))],
         uses_stderr: false,
+        signs_of_nothing: &[("go: warning: ", "matched no packages")],
         message: |_, _| None,
     },
 };

@@ -17,7 +17,17 @@ pub struct GoTest {
     failed: Vec<FailingTest>,
     /// The package's passes. A test whose subtests were all filtered out "passes" too, as only its end tells.
     passed: u64,
+    subtests: Subtests,
     speaker: Speaker,
+}
+
+/// What is known of the subtests of the test that ended last. Their results follow its own.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Subtests {
+    #[default]
+    Irrelevant,
+    NoneYet,
+    AllSkipped,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,7 +52,11 @@ impl GoTest {
     fn result(&mut self, outcome: &str, name: &str, found: &mut Collector) {
         let test = self.take_log(name);
         self.speaker = Speaker::Nobody;
-        if !name.contains('/') {
+        if name.contains('/') && self.subtests != Subtests::Irrelevant {
+            self.subtests = if outcome == "skipped" { Subtests::AllSkipped } else { Subtests::Irrelevant };
+        } else if !name.contains('/') {
+            self.end_subtests(found);
+            self.subtests = if outcome == "passed" { Subtests::NoneYet } else { Subtests::Irrelevant };
             match outcome {
                 "passed" => self.passed += 1,
                 _ => count(outcome, 1).into_iter().for_each(|counted| found.tests(counted)),
@@ -56,7 +70,16 @@ impl GoTest {
         }
     }
 
+    /// A test that only holds skipped ones has not run either.
+    fn end_subtests(&mut self, found: &mut Collector) {
+        if std::mem::take(&mut self.subtests) == Subtests::AllSkipped && self.passed > 0 {
+            self.passed -= 1;
+            found.tests(TestSummary { passed: 0, failed: 0, ignored: 1 });
+        }
+    }
+
     fn end_package(&mut self, package: Option<&str>, found: &mut Collector) {
+        self.end_subtests(found);
         let within = self.module.as_deref().zip(package).and_then(|(module, package)| package.strip_prefix(module));
         let names: Vec<_> = self.failed.iter().map(|test| test.name.clone()).collect();
         for mut test in self.failed.drain(..) {

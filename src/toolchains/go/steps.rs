@@ -28,12 +28,14 @@ fn step(action: Action, target: &Target) -> Result<Invocation, PlanError> {
         Action::FormatCheck => {
             let mut step = target.step(action, on_path("gofmt", REMEDY)?, &["-l"]);
             let paths = target.changed_files(&["go"])?.unwrap_or(packages);
-            step.push(paths.iter().map(|package| package.trim_end_matches("/...")));
+            let paths: Vec<_> = paths.iter().map(|package| package.trim_end_matches("/...").to_owned()).collect();
+            target.expect_files(if target.selection.packages.is_empty() { &[] } else { &paths }, &["go"])?;
+            step.arguments.extend(paths);
             return Ok(Invocation { format: Format::FileList, ..step });
         }
         Action::Check => target.step(action, on_path("go", REMEDY)?, &["vet"]),
         Action::Test => {
-            let mut step = target.step(action, on_path("go", REMEDY)?, &["test", "-v"]);
+            let mut step = target.step(action, on_path("go", REMEDY)?, &["test", "-v", "-count=1"]);
             step.push(target.selection.filter.iter().flat_map(|filter| ["-run", filter.as_str()]));
             Invocation { tests: target.selection.demand(TestDemand::AtLeast(1)), ..step }
         }
@@ -59,10 +61,46 @@ fn packages(target: &Target, module: Option<&str>) -> Result<Vec<String>, PlanEr
         return Ok(given.into_iter().map(local).collect());
     }
     // `./...` matches nothing in a go.work folder that is no module itself.
-    let work = read_manifest(&target.path("go.work")).unwrap_or_default();
-    let lines = work.lines().map(|line| line.trim().trim_start_matches("use").trim_start_matches([' ', '\t', '(']));
-    let used =
-        lines.filter_map(|line| line.split([' ', '\t', ')']).next()).filter(|it| *it == "." || it.starts_with("./"));
-    let used: Vec<_> = used.map(|folder| format!("{}/...", folder.trim_end_matches('/'))).collect();
-    Ok(if used.is_empty() { vec!["./...".into()] } else { used })
+    let used = used_modules(&read_manifest(&target.path("go.work")).unwrap_or_default());
+    let pattern = |folder: String| match folder.trim_end_matches('/') {
+        folder if folder.starts_with('/') || folder.split('/').next().is_some_and(|it| it == "." || it == "..") => {
+            format!("{folder}/...")
+        }
+        folder => format!("./{folder}/..."),
+    };
+    Ok(if used.is_empty() { vec!["./...".into()] } else { used.into_iter().map(pattern).collect() })
+}
+
+/// The folders that the `use` directives of a go.work name, alone or in a block.
+fn used_modules(work: &str) -> Vec<String> {
+    let (mut used, mut block) = (Vec::new(), None);
+    for line in work.lines().map(str::trim) {
+        let (verb, rest) = match block {
+            Some(_) if line.starts_with(')') => {
+                block = None;
+                continue;
+            }
+            Some(verb) => (verb, line),
+            None => line.split_at(line.find(|it: char| !it.is_alphabetic()).unwrap_or(line.len())),
+        };
+        let folder = match rest.trim_start().split_at_checked(1) {
+            Some(("(", rest)) => {
+                block = Some(verb).filter(|_| !rest.trim_start().starts_with(')'));
+                None
+            }
+            Some((quote @ ("\"" | "`"), rest)) => rest.split(quote).next(),
+            _ => rest.split("//").next().and_then(|it| it.split_whitespace().next()),
+        };
+        used.extend(folder.filter(|_| verb == "use").map(String::from));
+    }
+    used
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn modules_are_found_however_they_are_written() {
+        let work = "go 1.22\r\nuse a // one\r\nuse(\n\t// no\n\tuser\n\t\"./c d\"\n\t`../e`\n)\nreplace (\n\t./x => ./y\n)\nuse ()\nuse .";
+        assert_eq!(super::used_modules(work), ["a", "user", "./c d", "../e", "."]);
+    }
 }

@@ -15,11 +15,16 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     lint: &["make", "lint"],
     version: |_| ["make", "--version"],
     probes: &[],
-    needs: Needs::NONE,
+    needs: Needs { builders_by_time: "make gmake ninja meson cmake", ..Needs::NONE },
     installation: Installation::default,
     package_managers: &[],
     installer: None,
     steps: steps::steps,
     formatter: |_, _| Ok(None),
-    output: Dialect { parsers: |_| vec![parser::<output::Make>()], uses_stderr: false, message: |_, _| None },
+    output: Dialect {
+        parsers: |_| vec![parser::<output::Make>()],
+        uses_stderr: false,
+        signs_of_nothing: &[],
+        message: |_, _| None,
+    },
 };

@@ -43,6 +43,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     output: Dialect {
         parsers: |_| vec![parser::<runners::Runners>(), parser::<tap::Tap>(), parser::<bun::Bun>()],
         uses_stderr: true,
+        signs_of_nothing: &[("No projects ", " in "), ("None of the ", " has a ")],
         message: |_, _| None,
     },
 };

@@ -10,6 +10,8 @@ pub struct Runners {
     list: Option<List>,
     failure: Option<FailingTest>,
     stage: Stage,
+    /// The suite that Node began last.
+    suite: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +35,12 @@ impl Parser for Runners {
             self.end(found);
             found.tests(counted);
             self.list = line.ends_with(" failing").then_some(List::Mocha);
+        } else if let Some(name) = line.strip_prefix("▶ ") {
+            name.clone_into(&mut self.suite);
+        } else if let Some((name, _)) = line.strip_prefix("✔ ").and_then(|it| it.rsplit_once(" (")) {
+            if name != self.suite && line.ends_with("ms)") {
+                found.passed_by_name(name);
+            }
         } else if line == "✖ failing tests:" {
             self.list = Some(List::Node);
         } else if let Some(name) = self.opening(line) {

@@ -120,16 +120,16 @@ fn tsc(target: &Target) -> Result<Vec<Invocation>, PlanError> {
     // Even under --noEmit, an incremental project writes a file beside its source.
     const WRITING_NOTHING: [&str; 7] =
         ["--noEmit", "--incremental", "false", "--composite", "false", "--tsBuildInfoFile", "null"];
-    let Some(config) = read_manifest(&target.path("tsconfig.json")) else { return Ok(Vec::new()) };
+    if !target.path("tsconfig.json").is_file() {
+        return Ok(Vec::new());
+    }
     let program = target.site.program(BINS, "tsc", "run `npm install --save-dev typescript`, or put it on PATH")?;
-    // With ./ before it, no path can be taken for a flag or for a file of flags.
-    let referred = tsconfig::references(config).into_iter().map(|path| format!("./{}", path.trim_start_matches("./")));
     let check = |project: String| {
         let mut step = target.step(Action::Check, &program, &["--project", &project, "--pretty", "false"]);
         step.push(WRITING_NOTHING);
         run_program(step, target)
     };
-    std::iter::once(".".into()).chain(referred).map(check).collect()
+    tsconfig::projects(&target.path("")).into_iter().map(check).collect()
 }
 
 fn test(target: &Target, manifest: &Manifest) -> Result<Invocation, PlanError> {
@@ -140,7 +140,7 @@ fn test(target: &Target, manifest: &Manifest) -> Result<Invocation, PlanError> {
         (None, "pnpm") if target.path("pnpm-workspace.yaml").is_file() => {
             let mut step = run_script(Action::Test, target, "test")?;
             step.arguments.splice(..0, ["--recursive", "--no-bail"].map(String::from));
-            step
+            Invocation { needs_subject: true, ..step }
         }
         (None, _) => return Err(PlanError::Unsupported("package.json has no `test` script; add one".into())),
     };

@@ -9,6 +9,8 @@ pub struct Tap {
     /// The key of the YAML block whose value is being read, and that key's indentation.
     field: Option<(Field, usize)>,
     in_block: bool,
+    /// The line before was the plan of a test's subtests.
+    follows_subtests: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +31,11 @@ impl Parser for Tap {
             return;
         }
         self.end(found);
-        if let Some(rest) = text.strip_prefix("not ok ") {
+        let has_subtests = std::mem::replace(&mut self.follows_subtests, text != line && text.starts_with("1.."));
+        if let Some((_, name)) = line.strip_prefix("ok ").and_then(|it| it.split_once(" - ")).filter(|_| !has_subtests)
+        {
+            found.passed_by_name(name);
+        } else if let Some(rest) = text.strip_prefix("not ok ") {
             let name = rest.trim_start_matches(|it: char| it.is_ascii_digit()).trim_start_matches([' ', '-']);
             self.failure = (!name.contains("# TODO")).then(|| FailingTest::named(name));
         } else if let Some((word, number)) = line.strip_prefix("# ").and_then(|rest| rest.split_once(' '))

@@ -94,6 +94,16 @@ impl Collector {
         counted.add_to(&mut self.report.findings.test_summary);
     }
 
+    /// Notes a pass that a runner will count, although `name` may be a file that ran no test.
+    pub fn passed_by_name(&mut self, name: &str) {
+        let is_script = ["js", "mjs", "cjs", "ts", "mts", "cts"].iter().any(|it| name.ends_with(&format!(".{it}")));
+        self.report.bare_files += u64::from(is_script && (name.starts_with('/') || !name.contains(' ')));
+    }
+
+    pub fn nothing_to_check(&mut self, line: &str) {
+        self.report.found_nothing.get_or_insert_with(|| shorten(line.trim(), 300));
+    }
+
     /// Counts a finding that there was no room for.
     pub fn omit(&mut self) {
         *self.report.findings.omitted.get_or_insert(0) += 1;

@@ -104,6 +104,13 @@ impl Reader {
         }
         // A terminal would show only what follows the last carriage return.
         let line = text::printable(line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default());
+        if ALL
+            .iter()
+            .flat_map(|it| it.output.signs_of_nothing)
+            .any(|(start, end)| line.starts_with(start) && line.contains(end))
+        {
+            self.found.nothing_to_check(&line);
+        }
         self.parsers[stream as usize].iter_mut().for_each(|parser| parser.line(&line, &mut self.found));
         Some((stream, line))
     }

@@ -19,7 +19,7 @@ pub struct Checker {
 pub static CHECKERS: [Checker; 4] = [
     Checker {
         program: "ruff",
-        arguments: &["check", "--no-fix", "--no-cache", "--output-format=concise"],
+        arguments: &["check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format=concise"],
         files: &["ruff.toml", ".ruff.toml"],
         hooks: &["ruff", "ruff-check"],
     },

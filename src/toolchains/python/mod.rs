@@ -1,5 +1,6 @@
 //! Python: pytest and the checkers that a project configures.
 
+pub mod bytecode;
 mod checkers;
 mod editable;
 mod install;
@@ -49,5 +50,10 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     installer: Some(install::INSTALLER),
     steps: steps::steps,
     formatter: steps::formatter,
-    output: Dialect { parsers: |_| vec![parser::<pytest::Pytest>()], uses_stderr: false, message: |_, _| None },
+    output: Dialect {
+        parsers: |_| vec![parser::<pytest::Pytest>()],
+        uses_stderr: false,
+        signs_of_nothing: &[("warning: No Python files found", ""), ("No Python files are present", "")],
+        message: |_, _| None,
+    },
 };

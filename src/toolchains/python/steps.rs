@@ -18,11 +18,13 @@ fn program(site: Site, name: &str) -> Result<String, PlanError> {
 }
 
 pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, PlanError> {
-    match action {
-        Action::FormatCheck => Ok(vec![format_check(target)?]),
-        Action::Check => check(target),
-        Action::Test => Ok(vec![pytest(target)?]),
-    }
+    let steps = match action {
+        Action::FormatCheck => vec![format_check(target)?],
+        Action::Check => check(target)?,
+        Action::Test => return Ok(vec![pytest(target)?]),
+    };
+    target.expect_files(&target.package_folders()?, &[EXTENSIONS, &["ipynb"]].concat())?;
+    Ok(steps.into_iter().map(|step| Invocation { needs_subject: true, ..step }).collect())
 }
 
 pub(super) fn formatter(site: Site, path: &Path) -> Result<Option<Formatter>, PlanError> {

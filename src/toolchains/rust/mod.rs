@@ -44,6 +44,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     output: Dialect {
         parsers: |_| vec![parser::<libtest::Libtest>(), parser::<nextest::Nextest>(), parser::<trybuild::Trybuild>()],
         uses_stderr: true,
+        signs_of_nothing: &[],
         message: messages::read,
     },
 };

@@ -64,6 +64,9 @@ fn step(action: Action, target: &Target) -> Result<Invocation, PlanError> {
     step.unshown.push(JSON_FLAG.into());
     step.base = diagnostics_base(target);
     step.push(packages);
+    // By itself, Cargo takes only a root package or the default members.
+    let is_root = manifest(&target.path("")).is_some_and(|it| it.contains_key("workspace"));
+    step.push((is_root && selection.packages.is_empty()).then_some("--workspace"));
     step.push(selection.features.iter().flat_map(|feature| ["--features", feature.as_str()]));
     step.push(selection.all_features.then_some("--all-features"));
     step.push(selection.no_default_features.then_some("--no-default-features"));

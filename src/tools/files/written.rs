@@ -63,8 +63,8 @@ impl<T> Written<T> {
             WriteError::Refused(refusal) => Self::refusal(refusal),
             WriteError::Held(approval) => Answer::held(approval),
             WriteError::Unknown(_) => Answer::unknown(message),
-            WriteError::RolledBack(setback) => {
-                let (error_kind, path) = ("write_failed".into(), Some(setback.path().to_owned()));
+            WriteError::RolledBack { path, .. } => {
+                let (error_kind, path) = ("write_failed".into(), Some(path));
                 let output =
                     WriteFailure { error_kind, execution_state: WriteState::Completed, path, ..<_>::default() };
                 Answer::mutated(Self::Failed(output), false).failed(message)

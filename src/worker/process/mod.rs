@@ -43,12 +43,13 @@ impl Pipes {
 }
 
 /// Each layer of a worker's confinement, and whether this platform has it.
-pub fn protections() -> Vec<(&'static str, bool)> {
+/// The memory limit counts only if the caller has seen it hold.
+pub fn protections(memory_limit_held: bool) -> Vec<(&'static str, bool)> {
     vec![
         ("a process for each cell", true),
         ("no environment or inherited descriptors", true),
         ("computing-time limit", true),
-        ("memory limit", platform::LIMITS_MEMORY),
+        ("memory limit", memory_limit_held),
         ("system call filter", platform::filters_system_calls()),
     ]
 }

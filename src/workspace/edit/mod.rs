@@ -83,7 +83,7 @@ struct Splice {
 struct Planner<'a> {
     document: &'a Document<'a>,
     finder: Finder<'a>,
-    lines: OnceCell<Lines>,
+    lines: OnceCell<Lines<'a>>,
     guarded: bool,
     /// How many more bytes of new text the result could hold.
     room: u64,
@@ -91,7 +91,7 @@ struct Planner<'a> {
     texts: Vec<Vec<u8>>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     fn add(&mut self, index: usize, edit: &Edit) -> Result<(), WriteRefusal> {
         let body = self.document.body();
         match edit {
@@ -200,7 +200,7 @@ impl Planner<'_> {
         Ok(self.lines().span(first, last))
     }
 
-    fn lines(&self) -> &Lines {
+    fn lines(&self) -> &Lines<'a> {
         self.lines.get_or_init(|| Lines::of(self.document.body()))
     }
 

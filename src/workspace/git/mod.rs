@@ -19,7 +19,7 @@ pub use patch::{FilePatch, quote};
 pub use tracked::as_tracked;
 
 use super::Workspace;
-use crate::base::shorten;
+use crate::base::{detach, naming_process_limit, shorten};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -113,7 +113,7 @@ impl Git {
     pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
         let mut child = self.command().args(arguments).spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => GitError::NotInstalled,
-            _ => error.into(),
+            _ => naming_process_limit(error).into(),
         })?;
         let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
         let output = match stdout.recv_timeout(TIME_LIMIT) {
@@ -150,10 +150,12 @@ impl Git {
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
+    let refused = sender.clone();
+    let started = detach(move || {
         let mut output = Vec::new();
         let read = pipe.map_or(Ok(0), |pipe| pipe.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut output));
-        sender.send(read.map(|_| output))
+        let _ = sender.send(read.map(|_| output));
     });
+    let _ = started.or_else(|error| refused.send(Err(error)));
     receiver
 }

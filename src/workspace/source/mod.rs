@@ -98,6 +98,23 @@ impl Workspace {
         Listing { entries: files.into_iter().filter(|it| it.kind.is_file()).map(|it| it.path).collect(), gaps }
     }
 
+    /// `paths`, and the names by which the links in `source` lead to them.
+    pub fn with_other_names(&self, Source { files, around }: &Source, paths: &[String]) -> Vec<PathBuf> {
+        // Links that lead to a folder above them give names without end.
+        const MOST_LINKS_IN_A_NAME: usize = 3;
+        let listed = files.entries.iter().filter(|it| it.metadata.is_symlink()).map(|it| &it.path);
+        let links = listed.chain(around.ignored.iter().filter(|it| it.kind.is_symlink()).map(|it| &it.path));
+        let links: Vec<_> = links.filter_map(|link| Some((link, self.resolve(link.to_str()?).ok()?.real))).collect();
+        let (mut names, mut done): (Vec<_>, _) = (paths.iter().map(PathBuf::from).collect(), 0);
+        for _ in 0..MOST_LINKS_IN_A_NAME {
+            let unfollowed = names[std::mem::replace(&mut done, names.len())..].to_vec();
+            for (name, (link, target)) in unfollowed.iter().flat_map(|name| links.iter().map(move |it| (name, it))) {
+                names.extend(name.strip_prefix(target).map(|rest| link.iter().chain(rest).collect::<PathBuf>()));
+            }
+        }
+        names
+    }
+
     fn describe(&self, Walked { files, around, mut gaps }: Walked) -> Source {
         let mut entries = Vec::with_capacity(files.len());
         for Found { path, .. } in files {

@@ -5,11 +5,12 @@ use std::fs::{self, FileType};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::thread::{Scope, ScopedJoinHandle};
+use std::thread::Scope;
 
 use super::ignoring::{IGNORE_FILE, IgnoreRules, Ignored};
 use super::repository::{self, Tracked};
 use super::{Found, Provenance, Surroundings};
+use crate::base::{Beside, beside};
 use crate::workspace::git::{GitError, GitFolders};
 use crate::workspace::{Workspace, rules};
 
@@ -42,7 +43,7 @@ struct Walker<'scope, 'env> {
     purpose: Purpose,
     threads: &'scope Scope<'scope, 'env>,
     /// One for each repository that has been entered. Git answers while the walk goes on.
-    questions: Vec<ScopedJoinHandle<'scope, Result<Tracked, GitError>>>,
+    questions: Vec<Beside<'scope, Result<Tracked, GitError>>>,
     walked: Walked,
 }
 
@@ -85,7 +86,7 @@ impl Walker<'_, '_> {
         {
             let (work_tree, root) = (folder.to_owned(), self.workspace.root());
             let asked_in = if folder.starts_with(root) { folder } else { root }.to_owned();
-            self.questions.push(self.threads.spawn(move || Tracked::ask(&work_tree, &asked_in)));
+            self.questions.push(beside(self.threads, move || Tracked::ask(&work_tree, &asked_in)));
             in_force.git = repository::shared_rules(folder, &git_folders);
         }
         // Git follows no link to an ignore file.
@@ -148,7 +149,7 @@ impl Walker<'_, '_> {
     /// What git tracks is source, whichever rule matches it.
     fn add_tracked(&mut self) {
         while let Some(question) = self.questions.pop() {
-            let tracked = match question.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            let tracked = match question.finish() {
                 Ok(tracked) => tracked,
                 Err(error) => {
                     self.walked.around.unknown_tracking = Some(error.to_string());
@@ -160,6 +161,10 @@ impl Walker<'_, '_> {
             let ignored: Vec<_> = self.walked.around.ignored.iter().map(|it| root.join(&it.path)).collect();
             for path in tracked.within(ignored.iter().map(PathBuf::as_path)) {
                 let Some(found) = self.still_there(&path) else { continue };
+                if rules::is_key(&path) {
+                    self.walked.around.secrets.push(found);
+                    continue;
+                }
                 self.walked.around.ignored.retain(|it| it.path != found.path);
                 if found.kind.is_dir() {
                     self.descend(path, InForce::default());
@@ -176,7 +181,7 @@ impl Walker<'_, '_> {
         let is_direct = path.parent()?.canonicalize().ok().as_deref() == path.parent();
         let is_submodule = found.kind.is_dir() && GitFolders::of(path).is_some();
         let is_source = found.kind.is_file() || found.kind.is_symlink() || is_submodule;
-        (is_direct && is_source && !rules::is_hidden(&found.path)).then_some(found)
+        (is_direct && is_source && (!rules::is_hidden(&found.path) || rules::is_key(path))).then_some(found)
     }
 
     fn found(&self, path: &Path, kind: FileType) -> Found {

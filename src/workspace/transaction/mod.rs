@@ -9,15 +9,15 @@ mod slot;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
 
 use rustix::fs::{AtFlags, Mode};
 use rustix::io::Errno;
 
 use super::paths::{join, split};
-use super::{Batch, FileChange, Stamp, Workspace};
-use crate::base::fail_point;
+use super::{Batch, FileChange, Form, Stamp, Workspace};
 use crate::base::held::TEMPORARY_PREFIX;
+use crate::base::{Beside, beside, fail_point};
 pub use slot::Found;
 use slot::{Slot, SwapError};
 
@@ -75,10 +75,13 @@ impl Workspace {
 impl Transaction<'_> {
     /// Puts every new file in place and on the disk. Follow it with [`Transaction::tidy`], and a
     /// failure that was rolled back with [`Transaction::discard`].
-    pub fn apply(&self) -> Result<(), Abort> {
+    ///
+    /// Before each file's turn, `note_reached` hears how many files have come to theirs.
+    pub fn apply(&self, note_reached: impl Fn(usize) -> io::Result<()>) -> Result<(), Abort> {
         self.make_folders(&self.batch.made_folders).and_then(|()| self.stage_all()).map_err(Abort::RolledBack)?;
         for (index, file) in self.batch.files.iter().enumerate() {
-            let slot = fail_point!("write.swap").and_then(|()| self.slot(index)).map_err(SwapError::Failed);
+            let noted = fail_point!("write.swap").and_then(|()| note_reached(index + 1));
+            let slot = noted.and_then(|()| self.slot(index)).map_err(SwapError::Failed);
             match slot.and_then(|slot| slot.swap(&file.old, &file.new)) {
                 Ok(()) => {}
                 Err(SwapError::Stuck(error)) => return Err(Abort::Stuck(Setback::Io(file.path.clone(), error))),
@@ -89,14 +92,43 @@ impl Transaction<'_> {
         synced.map_err(|cause| self.take_back(self.batch.files.len(), cause))
     }
 
-    /// Removes the old contents, once the write is committed. A program that had a file open may
-    /// have written to the old one since; such a file is kept, and its new path is returned.
+    /// The permission bits that the system gave to new files, each with the file's place in the batch.
+    pub fn made_modes(&self) -> Vec<(usize, u32)> {
+        let is_new = |(_, file): &(usize, &FileChange)| file.new.as_ref().is_some_and(|it| it.form == Form::NewFile);
+        let mode = |(index, file): (usize, &FileChange)| {
+            Some((index, self.workspace.open_file(file.path.as_ref()).ok()?.metadata().ok()?.mode() & 0o7777))
+        };
+        self.batch.files.iter().enumerate().filter(is_new).filter_map(mode).collect()
+    }
+
+    /// Removes the old contents, once the write is committed. Gives the paths of those that it had to keep.
     pub fn tidy(&self) -> Result<Vec<String>, Setback> {
+        self.clear_spares(&self.batch.removed_folders, |file, found| {
+            fail_point!("write.tidy").map(|()| found.holds(&file.old))
+        })
+    }
+
+    /// Removes what was staged and the folders that were made for it. Gives the paths of what it had to keep:
+    /// content that is on neither side, and that `is_saved` does not know by its hash.
+    pub fn discard(&self, is_saved: impl Fn(&str) -> bool) -> Result<Vec<String>, Setback> {
+        fail_point!("write.discard").map_err(at("."))?;
+        self.clear_spares(&self.batch.made_folders, |file, found| {
+            let is_saved = matches!(found, Found::Content(stamp) if is_saved(&stamp.hash));
+            Ok(is_saved || found.holds(&file.new) || found.holds(&file.old))
+        })
+    }
+
+    /// A program that opened a file while it was in place may have written to it since. Such a file gets a new name.
+    fn clear_spares(
+        &self,
+        folders: &[String],
+        is_expendable: impl Fn(&FileChange, &Found) -> io::Result<bool>,
+    ) -> Result<Vec<String>, Setback> {
         let mut kept = Vec::new();
         self.for_each_slot(|file, slot| {
-            fail_point!("write.tidy")?;
+            slot.remove(&slot.partial())?;
             let found = slot.look(&slot.spare)?;
-            if found == Found::Nothing || found.holds(&file.old) {
+            if is_expendable(file, &found)? || found == Found::Nothing {
                 return slot.remove(&slot.spare);
             }
             let name = format!("{}.saved-during-{}", &slot.name[..slot.name.floor_char_boundary(200)], self.id);
@@ -104,15 +136,8 @@ impl Transaction<'_> {
             kept.push(join(split(&file.path).0, &name));
             Ok(())
         })?;
-        self.remove_empty(&self.batch.removed_folders);
+        self.remove_empty(folders);
         self.sync_folders().map(|()| kept)
-    }
-
-    /// Removes what was staged and the folders that were made for it.
-    pub fn discard(&self) -> Result<(), Setback> {
-        self.for_each_slot(|_, slot| slot.remove(&slot.spare).and(slot.remove(&partial_name(slot))))?;
-        self.remove_empty(&self.batch.made_folders);
-        self.sync_folders()
     }
 
     fn make_folders(&self, folders: &[String]) -> Result<(), Setback> {
@@ -132,25 +157,21 @@ impl Transaction<'_> {
         let threads = files.len().div_ceil(2).clamp(1, STAGING_THREADS);
         let stage_share = |first: usize| {
             (first..files.len()).step_by(threads).try_for_each(|index| {
-                let staged =
-                    self.slot(index).and_then(|slot| self.stage(&files[index], &files[index].new, &slot, &slot.spare));
+                let staged = self.slot(index).and_then(|slot| self.stage(&files[index], &files[index].new, &slot));
                 staged.map_err(at(&files[index].path))
             })
         };
         std::thread::scope(|scope| {
-            let start = |first| std::thread::Builder::new().spawn_scoped(scope, move || stage_share(first));
-            let others: Vec<_> = (1..threads).map(start).collect();
-            let finish = |other: io::Result<std::thread::ScopedJoinHandle<_>>| {
-                other.map_err(at("."))?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            stage_share(0).and_then(|()| others.into_iter().try_for_each(finish))
+            let others: Vec<_> = (1..threads).map(|first| beside(scope, move || stage_share(first))).collect();
+            stage_share(0).and_then(|()| others.into_iter().try_for_each(Beside::finish))
         })
     }
 
-    fn stage(&self, file: &FileChange, side: &Option<Stamp>, slot: &Slot, name: &str) -> io::Result<()> {
+    fn stage(&self, file: &FileChange, side: &Option<Stamp>, slot: &Slot) -> io::Result<()> {
         let Some(stamp) = side else { return Ok(()) };
-        let model = self.workspace.open_file(Path::new(file.counterpart.as_ref().unwrap_or(&file.path)));
-        slot.stage(name, stamp.form, self.batch.content(stamp)?, model.ok())
+        let present = self.workspace.belongings(file.counterpart.as_ref().unwrap_or(&file.path));
+        let belongings = present.as_ref().or(self.batch.belongings.get(&file.path));
+        slot.stage(stamp.form, self.batch.content(stamp)?, belongings)
     }
 
     /// Takes back the first `count` files, which `cause` has left without the rest.
@@ -179,15 +200,9 @@ impl Transaction<'_> {
         prepare().map_err(at(&file.path))?.swap(&file.new, &file.old).map_err(|error| setback(file, error))
     }
 
-    /// Makes the spare name hold `side`. It never holds a part of it, which could pass for a save.
     fn restage(&self, file: &FileChange, side: &Option<Stamp>, slot: &Slot) -> io::Result<()> {
-        let partial = partial_name(slot);
-        slot.remove(&slot.spare).and(slot.remove(&partial))?;
-        if side.is_some() {
-            self.stage(file, side, slot, &partial)?;
-            slot.move_to_vacancy(&partial, &slot.spare)?;
-        }
-        Ok(())
+        slot.remove(&slot.spare).and(slot.remove(&slot.partial()))?;
+        self.stage(file, side, slot)
     }
 
     fn remove_empty(&self, folders: &[String]) {
@@ -224,10 +239,6 @@ impl Transaction<'_> {
         let spare = format!("{TEMPORARY_PREFIX}{}-{index}", self.id);
         Ok(Slot { folder: self.workspace.open_folder(folder)?, name, spare })
     }
-}
-
-fn partial_name(slot: &Slot) -> String {
-    format!("{}-part", slot.spare)
 }
 
 fn is_no_folder(error: &io::Error) -> bool {

@@ -27,10 +27,19 @@ impl Transaction<'_> {
         Ok(foreign)
     }
 
-    /// Makes old each file that is new. Ask for [`Transaction::foreign_paths`] first.
-    pub fn roll_back(&self) -> Result<(), Setback> {
-        for (index, file) in self.batch.files.iter().enumerate().rev() {
-            if !self.workspace.look(&file.path).map_err(at(&file.path))?.holds(&file.old) {
+    /// Makes old each file that this write made new. Ask for [`Transaction::foreign_paths`] first.
+    ///
+    /// Only the first `reached` files came to their turn. One that is new without its help is a person's save.
+    pub fn roll_back(&self, reached: Option<usize>) -> Result<(), Setback> {
+        for (index, file) in self.batch.files.iter().enumerate().take(reached.unwrap_or(usize::MAX)).rev() {
+            let has_landed = || {
+                let spare = self.slot(index).ok().map(|slot| slot.look(&slot.spare)).transpose()?;
+                // A deletion that happened left the old file at the spare name.
+                let is_waiting =
+                    spare.is_some_and(|it| it.holds(&file.new)) && (file.new.is_some() || reached == Some(index + 1));
+                io::Result::Ok(!is_waiting && !self.workspace.look(&file.path)?.holds(&file.old))
+            };
+            if has_landed().map_err(at(&file.path))? {
                 self.swap_back(index)?;
             }
         }

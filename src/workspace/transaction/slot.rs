@@ -2,19 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags, XattrFlags};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 use sha2::{Digest, Sha256};
 
-use crate::base::fail_point;
-use crate::base::hex;
+use crate::base::{fail_point, hex, set_modified};
+use crate::workspace::belongings::Belongings;
 use crate::workspace::{Form, Stamp, handles};
-
-/// Linux holds no attribute, and no list of their names, that is longer.
-const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 /// What is at a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,28 +92,45 @@ impl Slot<'_> {
         handles::open_beneath(&self.folder, Path::new(name), OFlags::NONBLOCK)
     }
 
-    /// Makes `name` hold `bytes`, on the disk, with the owner and the attributes of `model`.
-    pub fn stage(&self, name: &str, form: Form, bytes: &[u8], model: Option<File>) -> io::Result<()> {
+    /// Makes the vacant spare name hold `bytes`, on the disk. It never holds a part, which could pass for a save.
+    pub fn stage(&self, form: Form, bytes: &[u8], belongings: Option<&Belongings>) -> io::Result<()> {
         if form == Form::Link {
-            return Ok(rustix::fs::symlinkat(bytes, &self.folder, name)?);
+            rustix::fs::symlinkat(bytes, &self.folder, &self.spare)?;
+            belongings.inspect(|it| it.give_to_link(&self.folder, &self.spare));
+            return Ok(());
         }
+        let name = self.partial();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let mode = Mode::from_raw_mode(if form == Form::NewFile { 0o666 } else { 0o600 });
-        let mut file = File::from(rustix::fs::openat(&self.folder, name, flags, mode)?);
+        let mut file = File::from(rustix::fs::openat(&self.folder, &name, flags, mode)?);
         fail_point!("write.stage")?;
         file.write_all(bytes)?;
-        if let Some(model) = model {
-            imitate(&file, &model);
-        }
+        belongings.inspect(|it| it.give_to(&file));
         if let Form::File(mode) = form {
             file.set_permissions(PermissionsExt::from_mode(mode))?;
         }
-        Ok(rustix::fs::fsync(&file)?)
+        rustix::fs::fsync(&file)?;
+        Ok(self.move_to_vacancy(&name, &self.spare)?)
+    }
+
+    /// Where content is written until it is whole.
+    pub fn partial(&self) -> String {
+        format!("{}-part", self.spare)
     }
 
     /// Puts what the spare name holds, which is `incoming`, in place of `outgoing`. What really
     /// went out is then under the spare name, where it is checked: no save can slip in between.
     pub fn swap(&self, outgoing: &Option<Stamp>, incoming: &Option<Stamp>) -> Result<(), SwapError> {
+        self.trade_places(outgoing, incoming).inspect(|()| self.date_arrival())
+    }
+
+    /// A build may have read the other content a moment ago, and goes by this time to see the change.
+    fn date_arrival(&self) {
+        // The file system's own clock is coarse, and could tie with that build.
+        let _ = set_modified(&self.folder, self.name, SystemTime::now());
+    }
+
+    fn trade_places(&self, outgoing: &Option<Stamp>, incoming: &Option<Stamp>) -> Result<(), SwapError> {
         let failed = |error| match error {
             Errno::EXIST | Errno::NOENT => SwapError::Conflict,
             error => SwapError::Failed(error.into()),
@@ -134,6 +149,7 @@ impl Slot<'_> {
         }
         let returned = if incoming.is_some() { self.exchange() } else { self.move_to_vacancy(&self.spare, self.name) };
         returned.map_err(|error| SwapError::Stuck(error.into()))?;
+        self.date_arrival();
         if !self.look(&self.spare).map_err(SwapError::Stuck)?.holds(incoming) {
             return Err(SwapError::Stuck(io::Error::other("another program keeps saving it")));
         }
@@ -177,24 +193,4 @@ impl Slot<'_> {
 
 pub fn is_unsupported(error: Errno) -> bool {
     [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP].contains(&error)
-}
-
-/// Copies the owner, the group and the extended attributes, as far as this user may.
-fn imitate(file: &File, model: &File) {
-    if let Ok(metadata) = model.metadata() {
-        let group = Some(metadata.gid());
-        let _ = fchown(file, Some(metadata.uid()), group).or_else(|_| fchown(file, None, group));
-    }
-    // Most files have none, and an empty list needs no room.
-    if rustix::fs::flistxattr(model, &mut [0u8; 1][..]) == Ok(0) {
-        return;
-    }
-    let (mut names, mut value) = (vec![0u8; MAX_ATTRIBUTE_BYTES], vec![0u8; MAX_ATTRIBUTE_BYTES]);
-    let listed = rustix::fs::flistxattr(model, &mut names[..]).unwrap_or(0);
-    // Any write to a file takes its capabilities away.
-    for name in names[..listed].split(|byte| *byte == 0).filter(|name| *name != b"security.capability") {
-        if let Ok(length) = rustix::fs::fgetxattr(model, name, &mut value[..]) {
-            let _ = rustix::fs::fsetxattr(file, name, &value[..length], XattrFlags::empty());
-        }
-    }
 }

@@ -112,3 +112,46 @@ fn writers_at_once_lose_no_update() {
     lines.sort();
     assert_eq!(lines.concat(), "01234567before");
 }
+
+#[test]
+fn a_write_to_the_new_file_during_a_rollback_is_kept_beside_it() {
+    let batch = Batch::new();
+    let (placed, returned) = (batch.workspace.outside.join("placed"), batch.workspace.outside.join("returned"));
+    let points =
+        format!("write.swap#2=pause:{},write.sync=error,write.discard=pause:{}", placed.display(), returned.display());
+    let cell = batch.start(&points);
+    until("the first swap", || placed.with_extension("reached").exists());
+    let mut held_open = OpenOptions::new().append(true).open(batch.workspace.path("a.txt")).unwrap();
+    fs::write(placed.with_extension("go"), "").unwrap();
+    until("the rollback", || returned.with_extension("reached").exists());
+    held_open.write_all(b"late").unwrap();
+    fs::write(returned.with_extension("go"), "").unwrap();
+    expect(&finish(cell)["output"]["result"], json!({"success": false, "error": has("a.txt.saved-during-")}));
+    assert_eq!(batch.workspace.read("a.txt"), "old a.txt\n");
+    assert!(tree(&batch.workspace).values().any(|file| file.ends_with("new a.txt\\nlate")));
+}
+
+#[test]
+fn a_file_is_newer_than_whatever_read_it_before_the_swap_or_before_the_rollback() {
+    for (points, content) in [("write.swap#1", "new a.txt\n"), ("write.sync=error,write.swap#2", "old a.txt\n")] {
+        let (batch, mut read_at) = (Batch::new(), None);
+        batch.run_pausing_at(points, || read_at = Some(std::time::SystemTime::now()));
+        assert_eq!(batch.workspace.read("a.txt"), content);
+        assert!(batch.workspace.path("a.txt").metadata().unwrap().modified().ok() > read_at, "{points}");
+    }
+}
+
+#[test]
+fn recovery_keeps_what_a_person_did_in_the_place_of_a_write_that_never_came_to_it() {
+    for point in ["write.folder", "write.stage", "write.swap#1", "write.swap#2"] {
+        let batch = Batch::new();
+        assert!(batch.crash_at(point));
+        batch.workspace.write("made/deep/new.txt", "new\n");
+        batch.workspace.write("run.sh", "new run.sh\n");
+        fs::remove_file(batch.workspace.path("old/gone.txt")).unwrap();
+        expect(&batch.workspace.cli(&["reconcile"]), json!({"exit": 0}));
+        let kept = ["a.txt", "made/deep/new.txt", "run.sh"].map(|it| batch.workspace.read(it));
+        assert_eq!(kept, ["old a.txt\n", "new\n", "new run.sh\n"], "{point}");
+        assert!(!batch.workspace.path("old/gone.txt").exists(), "{point}");
+    }
+}

@@ -104,3 +104,14 @@ fn a_bad_query_fails_alone() {
         expect(&reply, json!({"success": true, "output": {"items": [failed, {"success": true}]}}));
     }
 }
+
+#[test]
+fn a_binary_file_that_matches_is_named_and_one_that_does_not_is_passed_over() {
+    let workspace = Workspace::new();
+    workspace.write("keys.ts", "const pairKey = `a\0b`;\n");
+    workspace.write("wide.txt", "pairKey".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    workspace.write("image.png", b"\x89PNG\0\0");
+    let found = workspace.call("search_project_texts", json!({"queries": [{"pattern": "pairKey"}]}));
+    let skipped = [has("keys.ts: it matches"), has("wide.txt: it matches")];
+    expect(&found["output"]["items"][0]["output"], json!({"matches": [], "truncated": true, "skipped": skipped}));
+}

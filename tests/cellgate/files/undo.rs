@@ -94,3 +94,31 @@ fn an_edit_that_was_taken_back_is_not_taken_back_again_from_a_later_cell() {
     }
     assert_eq!(workspace.read(FILE), "before\n");
 }
+
+#[test]
+fn a_new_file_whose_mode_has_changed_since_stops_an_undo() {
+    let batch = Batch::new();
+    batch.run("");
+    super::set_mode(&batch.workspace, "made/deep/new.txt", 0o751);
+    expect(&batch.workspace.cli(&["undo", "last"]), json!({"exit": 1, "error": has("made/deep/new.txt")}));
+}
+
+#[test]
+fn a_deleted_file_comes_back_with_its_owner_and_its_attributes() {
+    use std::os::unix::fs::MetadataExt;
+    let batch = Batch::new();
+    let file = batch.workspace.path("old/gone.txt");
+    // Only root can give a file away, and not every disk has attributes.
+    let _ = std::os::unix::fs::chown(&file, Some(1234), Some(4321));
+    let _ = rustix::fs::setxattr(&file, "user.note", b"kept", rustix::fs::XattrFlags::empty());
+    let belongings = || {
+        let (facts, mut note) = (file.metadata().unwrap(), [0; 4]);
+        (facts.uid(), facts.gid(), rustix::fs::getxattr(&file, "user.note", &mut note).map(|_| note))
+    };
+    let before = belongings();
+    batch.run("");
+    for _ in 0..3 {
+        expect(&batch.workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+    }
+    assert_eq!(belongings(), before);
+}

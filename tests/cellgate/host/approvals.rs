@@ -115,3 +115,37 @@ fn a_link_or_a_rename_does_not_get_around_the_gate() {
     }
     expect(&w.call("edit_project_files", replacement("free.txt", "x", "y")), json!({"success": true}));
 }
+
+#[test]
+fn no_spelling_of_a_path_gets_round_a_rule_and_an_exception_lets_only_itself_through() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "cellgate.toml",
+        "protect = ['deploy/**']\n[approval]\npaths = ['migrations/**', '!*.md', 'next/*.sql']",
+    );
+    ["db/real/a", "ops/a"].iter().for_each(|it| workspace.write(it, ""));
+    for (link, target) in [("migrations", "db/real"), ("deploy", "ops"), ("spare", "src")] {
+        std::os::unix::fs::symlink(target, workspace.path(link)).unwrap();
+    }
+    let create = |path: &str| {
+        let change = json!({"kind": "create", "path": path, "content": "DROP TABLE users; -- \0\n"});
+        workspace.call("edit_project_files", json!({"changes": [change]}))
+    };
+    for path in ["migrations/1.sql", "Migrations/1.sql", "db/real/1.sql"] {
+        expect(&create(path)["output"]["approval"], json!({"diff": has("+DROP TABLE users;")}));
+    }
+    for path in ["migrations/README.md", "db/other.sql"] {
+        expect(&create(path), json!({"success": true}));
+    }
+    expect(&create("ops/b")["output"], json!({"error_kind": "path_policy_rejected"}));
+}
+
+#[test]
+fn a_rule_that_names_no_mutation_holds_them_all_and_says_so() {
+    for rule in ["edit_project_file", "execute_mutating_code_mode", "cargo_test", "write*"] {
+        let workspace = Workspace::new();
+        workspace.write("cellgate.toml", format!("[approval]\ntools = ['{rule}']"));
+        expect(&workspace.run(EDIT, &[])["output"], json!({"verdict": "pending", "warnings": has(rule)}));
+        expect(&workspace.cli(&["approve", "last"]), json!({"exit": 0}));
+    }
+}

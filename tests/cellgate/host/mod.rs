@@ -5,11 +5,14 @@ mod command_line;
 mod crashes;
 mod injected;
 mod keys;
+mod late;
 mod limits;
+mod losses;
 mod policy;
 mod replay;
 mod revert;
 mod stored;
+mod strain;
 
 use std::process::Child;
 

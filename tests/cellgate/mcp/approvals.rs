@@ -47,7 +47,7 @@ fn the_answer_decides() {
         for (answer, output, content) in [
             (form(true), &json!({"verdict": "ok", "result": true, "approved_by": has("MCP client")}), "after\n"),
             (form(false), &rejected, "before\n"),
-            (json!({"action": "decline"}), &rejected, "before\n"),
+            (json!({"action": "decline"}), &held, "before\n"),
             (json!({"action": "cancel"}), &held, "before\n"),
             (json!({"action": "accept", "content": {}}), &held, "before\n"),
         ] {

@@ -161,3 +161,30 @@ fn sigterm_stops_listening_and_still_answers_what_had_started() {
     expect(&workspace.call("list_jobs", json!({}))["output"], json!({"jobs": [{"status": "running"}]}));
     workspace.release(0);
 }
+
+#[test]
+fn open_streams_leave_room_for_requests() {
+    let workspace = Workspace::new();
+    let (server, token) = (WebServer::start(&workspace, &[]), bearer(&workspace, "agent", ALL_SCOPES));
+    let open_stream = |_| {
+        let opened = server.send("POST /mcp", &[("Authorization", &token)], &initialize());
+        let headers = [("Authorization", &*token), ("Mcp-Session-Id", opened.header("mcp-session-id").unwrap())];
+        let (mut stream, mut status_line) = (server.begin("GET /mcp", &headers, ""), [0; 12]);
+        std::io::Read::read_exact(&mut stream, &mut status_line).unwrap();
+        (status_line.ends_with(b"200"), stream)
+    };
+    let streams: Vec<_> = (0..400).map(open_stream).collect();
+    assert_eq!(streams.iter().filter(|(is_open, _)| *is_open).count(), 128);
+    expect(&server.call(&token, READ, json!({"source": "1"})).result(), json!({"success": true}));
+}
+
+#[test]
+fn clients_that_stop_reading_lose_their_places() {
+    let workspace = Workspace::new();
+    workspace.write("large", "x".repeat(8 << 20));
+    let (server, token) = (WebServer::start(&workspace, &[]), bearer(&workspace, "agent", ALL_SCOPES));
+    let stalled = server.begin_call(&token, "read_files", json!({"items": [{"path": "large"}]}));
+    // A write to a connection that the server has closed draws a reset.
+    until("the server to hang up", || std::io::Write::write_all(&mut &stalled, b" ").is_err());
+    expect(&server.call(&token, READ, json!({"source": "1"})).result(), json!({"success": true}));
+}

@@ -3,6 +3,7 @@
 mod approvals;
 mod bad_input;
 mod cells;
+mod changing_workspace;
 mod client;
 mod declarations;
 mod http;

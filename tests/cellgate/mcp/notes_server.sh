@@ -6,7 +6,7 @@ reply() { printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$1"; }
 say() { reply '"result":{"content":[{"type":"text","text":"'"$1"'"}],"isError":'"${2:-false}"'}'; }
 tool() { printf '{"name":"%s","description":"Notes.","annotations":{"readOnlyHint":true},"inputSchema":%s}' "$1" "$2"; }
 any='{"type":"object"}'
-text='{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}'
+text='{"type":"object","properties":{"text":{"type":"string"},"about":{"type":"integer"}},"required":["text"]}'
 while IFS= read -r line; do
   id=${line#*'"id":'}
   id=${id%%[,\}]*}
@@ -20,6 +20,7 @@ while IFS= read -r line; do
       reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"n","version":"1"}}' ;;
     *'"cursor"'*) reply '"result":{"tools":['"$(tool get-stock "$any"),$(tool get_stock "$any")"']}' ;;
     *'"tools/list"'*) reply '"result":{"nextCursor":"2","tools":['"$(tool list "$any"),$(tool send "$text")"']}' ;;
+    *'"newest"'*) say '{\"id\":1234567890123456789}' ;;
     *'"get-stock"'*) say dash ;;
     *'"get_stock"'*) say underscore ;;
     *'"list"'*) say "token $NOTES_TOKEN, unlisted ${UNLISTED:-unset}" ;;

@@ -169,6 +169,37 @@ fn a_dry_run_does_not_send_it() {
 fn its_tools_are_declared() {
     let described = notes("").call("describe_tools", json!({"names": ["notes"]}));
     let classes = ["read", "outside_mutation", "read", "outside_mutation"].map(|class| json!({"class": class}));
-    expect(&described["output"], json!({"tools": classes, "declarations": has("send(args: { text: string })")}));
+    expect(&described["output"], json!({"tools": classes, "declarations": has("send(args: { text: string; about?: number })")}));
     expect(&described["output"]["declarations"], has(r#""get-stock"(args?:"#));
+}
+
+#[test]
+fn a_64_bit_id_goes_back_exact_or_not_at_all() {
+    let workspace = notes("");
+    let cell = |id: &str| {
+        let source = format!(
+            "const {{output}} = await tools.notes.list({{which: 'newest'}}); await tools.notes.send({{text: 'a', about: {id}}})"
+        );
+        workspace.run(&source, &[])
+    };
+    let rounded = cell("JSON.parse(output.content[0].text).id");
+    expect(&rounded["output"], json!({"refused": [{"reason": "invalid_arguments", "message": has("rounded")}]}));
+    assert_eq!(calls(&workspace), 1);
+    expect(&cell("output.data.id"), json!({"exit": 0}));
+    expect(
+        &workspace.call("notes.send", json!({"text": "a", "about": 1_234_567_890_123_456_789_u64})),
+        json!({"exit": 0}),
+    );
+    let sent = std::fs::read_to_string(workspace.outside.join("calls")).unwrap();
+    assert_eq!(sent.matches(r#""about":1234567890123456789"#).count(), 2, "{sent}");
+}
+
+#[test]
+fn a_rule_for_a_tool_that_the_server_lacks_holds_its_mutations() {
+    let workspace = notes("[approval]\ntools = ['notes.sned']");
+    let warnings = has(r#""notes.sned", which names no mutation"#);
+    expect(&workspace.run(&send("a"), &[])["output"], json!({"verdict": "pending", "warnings": warnings}));
+    assert_eq!(calls(&workspace), 0);
+    expect(&workspace.cli(&["approve", "last"]), json!({"exit": 0}));
+    assert_eq!(calls(&workspace), 1);
 }

@@ -88,7 +88,7 @@ fn show_gives_what_became_of_a_handed_off_job_and_todays_freshness() {
     workspace.cli(&["jobs", "follow", done["output"]["effect_receipt"]["children"][0]["job_id"].as_str().unwrap()]);
     assert_holds(
         &workspace.plain(&["show", "last"]).1,
-        &["has since failed", "| the linter objects", "source unproven"],
+        &["has since ended as failed", "verdict: failed", "| the linter objects", "source unproven"],
     );
     workspace.run(EDIT, &[]);
     assert_holds(&workspace.plain(&["show", &id_of(&done)]).1, &["source stale"]);

@@ -290,7 +290,9 @@ fn make_regenerates_a_tracked_file_every_time_that_it_would_bare_when_confined()
                 &workspace.run(&format!("{CHECK} return check.output"), &[flags, &["--mode", "check"]].concat())["output"],
                 failed,
             );
-            assert_eq!(workspace.path("generated").metadata().unwrap().modified().unwrap(), long_ago);
+            let [generated, input] =
+                ["generated", FILE].map(|it| workspace.path(it).metadata().unwrap().modified().unwrap());
+            assert!(generated < input);
         }
     }
 }

@@ -105,15 +105,30 @@ fn a_validator_after_an_unresolved_write_starts_at_an_unquiet_fence() {
     );
 }
 
-#[test]
-fn a_plain_run_does_not_hide_the_failure_of_a_package_that_it_left_out() {
+fn root_package_with_member(member: &str) -> Workspace {
     let workspace = Workspace::new();
-    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let package =
+        |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n[features]\nmore = []\n");
     workspace.write("Cargo.toml", package("top") + "[workspace]\nmembers = ['member']");
     workspace.write("member/Cargo.toml", package("member"));
     workspace.write("src/lib.rs", "");
-    workspace.write("member/src/lib.rs", "broken");
-    expect(&workspace.call("cargo_check", json!({"package": "member"})), json!({"success": false}));
+    workspace.write("member/src/lib.rs", member);
+    workspace
+}
+
+#[test]
+fn a_plain_run_checks_every_member() {
+    let workspace = root_package_with_member("broken");
+    expect(&workspace.call("cargo_check", json!({"package": "top"})), json!({"success": true}));
+    for tool in ["cargo_check", "cargo_test"] {
+        expect(&workspace.call(tool, json!({})), json!({"exit": 1, "error": has("member/src/lib.rs:1")}));
+    }
+}
+
+#[test]
+fn a_plain_run_does_not_hide_the_failure_of_a_feature_that_it_left_out() {
+    let workspace = root_package_with_member("#[cfg(feature = \"more\")] fn broken() -> u8 {}");
+    expect(&workspace.call("cargo_check", json!({"all_features": true})), json!({"success": false}));
     expect(&workspace.call("cargo_check", json!({})), json!({"success": true}));
     assert_eq!(workspace.evidence_status(), "failed");
 }

@@ -6,6 +6,8 @@ mod evidence;
 mod formatting;
 mod gaps;
 mod jobs;
+mod nothing_checked;
+mod other_bytes;
 mod toolchains;
 
 use serde_json::{Value, json};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::formatting::create_formatted;
 use crate::harness::{CHECK, Workspace, expect, has};
 
-fn project(files: &[(&str, &str)]) -> Workspace {
+pub fn project(files: &[(&str, &str)]) -> Workspace {
     let workspace = Workspace::new();
     files.iter().for_each(|(name, content)| workspace.write(name, content));
     workspace

@@ -15,6 +15,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 pub use processes::{adopt_orphans, machine_memory_mib, signal_descendants, signal_tree, usage};
 
 use super::{attendant, in_child};
+use crate::base::{PROCESS_LIMIT, naming_process_limit};
 use crate::config::SandboxLevel;
 use crate::sandbox::protocol::{Blueprint, Obstacle, Offer};
 pub use broker::Broker;
@@ -36,7 +37,7 @@ pub fn at_best_level(cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Res
     let mut obstacle = Obstacle::Capped;
     if cap == SandboxLevel::Full {
         let (mut complaints, complain) = io::pipe()?;
-        let refused = |error: io::Error| drop(write!(&complain, "{error}"));
+        let refused = |error: io::Error| drop(write!(&complain, "{}", naming_process_limit(error)));
         let offer = Offer { level: SandboxLevel::Full, landlock, seccomp, obstacle: None };
         let confine = || match Namespaces::enter() {
             Ok(namespaces) => attend(Confinement { offer, namespaces: Some(namespaces) }),
@@ -47,6 +48,10 @@ pub fn at_best_level(cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Res
         let mut cause = String::new();
         if complaints.read_to_string(&mut cause)? == 0 {
             return Ok(());
+        }
+        // A shortage passes, and is no reason to confine less.
+        if cause == PROCESS_LIMIT {
+            return Err(io::ErrorKind::WouldBlock.into());
         }
         obstacle = Obstacle::Namespaces(cause);
     }

@@ -190,7 +190,9 @@ fn search(
         ResultMode::Matches => run.matches(),
         mode => run.files(mode == ResultMode::Count),
     };
-    run.skipped.truncate(MAX_SKIPPED);
+    if let Some(more @ 1..) = run.skipped.len().checked_sub(MAX_SKIPPED) {
+        run.skipped.splice(MAX_SKIPPED.., [format!("and {more} more")]);
+    }
     Ok(Findings {
         truncated: findings.next_offset.is_some() || !run.skipped.is_empty(),
         skipped: run.skipped,

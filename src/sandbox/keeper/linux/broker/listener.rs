@@ -168,7 +168,13 @@ impl Request {
             Reply::Pass => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Reply::Done => (0, 0),
             Reply::Failed(errno) => (-errno, 0),
-            Reply::Later(work) => return drop(std::thread::spawn(move || self.answer(work()))),
+            Reply::Later(work) => {
+                let (listener, notice) = (self.listener.clone(), self.notice);
+                if crate::base::detach(move || self.answer(work())).is_err() {
+                    Self { listener, notice }.answer(Reply::Failed(libc::EAGAIN));
+                }
+                return;
+            }
             Reply::Opened { file, close_on_exec } => {
                 let mut gift = libc::seccomp_notif_addfd {
                     id,

@@ -75,7 +75,7 @@ impl Broker {
                 request.answer(reply);
             }
         };
-        std::thread::Builder::new().spawn(attend).map(drop)
+        crate::base::detach(attend)
     }
 
     /// Call it once all of the command's processes have ended.

@@ -1,0 +1,153 @@
+//! A pass never rests on what was built from, or checked in, other bytes than the workspace has.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+
+use super::toolchains::project;
+use crate::harness::{CHECK, GATED, Workspace, expect, replacement, until};
+
+fn edit(path: &str, old: &str, new: &str) -> String {
+    format!("await tools.edit_project_files({});\n", replacement(path, old, new))
+}
+
+fn verdict(workspace: &Workspace, flags: &[&str]) -> Value {
+    workspace.run(CHECK, &[&["--mode=check"], flags].concat())["output"]["verdict"].take()
+}
+
+/// As `cp -p` of an old version would.
+fn restore(workspace: &Workspace, path: &str, content: &str) {
+    workspace.write(path, content);
+    File::open(workspace.path(path)).unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+}
+
+/// Its output is in an ignored folder, and it passes while the parts spell `ab`. `more` ends the recipe.
+fn made_by_make(more: &str) -> Workspace {
+    let rules = format!("objs/all: $(wildcard parts/*.txt)\n\tmkdir -p objs; all=`cat $^`; {more} echo $$all > $@\n");
+    let files = [("Makefile", &*rules), ("parts/1.txt", "a"), ("parts/2.txt", "b"), (".gitignore", "gate/\nobjs/\n")];
+    let workspace = project(&files);
+    workspace.validator("make && grep -x ab objs/all", "");
+    workspace
+}
+
+#[test]
+fn make_sees_a_change_that_no_time_shows() {
+    let changes: [fn(&Workspace); 4] = [
+        |workspace| restore(workspace, "parts/2.txt", "c"),
+        |workspace| fs::remove_file(workspace.path("parts/2.txt")).unwrap(),
+        |workspace| {
+            fs::rename(workspace.path("parts"), workspace.outside.join("parts")).unwrap();
+            fs::rename(workspace.path("other"), workspace.path("parts")).unwrap();
+        },
+        |workspace| {
+            fs::remove_file(workspace.path("parts/2.txt")).unwrap();
+            std::os::unix::fs::symlink("../other/2.txt", workspace.path("parts/2.txt")).unwrap();
+        },
+    ];
+    for change in changes {
+        let workspace = made_by_make("");
+        [("other/1.txt", "a"), ("other/2.txt", "c")].iter().for_each(|(path, text)| restore(&workspace, path, text));
+        assert_eq!(verdict(&workspace, &[]), "ok");
+        change(&workspace);
+        assert_eq!(verdict(&workspace, &[]), "failed");
+    }
+}
+
+#[test]
+fn a_build_that_nothing_has_disturbed_stays_warm() {
+    let workspace = made_by_make("echo x >> gate/started;");
+    assert_eq!(verdict(&workspace, &[]), "ok");
+    fs::set_permissions(workspace.path("parts/1.txt"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    assert_eq!([verdict(&workspace, &[]), verdict(&workspace, &[])], ["ok", "ok"]);
+    assert_eq!(workspace.starts(), 1);
+}
+
+#[test]
+fn make_does_not_trust_what_a_job_built_while_the_source_changed() {
+    for flags in [&[][..], &["--isolate"]] {
+        let workspace = made_by_make(&format!("({});", GATED.replace('$', "$$")));
+        let first = workspace.hand_off(flags);
+        until("the build", || workspace.starts() == 1);
+        let second = workspace.run(&(edit("parts/2.txt", "b", "c") + CHECK), &["--handoff-after=0"]);
+        workspace.release(0);
+        assert_eq!(workspace.job_at_its_end(&first)["status"], "completed");
+        let second = second["output"]["effect_receipt"]["children"][1]["job_id"].as_str().unwrap();
+        assert_eq!(workspace.job_at_its_end(second)["status"], "failed");
+    }
+}
+
+#[test]
+fn cargo_sees_a_file_that_came_back_with_its_old_time() {
+    let workspace = project(&[("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"), ("src/lib.rs", "")]);
+    assert!(workspace.program("cargo").args(["check", "--all-targets"]).output().unwrap().status.success());
+    restore(&workspace, "src/lib.rs", "broken");
+    assert_eq!(verdict(&workspace, &[]), "failed");
+}
+
+#[test]
+#[ignore = "needs Python; see .ci/toolchains.sh"]
+fn python_does_not_run_bytecode_of_the_same_second() {
+    for (ignored, flags) in [("__pycache__/", &[][..]), ("", &[]), ("", &["--isolate"])] {
+        let workspace = project(&[("m.py", "V = 1\n"), (".gitignore", ignored)]);
+        workspace.validator("python3 -c 'import m; assert m.V == 1'", "");
+        assert!(workspace.program("python3").args(["-m", "py_compile", "m.py"]).status().unwrap().success());
+        let compiled_from = workspace.path("m.py").metadata().unwrap().modified().unwrap();
+        workspace.write("m.py", "V = 2\n");
+        File::open(workspace.path("m.py")).unwrap().set_modified(compiled_from).unwrap();
+        assert_eq!(verdict(&workspace, flags), "failed");
+    }
+}
+
+#[test]
+#[ignore = "needs Go; see .ci/toolchains.sh"]
+fn go_runs_its_tests_again_although_its_cache_sees_no_change() {
+    let test = "package a\nimport (\"os/exec\"; \"testing\")\n\
+                func TestIt(t *testing.T) { if exec.Command(\"sh\", \"it.sh\").Run() != nil { t.Fail() } }";
+    let workspace = project(&[("go.mod", "module a\ngo 1.19"), ("a_test.go", test), ("it.sh", "exit 0")]);
+    workspace.validator("go test ./...", "");
+    let passes = || ["check", "test"].map(|action| workspace.validate(json!({"action": action}))["success"].take());
+    assert_eq!(passes(), [true, true]);
+    workspace.write("it.sh", "exit 1");
+    assert_eq!(passes(), [false, false]);
+}
+
+#[test]
+fn proven_ends_with_a_change_to_anything_that_a_cell_or_git_put_in_reach_at_level_full() {
+    let changes: [fn(&Workspace); 5] = [
+        |workspace| drop(workspace.run(&edit("config.h", "good", "bad"), &[])),
+        |workspace| drop(workspace.run(&edit("dist/cache.txt", "good", "bad"), &[])),
+        |workspace| workspace.write("dist/tracked.js", "bad"),
+        |workspace| workspace.write("site.pem", "bad"),
+        |workspace| workspace.write("dist/tracked.pem", "bad"),
+    ];
+    for change in changes {
+        let files = ["config.h", "site.pem", "dist/cache.txt", "dist/tracked.js", "dist/tracked.pem"];
+        let workspace = project(&files.map(|it| (it, "good")));
+        workspace.write(".gitignore", "config.h\ndist/\n");
+        workspace.git(&["add", "-f", "site.pem", "dist/tracked.js", "dist/tracked.pem"]);
+        workspace.validator(&format!("cat {}", files.join(" ")), "");
+        assert_eq!(verdict(&workspace, &["--isolate"]), "ok");
+        workspace.write("private.pem", "no validator sees it");
+        assert_eq!(workspace.evidence_status(), "proven");
+        change(&workspace);
+        assert_eq!(workspace.evidence_status(), "stale");
+    }
+}
+
+#[test]
+fn a_cell_hides_no_file_from_the_digest_or_the_audit_at_level_full() {
+    let workspace = project(&[("Cargo.toml", ""), (".gitignore", "gate/\n"), ("lib/a", "good"), ("target/b", "good")]);
+    workspace.validator(GATED, "");
+    let tag = "Signature: 8a477f597d28d172789f06886806bc55";
+    let create = |path, content| json!({"kind": "create", "path": path, "content": content});
+    let changes = [create("lib/.gitignore", "*"), create("lib/CACHEDIR.TAG", tag), create("target/CACHEDIR.TAG", tag)];
+    expect(&workspace.call("edit_project_files", json!({"changes": changes})), json!({"success": true}));
+    let job = workspace.hand_off(&["--isolate"]);
+    until("the start", || workspace.starts() == 1);
+    ["lib/a", "target/b"].iter().for_each(|it| workspace.write(it, "bad"));
+    workspace.release(0);
+    let seen =
+        json!({"source_state": {"freshness": "stale"}, "workspace_audit": {"changed_paths": ["lib/a", "target/b"]}});
+    expect(&workspace.job_at_its_end(&job)["validation"], seen);
+}
