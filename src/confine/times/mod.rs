@@ -20,7 +20,7 @@ use crate::base::{changed_at, set_modified};
 use crate::toolchains::python::bytecode;
 use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
 use crate::workspace::{Entry, Source};
-use seen::Seen;
+use seen::{Identity, Seen};
 
 /// A file's times may lag the clock by this much.
 const TICK: Duration = Duration::from_millis(10);
@@ -108,11 +108,12 @@ impl Layout {
         let (root, known, now) = (&self.terms.root, seen.files(), SystemTime::now());
         let mut windows = Vec::new();
         for Entry { path, metadata } in &source.files.entries {
-            let arrived = match (known.get(path.as_os_str()), changed_at(metadata)) {
-                (Some(&(inode, mode)), _) if inode == metadata.ino() && mode != metadata.mode() => continue,
+            let same_file = known.get(path.as_os_str()).filter(|(identity, _)| *identity == Identity::of(metadata));
+            let arrived = match (same_file, changed_at(metadata)) {
+                (Some(&(_, mode)), _) if mode != metadata.mode() => continue,
                 (_, changed) if seen.at.is_none_or(|at| changed >= at) => changed,
-                (Some(&(inode, _)), changed) if inode == metadata.ino() && seen.at > Some(changed + TICK) => continue,
-                (Some(&(inode, _)), changed) if inode == metadata.ino() => changed,
+                (Some(_), changed) if seen.at > Some(changed + TICK) => continue,
+                (Some(_), changed) => changed,
                 // It came with a folder that was moved.
                 _ => now,
             };

@@ -169,7 +169,10 @@ fn a_dry_run_does_not_send_it() {
 fn its_tools_are_declared() {
     let described = notes("").call("describe_tools", json!({"names": ["notes"]}));
     let classes = ["read", "outside_mutation", "read", "outside_mutation"].map(|class| json!({"class": class}));
-    expect(&described["output"], json!({"tools": classes, "declarations": has("send(args: { text: string; about?: number })")}));
+    expect(
+        &described["output"],
+        json!({"tools": classes, "declarations": has("send(args: { text: string; about?: number })")}),
+    );
     expect(&described["output"]["declarations"], has(r#""get-stock"(args?:"#));
 }
 

@@ -45,12 +45,12 @@ fn make_sees_a_change_that_no_time_shows() {
             std::os::unix::fs::symlink("../other/2.txt", workspace.path("parts/2.txt")).unwrap();
         },
     ];
-    for change in changes {
+    for (number, change) in changes.iter().enumerate() {
         let workspace = made_by_make("");
         [("other/1.txt", "a"), ("other/2.txt", "c")].iter().for_each(|(path, text)| restore(&workspace, path, text));
         assert_eq!(verdict(&workspace, &[]), "ok");
         change(&workspace);
-        assert_eq!(verdict(&workspace, &[]), "failed");
+        assert_eq!(verdict(&workspace, &[]), "failed", "change {number}");
     }
 }
 
