@@ -27,6 +27,7 @@ mod cell;
 mod cli;
 mod config;
 mod confine;
+mod drafts;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod history;
@@ -51,9 +52,9 @@ mod workspace;
 mod writes;
 
 pub use cell::{
-    Approval, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation, Effect,
-    EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Limit, LimitKind, Location, Mode,
-    Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats, Truncation, Verdict,
+    Approval, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation, DraftState,
+    Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Limit, LimitKind, Location,
+    Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats, Truncation, Verdict,
 };
 
 pub use runtime::{BuildError, Builder, Runtime};

@@ -15,6 +15,8 @@ pub enum Area {
     WriteLocks,
     /// For each workspace, an empty file for each idempotency key that has been used.
     Keys,
+    /// For each workspace, a lock for each draft that is in use.
+    Drafts,
     /// For each job, its lock, its stop line and its logs.
     Jobs,
     /// For each workspace, the digest of the configuration that a person trusts.

@@ -14,6 +14,8 @@ pub enum Mode {
     Check,
     /// Reads, one mutation, and validators after it.
     Edit,
+    /// Any edits, commands and validators in a private draft, and then its landing.
+    Draft,
 }
 
 impl Mode {
@@ -21,16 +23,23 @@ impl Mode {
         match class {
             Class::Read => true,
             Class::Validator => self != Self::Read,
-            Class::Mutation | Class::OutsideMutation => self == Self::Edit,
+            Class::Mutation => matches!(self, Self::Edit | Self::Draft),
+            Class::OutsideMutation => self == Self::Edit,
+            Class::Landing => self == Self::Draft,
             Class::Control => false,
         }
+    }
+
+    /// Whether an effect of this class stays in a draft.
+    pub(crate) fn keeps_in_draft(self, class: Class) -> bool {
+        self == Self::Draft && matches!(class, Class::Mutation | Class::Validator)
     }
 
     pub(crate) fn scopes(self) -> &'static [Scope] {
         match self {
             Self::Read => &[Scope::ProjectRead],
-            Self::Check => &[Scope::ProjectRead, Scope::JobRun],
-            Self::Edit => Scope::ALL,
+            Self::Check | Self::Draft => &[Scope::ProjectRead, Scope::JobRun],
+            Self::Edit => &[Scope::ProjectRead, Scope::ProjectWrite, Scope::JobRun],
         }
     }
 }
@@ -51,6 +60,8 @@ pub enum Class {
     /// Steers effects that other cells started, as stopping a job does. It is called directly, never in a cell,
     /// and leaves no receipt, so repeating it must be harmless.
     Control,
+    /// Makes a draft's changes in the project. It is the one mutation of a cell in a draft, and its last effect.
+    Landing,
 }
 
 impl Class {
@@ -59,13 +70,13 @@ impl Class {
     }
 
     pub(crate) fn is_mutation(self) -> bool {
-        matches!(self, Self::Mutation | Self::OutsideMutation)
+        matches!(self, Self::Mutation | Self::OutsideMutation | Self::Landing)
     }
 
     pub(crate) fn scope(self) -> Scope {
         match self {
             Self::Read => Scope::ProjectRead,
-            Self::Mutation | Self::OutsideMutation | Self::Control => Scope::ProjectWrite,
+            Self::Mutation | Self::OutsideMutation | Self::Control | Self::Landing => Scope::ProjectWrite,
             Self::Validator => Scope::JobRun,
         }
     }
@@ -84,11 +95,14 @@ pub enum Scope {
     /// Start and stop validators.
     #[serde(rename = "job:run")]
     JobRun,
+    /// Run any program, confined.
+    #[serde(rename = "command:run")]
+    CommandRun,
 }
 
 impl Scope {
     /// Every scope.
-    pub const ALL: &[Self] = &[Self::ProjectRead, Self::ProjectWrite, Self::JobRun];
+    pub const ALL: &[Self] = &[Self::ProjectRead, Self::ProjectWrite, Self::JobRun, Self::CommandRun];
 }
 
 crate::base::display_as_wire_name!(Mode, Class, Scope);

@@ -1,8 +1,8 @@
 //! From the facts of a cell to its verdict and its recovery.
 
 use super::{
-    Account, CellOutput, CellResult, ChildFailureKind, Effect, EffectOutcome, Failure, FailureKind, Freshness,
-    Recovery, RecoveryAction, Verdict,
+    Account, CellOutput, CellResult, ChildFailureKind, Effect, EffectKind, EffectOutcome, Failure, FailureKind,
+    Freshness, Mode, Recovery, RecoveryAction, Request, SourceState, Verdict,
 };
 
 impl CellResult {
@@ -42,11 +42,56 @@ impl CellOutput {
         self.any_effect(|it| matches!(it, EffectOutcome::JobHandoff { .. }))
     }
 
+    /// Whether `effect` was of a draft that has changed since. Trying what fails is what a draft is for.
+    pub(crate) fn is_superseded(&self, effect: &Effect) -> bool {
+        effect.in_draft
+            && self.effects().iter().any(|it| it.in_draft && it.has_changed_state() && it.ordinal > effect.ordinal)
+    }
+
+    /// The last validator passed, the draft changed, and nothing has passed on what it holds now.
+    fn has_outrun_its_pass(&self) -> bool {
+        let validators = || self.effects().iter().filter(|it| it.is_validator());
+        let is_of_this_tree = |it: &SourceState| it.source_digest.is_some() && it.source_digest == self.snapshot_id;
+        validators().next_back().is_some_and(|last| last.pass().is_some() && self.is_superseded(last))
+            && !validators().filter_map(Effect::pass).any(is_of_this_tree)
+    }
+
+    /// What `request` requires and the cell has not given. A validator that is still running may yet pass.
+    pub(crate) fn unmet(&self, request: &Request) -> Vec<String> {
+        let is_edit = |it: &Effect| it.kind == EffectKind::Write && !it.in_draft && it.has_changed_state();
+        let no_change = if request.mode == Mode::Draft {
+            "change: the cell landed no change"
+        } else {
+            "change: the cell changed no file"
+        };
+        let change =
+            (request.options.require_change && !self.effects().iter().any(is_edit)).then(|| no_change.to_owned());
+        // In edit mode the policy has already seen to it that a validator came after the edit.
+        let validators = || self.effects().iter().filter(|it| it.is_validator() && !self.is_superseded(it));
+        let is_running = |it: &Effect| matches!(it.outcome, EffectOutcome::JobHandoff { .. });
+        let may_be_met = validators().any(|it| is_running(it) || it.pass().is_some_and(|state| !state.altered));
+        let validation = (request.options.require_validation && !may_be_met).then(|| {
+            let when = match request.mode {
+                Mode::Edit => " after an edit",
+                Mode::Draft => " after the draft's last change",
+                _ => "",
+            };
+            let how = if validators().any(|it| it.pass().is_some()) {
+                " without changing the source that it checked"
+            } else {
+                ""
+            };
+            format!("validation: no validator passed{when}{how}")
+        });
+        change.into_iter().chain(validation).collect()
+    }
+
     pub(super) fn verdict_now(&self) -> Verdict {
+        let has_failed = |it: &Effect| matches!(it.outcome, EffectOutcome::KnownResult { success: false, .. });
         let failed = self.failure_kind.is_some()
             || !self.refused.is_empty()
             || !self.unmet_requirements.is_empty()
-            || self.any_effect(|it| matches!(it, EffectOutcome::KnownResult { success: false, .. }));
+            || self.effects().iter().any(|it| has_failed(it) && !self.is_superseded(it));
         let stale = self.any_effect(|it| {
             matches!(it, EffectOutcome::KnownResult { source_state: Some(it), .. } if it.freshness == Freshness::Stale)
         });
@@ -56,7 +101,7 @@ impl CellOutput {
             Verdict::Failed
         } else if self.has_handoff() || self.approval.is_some() || self.running {
             Verdict::Pending
-        } else if stale {
+        } else if stale || self.has_outrun_its_pass() {
             Verdict::Stale
         } else {
             Verdict::Ok

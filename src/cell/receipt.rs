@@ -53,9 +53,32 @@ pub struct Effect {
     /// What can show how it ended. The journal stores it, and a receipt's JSON does not have it.
     #[serde(skip)]
     pub kind: EffectKind,
+    /// It happened in a draft, and did not touch the workspace.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_draft: bool,
     /// What is known of it.
     #[serde(flatten)]
     pub outcome: EffectOutcome,
+}
+
+impl Effect {
+    pub(crate) fn has_changed_state(&self) -> bool {
+        matches!(self.outcome, EffectOutcome::KnownResult { state_changed: Some(true), .. })
+    }
+
+    /// What a validator's pass rests on. A command's success is no pass.
+    pub(crate) fn pass(&self) -> Option<&SourceState> {
+        match &self.outcome {
+            EffectOutcome::KnownResult { success: true, source_state, .. } if self.is_validator() => {
+                source_state.as_ref()
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_validator(&self) -> bool {
+        matches!(self.kind, EffectKind::Job | EffectKind::AddedValidator)
+    }
 }
 
 /// What an effect is, which decides what can show how it ended once its reply is lost.
@@ -63,7 +86,7 @@ pub struct Effect {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EffectKind {
-    /// A change to the workspace's files. The journal has it, so it can be recovered and undone.
+    /// A change to the files of the workspace or of a draft. The journal has it, so it can be recovered.
     Write,
     /// A validator that runs as a job, whose result the journal gets.
     Job,
@@ -71,27 +94,33 @@ pub enum EffectKind {
     AddedMutation,
     /// An added validator. If its reply is lost, so is its result.
     AddedValidator,
+    /// A command that changes nothing. It runs as a job, and is no evidence.
+    Command,
 }
 
 #[derive(Deserialize)]
 struct WireEffect {
     ordinal: Ordinal,
     tool: String,
+    #[serde(default)]
+    in_draft: bool,
     #[serde(flatten)]
     outcome: EffectOutcome,
 }
 
 impl From<WireEffect> for Effect {
-    fn from(WireEffect { ordinal, tool, outcome }: WireEffect) -> Self {
+    fn from(WireEffect { ordinal, tool, in_draft, outcome }: WireEffect) -> Self {
         // A recording has no kinds, and neither has a cell that version 0.1 stored.
         let kind = match (&*tool, &outcome) {
             _ if ordinal == REVERT_ORDINAL => EffectKind::Write,
-            ("edit_project_files" | "undo_cell", _) => EffectKind::Write,
+            ("edit_project_files" | "undo_cell" | "land_draft" | "reset_draft", _) => EffectKind::Write,
+            ("run_command", EffectOutcome::KnownResult { state_changed: Some(_), .. }) => EffectKind::Write,
+            ("run_command", _) => EffectKind::Command,
             ("project_validate" | "cargo_check" | "cargo_test", _) => EffectKind::Job,
             (_, EffectOutcome::KnownResult { source_state: Some(_), .. }) => EffectKind::AddedValidator,
             _ => EffectKind::AddedMutation,
         };
-        Self { ordinal, tool, kind, outcome }
+        Self { ordinal, tool, kind, in_draft, outcome }
     }
 }
 

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::{Failure, FailureKind, Limit, LimitKind, Mode};
 use crate::base::json_text::{self, MAX_DEPTH};
-use crate::base::sha256_hex;
+use crate::base::{sha256_hex, shorten};
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 const MAX_LABEL_BYTES: usize = 256;
+const MAX_DRAFT_NAME_BYTES: usize = 64;
 
 /// A cell to run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub struct Request {
     pub(crate) timeout_ms: Option<u64>,
     pub(crate) handoff: Handoff,
     pub(crate) options: Options,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) draft: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +82,7 @@ impl Request {
             timeout_ms: Some(DEFAULT_TIMEOUT_MS),
             handoff: Handoff::AsConfigured,
             options: Options::default(),
+            draft: None,
         }
     }
 
@@ -132,6 +136,12 @@ impl Request {
         self
     }
 
+    /// Works in the draft of this name, and makes it if need be. It sets the mode to [`Mode::Draft`].
+    pub fn draft(mut self, name: impl Into<String>) -> Self {
+        (self.mode, self.draft) = (Mode::Draft, Some(name.into()));
+        self
+    }
+
     pub(crate) fn source(&self) -> Option<&str> {
         match &self.program {
             Program::Script { source, .. } => Some(source),
@@ -143,7 +153,8 @@ impl Request {
     pub(crate) fn fingerprint(&self) -> String {
         let Options { revert_on_failure, isolate, dry_run, require_change, require_validation } = self.options;
         let options = [revert_on_failure, isolate, dry_run, require_change, require_validation];
-        sha256_hex(json_text::of(&(&self.program, self.mode, options)).get().as_bytes())
+        let text = json_text::of(&(&self.program, self.mode, options));
+        sha256_hex([text.get(), self.draft.as_deref().unwrap_or_default()].concat().as_bytes())
     }
 
     pub(crate) fn check(&self, source_bytes: u64) -> Result<(), Box<Failure>> {
@@ -152,6 +163,9 @@ impl Request {
             if label.is_some_and(|it| it.is_empty() || it.len() > MAX_LABEL_BYTES || it.contains(char::is_control)) {
                 return invalid(format!("{name} takes 1 to {MAX_LABEL_BYTES} bytes of text on one line"));
             }
+        }
+        if let Some(Err(problem)) = self.draft.as_deref().map(check_draft_name) {
+            return invalid(problem);
         }
         if self.timeout_ms == Some(0) {
             return invalid("timeout_ms takes a number of milliseconds, 1 or more".into());
@@ -172,4 +186,17 @@ impl Request {
         }
         Ok(())
     }
+}
+
+fn check_draft_name(name: &str) -> Result<(), String> {
+    let is_label =
+        name.starts_with(char::is_alphanumeric) && name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it));
+    if is_label && name.len() <= MAX_DRAFT_NAME_BYTES {
+        return Ok(());
+    }
+    Err(format!(
+        "{:?} cannot name a draft; give up to {MAX_DRAFT_NAME_BYTES} letters, digits, `-`, `_` and `.`, \
+         and begin with a letter or a digit",
+        shorten(name, 80)
+    ))
 }

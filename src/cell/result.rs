@@ -84,7 +84,7 @@ pub struct CellOutput {
     /// Who approved its mutation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approved_by: Option<String>,
-    /// Names the tree that an isolated cell left.
+    /// Names the tree that an isolated cell left, or a cell in a draft.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot_id: Option<String>,
     /// The cell worked on a private copy, so the workspace is as it was.
@@ -93,6 +93,9 @@ pub struct CellOutput {
     /// For a dry run, the change that it would have made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// The draft that the cell worked in, as the cell left it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draft: Option<DraftState>,
     /// What the caller required of the cell and did not get.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmet_requirements: Vec<String>,
@@ -124,6 +127,18 @@ impl CellOutput {
     pub fn effects(&self) -> &[Effect] {
         self.effect_receipt.as_ref().map_or(&[], |receipt| &receipt.children)
     }
+}
+
+/// A draft, as a cell left it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DraftState {
+    /// The caller's name for it, or one that was made up.
+    pub name: String,
+    /// All that it changes, whichever cell made the change.
+    pub changed_paths: Vec<String>,
+    /// Its changes have reached the workspace, and it has ended.
+    pub landed: bool,
 }
 
 /// A script that returned `null` differs from one that returned nothing.

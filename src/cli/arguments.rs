@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::global::Global;
-use super::{approve, call, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo};
+use super::{approve, call, draft, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
 #[derive(Parser)]
@@ -36,6 +36,9 @@ pub enum Command {
     Show(show::Show),
     /// Run a recorded cell again against its record, with no effect
     Replay(replay::Replay),
+    /// List, show, land or drop drafts
+    #[command(subcommand)]
+    Draft(draft::Draft),
     /// Take a cell's edit back
     Undo(undo::Undo),
     /// Recover interrupted edits, and list or settle what stays unknown

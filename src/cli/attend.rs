@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
+use serde_json::Value;
 
+use super::exit::Exit;
 use super::global::Global;
 use super::spinner::Spinner;
 use super::{signals, terminal, view};
@@ -36,6 +38,18 @@ pub async fn attend<T>(runtime: &Runtime, global: &Global, work: impl AsyncFnOnc
     let cancel = caller.cancel.clone();
     signals::cancel_on_signal(&cancel)?;
     Ok((work(caller).await, cancel.is_cancelled()))
+}
+
+/// Calls a tool that writes. The call is a cell of its own, which can be shown, approved and undone in turn.
+pub async fn mutate(runtime: &Runtime, global: &Global, tool: &str, arguments: Value) -> Result<Exit> {
+    let (answer, _) = attend(runtime, global, async |caller| runtime.call_as(tool, arguments, caller).await).await?;
+    let recording = answer.cell_id.as_ref().and_then(|id| Recording::of_cell(runtime.project(), id).ok());
+    match &recording {
+        _ if global.json => terminal::print_json(&answer),
+        Some(recording) => view::outcome(&recording.result, Some(recording)).print(),
+        None => terminal::print_error(answer.error.as_deref().unwrap_or("the call could not be recorded")),
+    }
+    Ok(recording.map_or(Exit::by_success(answer.success), |recording| Exit::of(&recording.result)))
 }
 
 pub fn recording_of(runtime: &Runtime, result: &CellResult) -> Option<Recording> {

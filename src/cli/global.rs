@@ -52,5 +52,5 @@ impl Global {
 
 pub fn scope(text: &str) -> Result<Scope, &'static str> {
     let found = Scope::ALL.iter().find(|scope| scope.to_string() == text.trim());
-    found.copied().ok_or("the scopes are project:read, project:write and job:run")
+    found.copied().ok_or("the scopes are project:read, project:write, job:run and command:run")
 }

@@ -55,6 +55,8 @@ struct Entry {
     failure_kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     dry_run: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    draft: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     reverted: bool,
 }
@@ -118,6 +120,7 @@ impl Entry {
             changed_paths,
             failure_kind: output.failure_kind,
             dry_run: output.dry_run,
+            draft: output.draft.map(|it| it.name),
             reverted: output.reverted == Some(true),
         }
     }
@@ -132,6 +135,7 @@ impl Entry {
             (self.stage != Stage::Ended).then(|| self.stage.to_string()),
             self.failure_kind.map(|kind| kind.to_string()),
             changed,
+            self.draft.as_ref().map(|name| format!("draft {name}")),
             self.dry_run.then(|| "dry run".into()),
             self.reverted.then(|| "reverted".into()),
         ];

@@ -5,6 +5,7 @@ mod arguments;
 mod attend;
 mod call;
 mod doctor;
+mod draft;
 mod exit;
 mod files;
 mod gc;
@@ -93,6 +94,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Serve(serve) => serve.execute(global).await,
         Command::Token(token) => token.execute(global),
         Command::Replay(replay) => replay.execute(global).await,
+        Command::Draft(draft) => draft.execute(global).await,
         Command::Undo(undo) => undo.execute(global).await,
         Command::Reconcile(reconcile) => reconcile.execute(global),
         Command::Jobs(jobs) => jobs.execute(global).await,

@@ -23,9 +23,12 @@ pub struct Run {
     /// The script itself
     #[arg(short, long, value_name = "SOURCE", conflicts_with = "file", allow_hyphen_values = true)]
     eval: Option<String>,
-    /// Which tools the cell may call
-    #[arg(long, value_enum, default_value = "edit")]
-    mode: ModeName,
+    /// Which tools the cell may call [default: edit]
+    #[arg(long, value_enum)]
+    mode: Option<ModeName>,
+    /// Work in this draft, and make it if need be
+    #[arg(long, value_name = "NAME")]
+    draft: Option<String>,
     /// A JSON file that the script sees as `input`
     #[arg(long, value_name = "FILE.json")]
     input: Option<PathBuf>,
@@ -68,6 +71,8 @@ enum ModeName {
     Check,
     /// Reads, one mutation, and validators after it
     Edit,
+    /// Any edits, commands and validators in a private draft, and then its landing
+    Draft,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -125,9 +130,12 @@ impl Run {
             None => self.eval.clone().unwrap_or_default(),
         };
         let mode = match self.mode {
-            ModeName::Read => Mode::Read,
-            ModeName::Check => Mode::Check,
-            ModeName::Edit => Mode::Edit,
+            Some(ModeName::Draft) => Mode::Draft,
+            None if self.draft.is_some() => Mode::Draft,
+            _ if self.draft.is_some() => bail!("--draft has a mode of its own; leave out --mode"),
+            Some(ModeName::Read) => Mode::Read,
+            Some(ModeName::Check) => Mode::Check,
+            Some(ModeName::Edit) | None => Mode::Edit,
         };
         let mut request = Request::new(mode, source)
             .session(&self.session)
@@ -138,6 +146,7 @@ impl Run {
             request = request.input(files::read_json("input", path)?);
         }
         request.key.clone_from(&self.key);
+        request.draft.clone_from(&self.draft);
         request.timeout_ms = self.timeout_ms;
         request.handoff = self.patience.handoff();
         request.options.require_change = self.require.contains(&Requirement::Change);

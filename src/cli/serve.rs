@@ -21,7 +21,7 @@ use crate::runtime::Runtime;
 
 #[derive(Args)]
 pub struct Serve {
-    /// Grant only these, of project:read, project:write and job:run. No token gets more
+    /// Grant only these, of project:read, project:write, job:run and command:run. No token gets more
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = scope)]
     scopes: Option<Vec<Scope>>,
     /// Serve streamable HTTP in place of stdio, on a loopback PORT or on HOST:PORT

@@ -16,7 +16,7 @@ pub enum Token {
     Create {
         /// Names it in the list and in the record of an approval
         name: String,
-        /// Of project:read, project:write and job:run
+        /// Of project:read, project:write, job:run and command:run
         #[arg(long, required = true, value_name = "A,B", value_delimiter = ',', value_parser = super::global::scope)]
         scopes: Vec<Scope>,
     },

@@ -6,12 +6,11 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::attend::attend;
+use super::attend::mutate;
 use super::exit::{Exit, Refused};
 use super::global::Global;
 use super::terminal::{self, GREEN, PLAIN, Page, YELLOW};
 use super::view;
-use crate::history::Recording;
 use crate::snapshot;
 
 #[derive(Args)]
@@ -25,16 +24,7 @@ impl Undo {
         let runtime = global.runtime()?;
         let project = runtime.project();
         let cell_id = project.journal.resolve_cell(&project.identity.workspace, &self.cell)?;
-        let undo = async |caller| runtime.call_as("undo_cell", json!({"cell_id": cell_id}), caller).await;
-        let (answer, _) = attend(&runtime, global, undo).await?;
-        // The undo is a cell of its own, which can be shown, approved and undone in turn.
-        let recording = answer.cell_id.as_ref().and_then(|id| Recording::of_cell(project, id).ok());
-        match &recording {
-            _ if global.json => terminal::print_json(&answer),
-            Some(recording) => view::outcome(&recording.result, Some(recording)).print(),
-            None => terminal::print_error(answer.error.as_deref().unwrap_or("the undo could not be recorded")),
-        }
-        Ok(recording.map_or(Exit::by_success(answer.success), |recording| Exit::of(&recording.result)))
+        mutate(&runtime, global, "undo_cell", json!({"cell_id": cell_id})).await
     }
 }
 

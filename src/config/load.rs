@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use globset::Glob;
 
-use super::{Config, FILE_NAME, SandboxConfig};
+use super::{Commands, Config, FILE_NAME, SandboxConfig};
 use crate::base::sha256_hex;
 use crate::base::user_file;
 use crate::base::{Area, Identity, StateFolder, create_private_folder};
@@ -79,8 +79,9 @@ impl ConfigFile {
 }
 
 fn narrow(config: Config) -> Config {
-    let SandboxConfig { fetch, require, .. } = config.sandbox;
-    let sandbox = SandboxConfig { fetch, require, ..SandboxConfig::default() };
+    let SandboxConfig { fetch, require, commands, .. } = config.sandbox;
+    let commands = Commands::IfConfined(commands.are_on());
+    let sandbox = SandboxConfig { fetch, require, commands, ..SandboxConfig::default() };
     Config { sandbox, mcp_servers: Default::default(), ..config }
 }
 
@@ -171,6 +172,7 @@ mod tests {
             ("[limits]\ntool_calls = 0", "limits.tool_calls is 0; it takes a whole number from 1 to"),
             ("[validators.check]\ncommand = []", "validators.check.command takes a program"),
             ("[sandbox]\nrequire = 'most'", "expected one of `none`, `landlock`, `full`"),
+            ("[sandbox]\ncommands = 'yes'", "expected true, false or \"unconfined\""),
             ("[mcp_servers.notes]\nread_only = []", "either `command` or `url`"),
             ("[approval]\npaths = ['[']", "approval.paths: "),
         ] {
@@ -181,7 +183,7 @@ mod tests {
 
     #[test]
     fn an_untrusted_file_can_narrow_authority_and_cannot_widen_it() {
-        let text = "[sandbox]\nnetwork = true\nfetch = false\nrequire = 'full'\n[mcp_servers.a]\ncommand = ['a']";
+        let text = "[sandbox]\nnetwork = true\ncommands = 'unconfined'\nfetch = false\nrequire = 'full'\n[mcp_servers.a]\ncommand = ['a']";
         assert_eq!(narrow(parse(text).unwrap()), parse("[sandbox]\nfetch = false\nrequire = 'full'").unwrap());
     }
 }

@@ -69,6 +69,27 @@ pub struct SandboxConfig {
     pub cpu_secs: u64,
     /// Threads count too.
     pub processes: u64,
+    pub commands: Commands,
+}
+
+/// Whether `run_command` works: `true`, `false` or `"unconfined"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = r#"expected true, false or "unconfined""#)]
+pub enum Commands {
+    IfConfined(bool),
+    Always(Unconfined),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unconfined {
+    Unconfined,
+}
+
+impl Commands {
+    pub fn are_on(self) -> bool {
+        self != Self::IfConfined(false)
+    }
 }
 
 impl Default for SandboxConfig {
@@ -83,6 +104,7 @@ impl Default for SandboxConfig {
             memory_mib: None,
             cpu_secs: 4 * 60 * 60,
             processes: 8192,
+            commands: Commands::IfConfined(true),
         }
     }
 }

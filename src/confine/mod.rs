@@ -1,8 +1,9 @@
-//! Confinement of validators and formatters.
+//! Confinement of validators, commands and formatters.
 //!
 //! The host decides on [`Terms`]. Whoever runs the command opens a [`Sandbox`] on them, which works out what the
 //! command may reach and hands that to a keeper to enforce.
 
+mod changes;
 mod environment;
 mod fetch;
 mod formatter;
@@ -16,6 +17,7 @@ mod view;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -31,8 +33,9 @@ use crate::config::SandboxLevel;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
 use crate::workspace::{Source, Workspace};
+use changes::Census;
 use layout::{Layout, Purpose, Scene};
-use view::{Fates, View};
+use view::View;
 
 /// Why a command never started.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +52,14 @@ pub enum SandboxError {
         report.level, report.raise.as_deref().unwrap_or_default()
     )]
     BelowRequired { required: SandboxLevel, report: Protection },
+    #[error("commands are turned off by `commands = false` under [sandbox]; use the validators, or ask a person")]
+    CommandsOff,
+    #[error(
+        "no command can be confined here, so none is run, unless a trusted configuration has `commands = \"unconfined\"` \
+         under [sandbox]. {}",
+        .0.raise.as_deref().unwrap_or_default()
+    )]
+    CommandUnconfined(Protection),
     #[error("{0}")]
     DependenciesMissing(String),
     #[error("it was stopped while its dependencies were being fetched")]
@@ -61,7 +72,8 @@ impl SandboxError {
     pub fn failure_kind(&self) -> &'static str {
         match self {
             Self::ProgramNotFound(_) => "program_not_found",
-            Self::Setup(_) | Self::BelowRequired { .. } => "sandbox_unavailable",
+            Self::Setup(_) | Self::BelowRequired { .. } | Self::CommandUnconfined(_) => "sandbox_unavailable",
+            Self::CommandsOff => "commands_disabled",
             Self::DependenciesMissing(_) => "dependencies_missing",
             Self::Interrupted => "cancelled",
             Self::Snapshot(_) => "snapshot_failed",
@@ -110,11 +122,18 @@ pub struct Sandbox {
     /// A command ran that could write anywhere.
     ran_unconfined: AtomicBool,
     has_installed: AtomicBool,
+    /// For a command's copy that is changed in place: how it stood before anything ran.
+    census: OnceLock<Census>,
 }
 
 impl Sandbox {
     pub fn open(terms: &Terms) -> Result<Self, SandboxError> {
-        let sandbox = Self { layout: Layout::new(terms)?, ran_unconfined: false.into(), has_installed: false.into() };
+        let sandbox = Self {
+            layout: Layout::new(terms)?,
+            ran_unconfined: false.into(),
+            has_installed: false.into(),
+            census: OnceLock::new(),
+        };
         for view in View::abandoned(&sandbox.layout.terms.state, &terms.workspace_id, &terms.root) {
             let source = sandbox.list_source()?;
             sandbox.outdate_outputs(&view, &view.recover(sandbox.layout.fates(&source)));
@@ -149,10 +168,9 @@ impl Sandbox {
         let Layout { terms, frozen, view, .. } = &self.layout;
         let leavings = match (view.get(), self.source()) {
             (Some(view), Ok(source)) => {
-                let fates =
-                    Fates { frozen: frozen.as_ref(), is_dry_run: terms.is_dry_run(), ..self.layout.fates(source) };
-                let leavings = view.harvest(&self.layout.actual(&terms.root), fates);
+                let leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
                 self.outdate_outputs(view, &leavings);
+                view.began().and(leavings.first_loss).inspect(|since| self.layout.outdate_after_loss(*since, source));
                 leavings
             }
             _ => Leavings::default(),
@@ -200,12 +218,15 @@ impl Sandbox {
         self.layout.survey()?;
         let offer = keeper.offer()?;
         let report = Protection::of(&offer);
-        let required = if terms.mounts_snapshot() { SandboxLevel::Full } else { terms.config.require };
+        let required = terms.least_level();
         if report.level < required {
             return Err(SandboxError::BelowRequired { required, report });
         }
         self.ran_unconfined.fetch_or(offer.level == SandboxLevel::None, Ordering::Relaxed);
         let blueprint = Scene::new(&self.layout, launch, purpose, offer.level)?.blueprint()?;
+        if terms.is_command && !terms.mounts_snapshot() {
+            self.census.get_or_init(|| Census::of(self.root()));
+        }
         Ok(keeper.run(&blueprint, report)?)
     }
 }

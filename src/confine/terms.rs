@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{SandboxError, hint};
 use crate::base::wire_path;
 use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId, beside};
-use crate::config::{SandboxConfig, SandboxLevel};
+use crate::config::{Commands, SandboxConfig, SandboxLevel};
 use crate::project::Context;
 use crate::project::Project;
 use crate::snapshot;
@@ -30,11 +30,14 @@ pub struct Terms {
     config_path: Option<OsString>,
     pub(super) protect: Vec<String>,
     pub(super) basis: Basis,
+    /// A script chose the program. It may try to change any source, and is judged by what it did.
+    pub(super) is_command: bool,
     /// What the cell's edit changed.
     pub(super) changed_paths: Vec<String>,
     /// When the job's source was fixed. What changes later is not what the job was asked about.
     pub(super) as_of: SystemTime,
     snapshot_id: Option<SnapshotId>,
+    source_digest: Option<SnapshotId>,
     fixtures_digest: Option<String>,
     warnings: Vec<String>,
 }
@@ -50,7 +53,7 @@ pub enum Basis {
     Isolated {
         snapshot: SnapshotId,
     },
-    /// A frozen copy of a dry run's files. Unless it is `mounted`, it has a path of its own.
+    /// A frozen copy in which nothing lasts, for a dry run, a draft or a command. Unless it is `mounted`, it has a path of its own.
     DryRun {
         snapshot: SnapshotId,
         mounted: bool,
@@ -58,51 +61,59 @@ pub enum Basis {
 }
 
 impl Terms {
-    /// The terms of a validator. For an isolated one or a dry run, this takes the snapshot.
-    pub fn for_call(call: &Context) -> Result<Self, SandboxError> {
+    /// The terms of a validator or a command. Unless it works on the live files, this takes the snapshot.
+    pub fn for_call(call: &Context, is_command: bool) -> Result<Self, SandboxError> {
         let project = &*call.project;
-        let mut terms = Self::new(project, Basis::Live);
+        let mut terms = Self { is_command, ..Self::new(project, Basis::Live) };
         terms.changed_paths = call.changed_paths.get().cloned().unwrap_or_default();
-        let required = project.config.sandbox.require;
-        if !call.tree.is_private() && !call.isolate && required == SandboxLevel::None {
+        let SandboxConfig { require: required, commands, .. } = project.config.sandbox;
+        let is_private = call.tree.is_private() || is_command;
+        if is_command && !commands.are_on() {
+            return Err(SandboxError::CommandsOff);
+        }
+        if !is_private && !call.isolate && required == SandboxLevel::None {
             return Ok(terms);
         }
-        let take = || match call.tree.is_private() {
-            true => snapshot::take_scratch(project, call.workspace()).map(|id| Some((id, None))),
-            false if call.isolate => snapshot::take_listed(project, &|| call.is_closed())
-                .map(|(id, source)| Some((id, snapshot::fixtures_digest(project, &source)))),
-            false => Ok(None),
-        };
         let (report, taken) = std::thread::scope(|scope| {
             let probe = beside(scope, || crate::sandbox::protection(&project.executable));
-            let taken = take();
+            let taken = (is_private || call.isolate).then(|| take_snapshot(call)).transpose();
             (probe.finish(), taken)
         });
         let report = report?;
         if report.level < required {
             return Err(SandboxError::BelowRequired { required, report });
         }
+        if report.level < terms.least_level() {
+            return Err(SandboxError::CommandUnconfined(report));
+        }
         let Some((snapshot, fixtures_digest)) = taken? else { return Ok(terms) };
-        let mounted = report.level == SandboxLevel::Full;
+        let (mounted, is_of_draft) = (report.level == SandboxLevel::Full, call.tree.draft().is_some() && !is_command);
+        // Even without mounts, a confined command cannot read the live source in place of a private copy.
+        let sees_no_other = if is_private { report.level > SandboxLevel::None } else { mounted };
+        if is_of_draft || !is_private {
+            terms.snapshot_id = Some(snapshot.clone());
+            if sees_no_other {
+                (terms.source_digest, terms.fixtures_digest) = (Some(snapshot.clone()), fixtures_digest);
+            }
+        }
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
-        if call.tree.is_private() {
+        if is_private {
             terms.basis = Basis::DryRun { snapshot, mounted };
-            terms.warnings.extend((!mounted).then(|| {
+            let is_plain_dry_run = !is_of_draft && !is_command;
+            terms.warnings.extend((!sees_no_other || !mounted && is_plain_dry_run).then(|| {
                 format!(
-                    "{no_mount}, so this dry run was checked under another path; an editable install or an \
-                     absolute path may have led it to the unedited files"
+                    "{no_mount}, so this {} was checked under another path; an editable install or an \
+                     absolute path may have led it to the unedited files",
+                    if is_plain_dry_run { "dry run" } else { "copy" }
                 )
             }));
+        } else if mounted {
+            terms.basis = Basis::Isolated { snapshot };
         } else {
-            terms.snapshot_id = Some(snapshot.clone());
-            if mounted {
-                (terms.basis, terms.fixtures_digest) = (Basis::Isolated { snapshot }, fixtures_digest);
-            } else {
-                terms.warnings.push(format!(
-                    "isolate had no effect: {no_mount}, so the validator ran on the live files and its result \
-                     is not proven; `cellgate doctor` says how to raise the level"
-                ));
-            }
+            terms.warnings.push(format!(
+                "isolate had no effect: {no_mount}, so the validator ran on the live files and its result \
+                 is not proven; `cellgate doctor` says how to raise the level"
+            ));
         }
         Ok(terms)
     }
@@ -122,9 +133,11 @@ impl Terms {
             config_path: project.config_path.as_ref().and_then(|path| Some(path.canonicalize().ok()?.into())),
             protect: project.config.protect.clone(),
             basis,
+            is_command: false,
             changed_paths: Vec::new(),
             as_of: SystemTime::now(),
             snapshot_id: None,
+            source_digest: None,
             fixtures_digest: None,
             warnings: Vec::new(),
         }
@@ -132,10 +145,7 @@ impl Terms {
 
     /// The digest of the source that the command will see. It fails to start rather than see another.
     pub fn source_digest(&self) -> Option<&str> {
-        match &self.basis {
-            Basis::Isolated { snapshot } => Some(snapshot),
-            _ => None,
-        }
+        self.source_digest.as_deref()
     }
 
     pub fn fixtures_digest(&self) -> Option<&str> {
@@ -160,11 +170,21 @@ impl Terms {
         self.folder().join("build.lock")
     }
 
+    /// The lowest level at which what these terms promise holds.
+    pub(super) fn least_level(&self) -> SandboxLevel {
+        let must_be_confined = self.is_command && matches!(self.config.commands, Commands::IfConfined(_));
+        match self.config.require {
+            _ if self.mounts_snapshot() => SandboxLevel::Full,
+            SandboxLevel::None if must_be_confined || self.source_digest.is_some() => SandboxLevel::Landlock,
+            required => required,
+        }
+    }
+
     pub(super) fn config_path(&self) -> Option<&Path> {
         self.config_path.as_deref().map(Path::new)
     }
 
-    pub(super) fn is_dry_run(&self) -> bool {
+    pub fn is_dry_run(&self) -> bool {
         matches!(self.basis, Basis::DryRun { .. })
     }
 
@@ -175,5 +195,16 @@ impl Terms {
     /// Where this workspace's sandboxes keep their notes and caches.
     pub(super) fn folder(&self) -> PathBuf {
         self.state.entry(Area::Sandbox, &self.workspace_id)
+    }
+}
+
+/// The files that `call` works on, and the digest of the fixtures beside them.
+fn take_snapshot(call: &Context) -> Result<(SnapshotId, Option<String>), snapshot::SnapshotError> {
+    let project = &*call.project;
+    match call.tree.draft() {
+        Some(draft) => Ok(draft.snapshot()),
+        None if call.tree.is_private() => Ok((snapshot::take_scratch(project, call.workspace())?, None)),
+        None => snapshot::take_listed(project, &|| call.is_closed())
+            .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source))),
     }
 }

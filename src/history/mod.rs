@@ -64,6 +64,8 @@ fn learn_about(project: &Project, row: &CellRow) -> journal::Result<Since> {
         since.jobs = jobs::of_cell(project, row.id())?;
         let writes = project.journal.read(|view| journal::writes::of_cell(view, row.id()))?;
         since.writes = writes.iter().map(|write| (write.ordinal, write.status)).collect();
+        let edits = project.journal.read(|view| journal::drafts::edits_of(view, row.id()))?;
+        since.writes.extend(edits.iter().map(|edit| (edit.ordinal, writes::WriteStatus::Committed)));
     }
     Ok(since)
 }

@@ -146,6 +146,12 @@ impl Annex {
         let mut toolchains: Vec<_> = jobs.into_iter().filter_map(|it| it.toolchain).collect();
         toolchains.sort();
         toolchains.dedup();
-        Ok(Self { changes: writes::changes(&project.journal, row.id())?, toolchains, ended_jobs })
+        let mut changes = writes::changes(&project.journal, row.id())?;
+        // A landing shows all of its draft, and so does the approval that it waits for.
+        if changes.is_empty() && row.account.facts.approval.is_none() {
+            let edits = project.journal.read(|view| journal::drafts::edits_of(view, row.id()))?;
+            changes.extend(edits.into_iter().flat_map(|edit| edit.diffs));
+        }
+        Ok(Self { changes, toolchains, ended_jobs })
     }
 }

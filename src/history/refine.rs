@@ -16,6 +16,7 @@ pub struct Since {
     /// The journal has lost records since the cell began, so no silence proves anything.
     pub predates_loss: bool,
     pub jobs: Vec<Job>,
+    /// Edits of a draft among them.
     pub writes: Vec<(Ordinal, WriteStatus)>,
 }
 
@@ -47,12 +48,18 @@ pub fn refine(mut row: CellRow, since: &Since) -> CellRow {
     let effects = row.account.facts.take_effects();
     let effects = effects.into_iter().filter_map(|effect| look_into(effect, &mut row, since)).collect();
     row.account.facts.effect_receipt = Receipt::of(effects);
+    if row.stage == Stage::Ended {
+        row.account.facts.unmet_requirements = row.account.facts.unmet(&row.header.request);
+    }
     if row.stage == Stage::Running && since.host_has_died {
         row.stage = Stage::Ended;
         let message = "the process that ran this cell died before the cell ended";
         row.account.fail(Failure::new(FailureKind::Interrupted, message));
         let facts = &mut row.account.facts;
-        let has_edit = facts.effects().iter().any(|it| it.kind == EffectKind::Write && it.ordinal != REVERT_ORDINAL);
+        let has_edit = facts
+            .effects()
+            .iter()
+            .any(|it| it.kind == EffectKind::Write && !it.in_draft && it.ordinal != REVERT_ORDINAL);
         let is_reverting = facts.effects().iter().any(|it| it.ordinal == REVERT_ORDINAL) || facts.reverted.is_some();
         if row.header.request.options.revert_on_failure && has_edit && !is_reverting && !facts.dry_run {
             facts.reverted = Some(false);
@@ -86,7 +93,7 @@ fn look_into(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Effect>
     match effect.kind {
         _ if matches!(effect.outcome, EffectOutcome::KnownResult { .. }) => Some(effect),
         EffectKind::Write => look_into_write(effect, row, since),
-        EffectKind::Job => look_into_job(effect, row, since),
+        EffectKind::Job | EffectKind::Command => look_into_job(effect, row, since),
         EffectKind::AddedMutation | EffectKind::AddedValidator => Some(effect),
     }
 }
@@ -124,12 +131,20 @@ fn look_into_write(effect: Effect, row: &mut CellRow, since: &Since) -> Option<E
             row.account.facts.reverted = Some(happened);
             None
         }
+        // The command ran, and its changes were never written.
+        None if since.jobs.iter().any(|job| job.ordinal == effect.ordinal) => {
+            row.account.forget_doubt(effect.ordinal);
+            Some(Effect { outcome: EffectOutcome::settled_mutation(false), ..effect })
+        }
         None => {
-            row.cut_short = false;
+            row.cut_short &= !since.writes.is_empty();
             never_started(effect, row)
         }
         Some(_) => {
             row.account.forget_doubt(effect.ordinal);
+            if let Some(draft) = &mut row.account.facts.draft {
+                draft.landed |= happened && !effect.in_draft;
+            }
             Some(Effect { outcome: EffectOutcome::settled_mutation(happened), ..effect })
         }
     }
@@ -156,7 +171,8 @@ mod tests {
             "tools": [], "namespaces": [], "seed": 0, "runtime": "",
         });
         let mut account = Account::of(Default::default(), Ending::Running);
-        let effect = Effect { ordinal, tool: "any".into(), kind, outcome: EffectOutcome::OutcomeUnknown };
+        let effect =
+            Effect { ordinal, tool: "any".into(), kind, in_draft: false, outcome: EffectOutcome::OutcomeUnknown };
         account.facts.effect_receipt = Receipt::of(vec![effect]);
         CellRow {
             header: serde_json::from_value(header).unwrap(),

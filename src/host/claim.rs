@@ -71,7 +71,7 @@ pub async fn claim(
 /// Whether `twin` checks other source than the workspace has now. One that can change it is never run again.
 async fn is_outdated(project: &Arc<Project>, twin: &CellRow) -> bool {
     let (project, request, started_at_ms) = (project.clone(), &twin.header.request, twin.header.started_at_ms);
-    let can_mutate = request.mode == Mode::Edit && !request.options.dry_run;
+    let can_mutate = matches!(request.mode, Mode::Edit | Mode::Draft) && !request.options.dry_run;
     !can_mutate && blocking(move || snapshot::has_changed_since(&project, started_at_ms)).await
 }
 

@@ -19,6 +19,9 @@ pub struct Ticket {
     pub tool: String,
     pub class: Class,
     pub place: Place,
+    /// A script chose the program that it runs.
+    pub is_command: bool,
+    pub in_draft: bool,
     /// For an added validator, which does not report this itself.
     pub source_state: Option<SourceState>,
 }
@@ -28,6 +31,7 @@ impl Ticket {
         match (self.place, self.class) {
             (Place::Added, Class::Validator) => EffectKind::AddedValidator,
             (Place::Added, _) => EffectKind::AddedMutation,
+            (_, Class::Validator) if self.is_command => EffectKind::Command,
             (_, Class::Validator) => EffectKind::Job,
             _ => EffectKind::Write,
         }
@@ -47,15 +51,21 @@ impl Ledger {
     /// An effect is unknown from the moment of dispatch until something proves otherwise.
     pub fn dispatch(&mut self, ticket: &Ticket) {
         if ticket.class.is_mutation() {
-            self.mutation = Some(ticket.ordinal);
+            self.mutation = (!ticket.in_draft).then_some(ticket.ordinal);
             if self.saw_truncated_read {
                 self.account.facts.warn(AFTER_TRUNCATED_READ);
             }
         } else if let Some(EffectOutcome::KnownResult { state_changed: Some(false), .. }) = self.mutation_outcome() {
             self.account.facts.warn(UNCHANGED_SOURCE);
         }
-        let (ordinal, tool) = (ticket.ordinal, ticket.tool.clone());
-        self.effects.push(Effect { ordinal, tool, kind: ticket.kind(), outcome: EffectOutcome::OutcomeUnknown });
+        let (ordinal, tool, in_draft) = (ticket.ordinal, ticket.tool.clone(), ticket.in_draft);
+        self.effects.push(Effect {
+            ordinal,
+            tool,
+            kind: ticket.kind(),
+            in_draft,
+            outcome: EffectOutcome::OutcomeUnknown,
+        });
     }
 
     /// Enters how a call ended, whether or not it was dispatched, and gives the script's answer.
@@ -114,7 +124,7 @@ impl Ledger {
         &mut self.effects
     }
 
-    /// The mutation that started, if one did.
+    /// The mutation that started outside any draft, if one did.
     pub fn mutation(&self) -> Option<&Effect> {
         self.effects.iter().find(|effect| Some(effect.ordinal) == self.mutation)
     }
@@ -189,7 +199,9 @@ mod tests {
         let (mut schedule, mut policy, mut ledger) = (Schedule::default(), Policy::new(mode), Ledger::default());
         for (ordinal, (class, fact, success)) in (1..).zip(calls.iter().cloned()) {
             let answer = if success { Answer::new((), fact) } else { Answer::new((), fact).failed("no") };
-            let ticket = Ticket { ordinal, tool: class.to_string(), class, place: Place::Added, source_state: None };
+            let (tool, in_draft) = (class.to_string(), mode == Mode::Draft && class != Class::Landing);
+            let ticket =
+                Ticket { ordinal, tool, class, place: Place::Added, is_command: false, in_draft, source_state: None };
             schedule.push(class, (ticket, answer.settle()));
         }
         let (mut flying, mut started) = (Vec::<(Ticket, Settled)>::new(), Vec::new());
@@ -225,13 +237,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), cases: 2000, failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), cases: 3000, failure_persistence: None, ..Config::default() })]
 
         #[test]
         fn no_sequence_of_calls_and_outcomes_breaks_the_policy(
-            mode in prop::sample::select(vec![Mode::Read, Mode::Check, Mode::Edit, Mode::Edit]),
+            mode in prop::sample::select(vec![Mode::Read, Mode::Check, Mode::Edit, Mode::Edit, Mode::Draft, Mode::Draft]),
             calls in prop::collection::vec((
-                prop::sample::select(vec![Class::Read, Class::Mutation, Class::OutsideMutation, Class::Validator]),
+                prop::sample::select(vec![Class::Read, Class::Mutation, Class::OutsideMutation, Class::Validator, Class::Landing]),
                 facts(),
                 prop::bool::weighted(0.8),
             ), 0..24),
@@ -244,7 +256,8 @@ mod tests {
 
             let effects: Vec<_> = started.iter().filter(|(ticket, _)| ticket.class.is_effect()).collect();
             prop_assert!(effects.is_sorted_by_key(|(ticket, _)| ticket.ordinal));
-            prop_assert!(effects.iter().filter(|(ticket, _)| ticket.class.is_mutation()).count() <= 1);
+            prop_assert!(effects.iter().filter(|(ticket, _)| ticket.class.is_mutation() && !ticket.in_draft).count() <= 1);
+            prop_assert!(effects.iter().rev().skip(1).all(|(ticket, _)| ticket.class != Class::Landing));
             if mode == Mode::Edit && effects.len() > 1 {
                 let (edit, _) = effects[0];
                 let (class, fact, success) = &calls[edit.ordinal as usize - 1];

@@ -25,7 +25,7 @@ use self::past::Past;
 use self::recorder::Recorder;
 use crate::base::SnapshotId;
 use crate::base::{blocking, now_ms, random_id, random_u64};
-use crate::cell::{CellResult, Header, Program, Request, Scope};
+use crate::cell::{CellResult, Header, Mode, Program, Request, Scope};
 use crate::config::Watch;
 use crate::history::approval::{self, ApprovalError};
 use crate::project::Project;
@@ -49,11 +49,12 @@ impl Host {
         let span = tracing::info_span!("cell", id = %header.cell_id, mode = %header.request.mode);
         let run = async {
             let mut guest = Guest::summon(&self.pool, &header).await.map_err(CellResult::invalid_request)?;
-            let scratch = self.scratch(&header.request, &caller, base).await.map_err(CellResult::invalid_request)?;
+            let scratch =
+                self.scratch(&header.request, &caller, base.clone()).await.map_err(CellResult::invalid_request)?;
             let recorder = Recorder::new(&self.project, header.clone());
             claim::claim(&self.project, &recorder, &header.request, &caller).await?;
             guest.start(&header, false);
-            Ok(Driver::new(self, header, caller, guest, recorder, scratch).drive().await)
+            Ok(Driver::new(self, header, caller, guest, recorder, scratch).drive(base).await)
         };
         run.instrument(span).await.unwrap_or_else(|answered_without_running| answered_without_running)
     }
@@ -80,14 +81,17 @@ impl Host {
         let earlier = row.account.facts.clone();
         let mut driver = Driver::new(self, header, caller, guest, Recorder::over(&self.project, row), None);
         driver.resume(earlier, Past::of(&steps), granted);
-        Ok(driver.drive().instrument(span).await)
+        Ok(driver.drive(None).instrument(span).await)
     }
 
     /// A script needs its mode's scopes, and a direct call its tool's alone.
     pub fn scopes_for(&self, request: &Request) -> Vec<Scope> {
         match &request.program {
             Program::Script { .. } => request.mode.scopes().to_vec(),
-            Program::Call { tool, .. } => Vec::from_iter(self.catalogue.find(tool).map(|tool| tool.spec().scope)),
+            Program::Call { tool, arguments } => self.catalogue.find(tool).map_or(Vec::new(), |tool| {
+                let class = tool.spec().class_of(&arguments.to_string());
+                tool.spec().scopes(class, request.mode.keeps_in_draft(class))
+            }),
         }
     }
 
@@ -112,7 +116,7 @@ impl Host {
         caller: &Caller,
         base: Option<SnapshotId>,
     ) -> Result<Option<Scratch>, String> {
-        if !request.options.dry_run {
+        if !request.options.dry_run || request.mode == Mode::Draft {
             return Ok(None);
         }
         let project = self.project.clone();

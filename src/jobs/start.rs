@@ -81,10 +81,10 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
     // The supervisor loads while the row goes to disk. It does nothing until it has its order.
     let (line, outcome) = spawn_supervisor(call, lock).map_err(StartError::Supervisor)?;
     let mut source_state = SourceState::starting_at(project.fence());
-    let terms = Terms::for_call(call)?;
+    let terms = Terms::for_call(call, plan.command.is_some())?;
     source_state.source_digest = terms.source_digest().map(str::to_owned);
     source_state.fixtures_digest = terms.fixtures_digest().map(str::to_owned);
-    source_state.dry_run = call.tree.is_private();
+    source_state.dry_run = terms.is_dry_run();
     if call.is_closed() {
         return Err(StartError::Closed);
     }

@@ -115,9 +115,11 @@ impl Validation {
             ..Self::of(job, state, source_state.clone())
         };
         let verdict = match &outcome.ending {
-            JobEnding::Passed => {
-                Self { passed: Some(true), exit_code: Some(0), ..Self::of(job, Completed, source_state) }
-            }
+            JobEnding::Passed => Self {
+                passed: Some(true),
+                exit_code: outcome.exit_code.or(Some(0)),
+                ..Self::of(job, Completed, source_state)
+            },
             JobEnding::Failed { exit_code, .. } => {
                 Self { exit_code: Some(*exit_code), ..failed(Completed, "validation_failed", false) }
             }

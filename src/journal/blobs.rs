@@ -2,11 +2,14 @@
 //!
 //! They live in the database, so that one commit and one sync cover an intent and all its content.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{OptionalExtension, Transaction};
 
 use super::{Journal, Survives, View};
 use super::{JournalError, Result};
 use crate::base::sha256_hex;
+use crate::workspace::Batch;
 
 /// Stores `bytes` under `hash`, which must be their SHA-256 in hex.
 pub(super) fn put(transaction: &Transaction, hash: &str, bytes: &[u8]) -> Result<()> {
@@ -26,6 +29,12 @@ pub fn get(View(connection): View, hash: &str) -> Result<Vec<u8>> {
         Some(_) => Err(JournalError::Damaged(format!("blob {hash} does not match its hash"))),
         None => Err(JournalError::Damaged(format!("blob {hash} is missing"))),
     }
+}
+
+/// Gives `batch` the content of each side of its files.
+pub fn fill(view: View, batch: &mut Batch) -> Result<()> {
+    let hashes: BTreeSet<_> = batch.stamps().map(|it| it.hash.clone()).collect();
+    hashes.into_iter().try_for_each(|hash| get(view, &hash).map(|bytes| drop(batch.contents.insert(hash, bytes))))
 }
 
 impl Journal {

@@ -6,6 +6,7 @@
 pub mod blobs;
 pub mod cells;
 mod columns;
+pub mod drafts;
 mod fence;
 pub mod imports;
 pub mod jobs;

@@ -147,7 +147,8 @@ pub fn jobs(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<Store
 pub fn failing_cells(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<CellId>> {
     // Beside max(), SQLite takes the other columns from the row that has the maximum.
     let sql = "SELECT cell_id FROM (SELECT cell_id, passed, max(position) FROM jobs JOIN job_verdicts ON job = position
-                                    WHERE workspace = ? GROUP BY session, validator, selection) WHERE NOT passed";
+                                    WHERE workspace = ? AND source_state ->> '$.dry_run' ISNULL
+                                    GROUP BY session, validator, selection) WHERE NOT passed";
     column(connection, sql, [workspace])
 }
 
@@ -168,12 +169,14 @@ pub fn blobs_written_by(View(connection): View, cell_id: &CellId) -> Result<Vec<
     blobs_of_writes(connection, "cell_id = ?1", [cell_id])
 }
 
-/// The blobs of every write after the one numbered `after`, and the number of the last.
+/// The blobs of every draft and of every write after the one numbered `after`, and the number of the last.
 pub fn blobs_written_since(View(connection): View, after: i64) -> Result<(Vec<String>, i64)> {
     let last = connection.query_one("SELECT coalesce(max(rowid), 0) FROM writes", [], |row| row.get(0))?;
     let mut hashes = blobs_of_writes(connection, "writes.rowid > ?1", [after])?;
     // These join a write long after it began.
     hashes.extend(column(connection, "SELECT hash FROM write_displaced", [])?);
+    let sql = "SELECT hash FROM (SELECT old_hash AS hash FROM draft_files UNION SELECT new_hash FROM draft_files) WHERE hash NOTNULL";
+    hashes.extend(column(connection, sql, [])?);
     Ok((hashes, last))
 }
 
@@ -208,8 +211,8 @@ impl<'a> Pruner<'a> {
         if self.0.prepare_cached(sql)?.execute((cell.number, &cell.id, cell.updated_ms))? == 0 {
             return Ok(false);
         }
-        for sql in ["DELETE FROM writes WHERE cell_id = ?", "DELETE FROM jobs WHERE cell_id = ?"] {
-            self.0.prepare_cached(sql)?.execute([&cell.id])?;
+        for table in ["writes", "jobs", "draft_edits"] {
+            self.0.prepare_cached(&format!("DELETE FROM {table} WHERE cell_id = ?"))?.execute([&cell.id])?;
         }
         Ok(true)
     }

@@ -80,7 +80,7 @@ impl Journal {
                 let sql = "UPDATE write_files SET made_mode = ? WHERE write_id = ? AND position = ?";
                 transaction.prepare_cached(sql)?.execute((mode, &write.id, position as i64))?;
             }
-            Ok(())
+            super::drafts::end_if_landed_by(transaction, &write.cell_id)
         })
     }
 
@@ -165,6 +165,9 @@ fn insert(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()>
 fn settle(transaction: &Transaction, write: &Write, status: WriteStatus) -> Result<()> {
     let sql = "UPDATE writes SET state = ?, settled = TRUE, obstacle = NULL WHERE id = ?";
     transaction.prepare_cached(sql)?.execute((status.name(), &write.id))?;
+    if status == WriteStatus::Committed {
+        super::drafts::end_if_landed_by(transaction, &write.cell_id)?;
+    }
     fence::cross(transaction, &write.repository)
 }
 
@@ -251,11 +254,7 @@ pub fn batch(view: View, write: &Write) -> Result<Batch> {
     if batch.digest() != write.digest {
         return Err(JournalError::Damaged(format!("the files of write {} do not match its digest", write.id)));
     }
-    for Stamp { hash, .. } in batch.files.iter().flat_map(|file| [&file.old, &file.new]).flatten() {
-        if !batch.contents.contains_key(hash) {
-            batch.contents.insert(hash.clone(), blobs::get(view, hash)?);
-        }
-    }
+    blobs::fill(view, &mut batch)?;
     let sql = "SELECT path, belongings FROM write_files WHERE write_id = ? AND belongings IS NOT NULL";
     let mut select = view.0.prepare_cached(sql)?;
     let belongings = select.query_map([&write.id], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?;
@@ -274,7 +273,7 @@ pub fn batch_as_made(view: View, write: &Write) -> Result<Batch> {
     Ok(batch)
 }
 
-fn columns(side: &Option<Stamp>) -> (Option<&str>, Option<u32>) {
+pub(super) fn columns(side: &Option<Stamp>) -> (Option<&str>, Option<u32>) {
     match side {
         None => (None, None),
         Some(Stamp { hash, form: Form::File(mode) }) => (Some(hash), Some(*mode)),
@@ -283,7 +282,7 @@ fn columns(side: &Option<Stamp>) -> (Option<&str>, Option<u32>) {
     }
 }
 
-fn side(row: &Row, hash_column: usize) -> rusqlite::Result<Option<Stamp>> {
+pub(super) fn side(row: &Row, hash_column: usize) -> rusqlite::Result<Option<Stamp>> {
     let form = match row.get(hash_column + 1)? {
         None => Form::NewFile,
         Some(LINK_MODE) => Form::Link,

@@ -8,41 +8,50 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::cell::{CallResult, CellResult, Mode};
+use super::descriptions;
+use crate::cell::{CallResult, CellResult, Class, Mode};
+use crate::config::Config;
 use crate::runtime::entry::{ENTRY_TOOLS, EntryArguments};
 use crate::tools::{Callable, Catalogue, Place};
 
 /// The tools whose answer depends on `session_id`, which the host takes out of their arguments.
 const BY_SESSION: [&str; 2] = ["list_jobs", "read_session_handoff"];
 
-pub fn tools(catalogue: &Catalogue) -> Vec<Tool> {
+pub fn tools(catalogue: &Catalogue, config: &Config) -> Vec<Tool> {
     let reaches_outside = catalogue.namespaces().next().is_some();
-    let entries = ENTRY_TOOLS.into_iter().map(|(name, mode)| entry_tool(name, mode, reaches_outside));
-    let controls = catalogue.iter().filter(|tool| tool.spec().place == Place::Direct);
+    let entries = ENTRY_TOOLS
+        .into_iter()
+        .map(|(name, mode)| entry_tool(name, mode, descriptions::of(mode, config), reaches_outside));
+    let controls =
+        catalogue.iter().filter(|tool| tool.spec().place == Place::Direct || tool.spec().class == Class::Landing);
     entries.chain(controls.map(|tool| control_tool(&**tool))).collect()
 }
 
-fn entry_tool(name: &'static str, mode: Mode, reaches_outside: bool) -> Tool {
-    let (title, description) = match mode {
-        Mode::Read => ("Read the project", include_str!("descriptions/read.md")),
-        Mode::Check => ("Check the project", include_str!("descriptions/check.md")),
-        Mode::Edit => ("Edit and check the project", include_str!("descriptions/edit.md")),
+fn entry_tool(name: &'static str, mode: Mode, description: String, reaches_outside: bool) -> Tool {
+    let title = match mode {
+        Mode::Read => "Read the project",
+        Mode::Check => "Check the project",
+        Mode::Edit => "Edit and check the project",
+        Mode::Draft => "Work in a draft, then land it",
     };
     let mut arguments = for_arguments().root_schema_for::<EntryArguments>();
     compact(&mut arguments);
     // Some clients send an untyped argument as a string of JSON.
     set_property(&mut arguments, "input", |input| input["type"] = "object".into());
+    if let Some(Value::Object(properties)) = arguments.get_mut("properties").filter(|_| mode != Mode::Draft) {
+        properties.shift_remove("draft");
+    }
     if mode != Mode::Edit {
-        // The three take the same arguments, and explaining them once is enough.
+        // They all take the same arguments, and explaining them once is enough.
         remove_everywhere(&mut arguments, &["description"]);
     }
     // A validator runs the project's own code, but can write only to what git ignores.
     let hints = ToolAnnotations::new()
         .read_only(mode == Mode::Read)
-        .destructive(mode == Mode::Edit)
+        .destructive(matches!(mode, Mode::Edit | Mode::Draft))
         .idempotent(mode == Mode::Read)
         .open_world(reaches_outside);
-    Tool::new(name, description.trim_end(), into_object(arguments))
+    Tool::new(name, description, into_object(arguments))
         .with_title(title)
         .with_raw_output_schema(output_schema(for_results().root_schema_for::<CellResult>()))
         .with_annotations(hints)
@@ -54,6 +63,9 @@ fn control_tool(tool: &dyn Callable) -> Tool {
     compact(&mut arguments);
     // Each also takes `project` and `session_id`. The tool itself refuses any other field.
     remove_everywhere(&mut arguments, &["additionalProperties"]);
+    if spec.place == Place::Draft {
+        arguments.insert("required".into(), json!(["draft"]));
+    }
     if BY_SESSION.contains(&&*spec.name) {
         set_property(&mut arguments, "session_id", |session| *session = json!({"type": "string"}));
     }
@@ -62,7 +74,7 @@ fn control_tool(tool: &dyn Callable) -> Tool {
     let cell_failed = json!({"type": "object", "required": ["verdict"]});
     let mut result = for_results().root_schema_for::<CallResult>();
     set_property(&mut result, "output", |output| *output = json!({"anyOf": [own, never_ran, cell_failed]}));
-    let only_looks = spec.class == crate::cell::Class::Read;
+    let only_looks = spec.class == Class::Read;
     let hints = ToolAnnotations::new()
         .read_only(only_looks)
         .destructive(!only_looks)

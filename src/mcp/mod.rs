@@ -2,6 +2,7 @@
 
 mod approval;
 mod client;
+mod descriptions;
 mod fit;
 pub mod http;
 mod listing;

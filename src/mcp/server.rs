@@ -39,7 +39,7 @@ impl Server {
     }
 
     fn tools(&self) -> &[Tool] {
-        self.tools.get_or_init(|| listing::tools(&self.runtime.host().catalogue))
+        self.tools.get_or_init(|| listing::tools(&self.runtime.host().catalogue, &self.runtime.project().config))
     }
 
     /// The tools of a cell can be called too, though the list leaves them out.

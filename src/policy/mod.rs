@@ -15,13 +15,14 @@ pub enum Denial {
     EarlierEffectOpen,
     NoEditYet,
     SecondMutation,
+    AfterLanding,
 }
 
 impl Denial {
     pub fn kind(self) -> ChildFailureKind {
         match self {
             Self::Closed => ChildFailureKind::FrontendClosed,
-            Self::EarlierEffectOpen | Self::NoEditYet => ChildFailureKind::CompositionPolicyDenied,
+            Self::EarlierEffectOpen | Self::NoEditYet | Self::AfterLanding => ChildFailureKind::CompositionPolicyDenied,
             Self::SecondMutation => ChildFailureKind::MutationBudgetExceeded,
         }
     }
@@ -41,6 +42,9 @@ impl Denial {
             Self::SecondMutation => {
                 "a cell may attempt one mutation, and a refused, malformed, no-op or dry-run one counts; \
                  put every change in one call's `changes`, or send another cell"
+            }
+            Self::AfterLanding => {
+                "land_draft is a cell's last effect, even if it is refused; do the rest before it, or in another cell"
             }
         }
     }
@@ -75,6 +79,8 @@ impl Policy {
         let editing = self.mode == Mode::Edit;
         if self.closed {
             Err(Denial::Closed)
+        } else if self.mode == Mode::Draft {
+            self.admit_to_draft(class)
         } else if editing && class.is_effect() && self.effect_open {
             Err(Denial::EarlierEffectOpen)
         } else if editing && class == Class::Validator && !self.edited {
@@ -86,9 +92,25 @@ impl Policy {
         }
     }
 
+    /// Nothing but the landing reaches the workspace, so nothing else is counted.
+    fn admit_to_draft(&mut self, class: Class) -> Result<(), Denial> {
+        match class {
+            _ if !class.is_effect() => Ok(()),
+            Class::Landing if self.mutation_attempted => Err(Denial::SecondMutation),
+            _ if self.mutation_attempted => Err(Denial::AfterLanding),
+            _ if self.effect_open => Err(Denial::EarlierEffectOpen),
+            _ => {
+                self.mutation_attempted = class == Class::Landing;
+                Ok(())
+            }
+        }
+    }
+
     pub fn settle(&mut self, class: Class, standing: Standing) {
+        // A draft's validator has a snapshot of its own, so nothing need wait for it.
+        let holds_up_others = if self.mode == Mode::Draft { class.is_mutation() } else { class.is_effect() };
         self.edited |= class == Class::Mutation && standing == Standing::Succeeded;
-        self.effect_open |= class.is_effect() && standing == Standing::Open;
+        self.effect_open |= holds_up_others && standing == Standing::Open;
     }
 
     pub fn close(&mut self) {
@@ -98,7 +120,7 @@ impl Policy {
 
 #[cfg(test)]
 mod tests {
-    use super::Class::{Mutation, OutsideMutation, Read, Validator};
+    use super::Class::{Landing, Mutation, OutsideMutation, Read, Validator};
     use super::Standing::{Failed, Open, Succeeded};
     use super::*;
 
@@ -118,6 +140,12 @@ mod tests {
             (Mode::Edit, &[(OutsideMutation, Succeeded)], Validator, Err(Denial::NoEditYet)),
             (Mode::Edit, &[(OutsideMutation, Succeeded)], Mutation, Err(Denial::SecondMutation)),
             (Mode::Check, &[(Validator, Open)], Validator, Ok(())),
+            (Mode::Draft, &[(Validator, Open), (Mutation, Failed), (Mutation, Succeeded)], Landing, Ok(())),
+            (Mode::Draft, &[(Mutation, Open)], Landing, Err(Denial::EarlierEffectOpen)),
+            (Mode::Draft, &[(Landing, Failed)], Landing, Err(Denial::SecondMutation)),
+            (Mode::Draft, &[(Landing, Failed)], Mutation, Err(Denial::AfterLanding)),
+            (Mode::Draft, &[(Landing, Succeeded)], Validator, Err(Denial::AfterLanding)),
+            (Mode::Draft, &[(Landing, Succeeded)], Read, Ok(())),
         ];
         for &(mode, earlier, next, expected) in cases {
             let mut policy = Policy::new(mode);

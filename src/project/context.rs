@@ -42,8 +42,10 @@ pub struct Context {
     /// The arguments come from a script, and not straight from a caller.
     pub is_scripted: bool,
     pub isolate: bool,
+    /// Nothing of the cell may last, so a draft in it is not stored and lands nowhere.
+    pub is_dry_run: bool,
     pub tree: Tree,
-    /// The paths that the cell's edit changed, once it has.
+    /// The paths that the cell's edit changed, once it has, or those that its draft changes.
     pub changed_paths: Arc<OnceLock<Vec<String>>>,
     pub closing: watch::Receiver<Closing>,
     pub progress: Option<ProgressSink>,
@@ -77,6 +79,7 @@ impl Context {
             handoff_after: None,
             is_scripted: false,
             isolate: false,
+            is_dry_run: false,
             changed_paths: Arc::default(),
             closing,
             progress: None,

@@ -12,6 +12,8 @@ use crate::workspace::{Batch, Form, GlobError, Globs, Stamp};
 /// The exact change that a mutation is about to make.
 pub struct Proposal<'a> {
     pub tool: &'a str,
+    /// Tools whose work it can do. A rule for one of those must not be got round.
+    pub stands_for: &'a [&'a str],
     /// Changes whenever any byte, mode or path of the change does, before or after.
     pub digest: String,
     /// Every workspace path that it touches, both as given and with links resolved.
@@ -30,7 +32,10 @@ impl Context {
             Some(approved) => **approved == proposal.digest,
             None if self.tree.is_private() => true,
             None if proposal.has_stray_rule || self.project.has_stray_rule => false,
-            None => !rules.tools.iter().any(|it| names(it, proposal.tool)) && !self.guards_a_path(&proposal),
+            None => {
+                let is_named = |tool: &&str| rules.tools.iter().any(|it| names(it, tool));
+                !proposal.stands_for.iter().chain([&proposal.tool]).any(is_named) && !self.guards_a_path(&proposal)
+            }
         };
         if passes {
             return Ok(());
@@ -52,6 +57,7 @@ impl Context {
         let arguments = json_text::parse(arguments).unwrap_or_else(|| arguments.into());
         self.clear(Proposal {
             tool,
+            stands_for: &[],
             digest,
             paths: Vec::new(),
             batch: None,

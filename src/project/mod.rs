@@ -13,7 +13,7 @@ pub use authorship::Authorship;
 pub use context::{Closing, Context, Progress, ProgressSink};
 pub use gate::{Proposal, stray_rule};
 pub use owner::Owner;
-pub use tree::Tree;
+pub use tree::{OpenDraft, Tree};
 
 use crate::base::{Identity, StateFolder};
 use crate::cell::Fence;

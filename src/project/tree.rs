@@ -2,8 +2,21 @@
 
 use std::sync::Arc;
 
-use crate::workspace::Workspace;
+use super::Context;
+use crate::base::SnapshotId;
 use crate::workspace::git::{Git, GitError};
+use crate::workspace::{Batch, Workspace, WriteRefusal};
+
+/// A draft that one cell has to itself. All calls block.
+pub trait OpenDraft: Send + Sync {
+    fn name(&self) -> &str;
+    /// The workspace with the draft's changes, and the digest of the fixtures beside it.
+    fn snapshot(&self) -> (SnapshotId, Option<String>);
+    fn changes(&self) -> Arc<Batch>;
+    /// Stores all of `batch`, which starts from the draft's files, or none of it.
+    fn write(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal>;
+    fn note_landing(&self);
+}
 
 /// The workspace itself, or a private tree that stands in for it. What happens in a private tree takes no write
 /// lock, moves no fence, needs no approval and is no evidence.
@@ -11,15 +24,24 @@ use crate::workspace::git::{Git, GitError};
 pub struct Tree {
     live: Arc<Workspace>,
     private: Option<Arc<Workspace>>,
+    draft: Option<Arc<dyn OpenDraft>>,
 }
 
 impl Tree {
     pub fn live(workspace: &Arc<Workspace>) -> Self {
-        Self { live: workspace.clone(), private: None }
+        Self { live: workspace.clone(), private: None, draft: None }
     }
 
     pub fn private(workspace: &Arc<Workspace>, files: Arc<Workspace>) -> Self {
-        Self { live: workspace.clone(), private: Some(files) }
+        Self { live: workspace.clone(), private: Some(files), draft: None }
+    }
+
+    pub fn of_draft(workspace: &Arc<Workspace>, files: Arc<Workspace>, draft: Arc<dyn OpenDraft>) -> Self {
+        Self { draft: Some(draft), ..Self::private(workspace, files) }
+    }
+
+    pub fn draft(&self) -> Option<&dyn OpenDraft> {
+        self.draft.as_deref()
     }
 
     pub fn is_private(&self) -> bool {

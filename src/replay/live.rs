@@ -90,7 +90,8 @@ struct Revision {
 async fn differing_files(runtime: &Runtime, recording: &Recording) -> Vec<String> {
     let mut first_seen = BTreeMap::new();
     let exchanges = recording.exchanges();
-    let before_the_edit = exchanges.iter().take_while(|exchange| exchange.tool != "edit_project_files");
+    let before_the_edit =
+        exchanges.iter().take_while(|it| !matches!(it.tool, "edit_project_files" | "run_command" | "reset_draft"));
     for reply in before_the_edit.filter(|it| it.tool == "read_files").filter_map(|exchange| exchange.answer?.ok()) {
         for item in serde_json::from_str::<Reply<ReadItems>>(reply.get()).map(|it| it.output.items).unwrap_or_default()
         {

@@ -32,7 +32,16 @@ pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
         let reply = exchanges.iter().find(|it| it.ordinal == effect.ordinal)?.answer?.ok()?;
         Some((effect.ordinal, serde_json::from_str::<Reply<Validation>>(reply.get()).ok()?.output))
     });
-    ended.chain(recording.annex.ended_jobs.iter().map(|job| (job.ordinal, job.validation.clone()))).collect()
+    let (output, late) =
+        (&recording.result.output, recording.annex.ended_jobs.iter().map(|job| (job.ordinal, job.validation.clone())));
+    let mut validations: Vec<_> = ended.chain(late).collect();
+    // What a draft has mended since is no finding.
+    for (ordinal, validation) in &mut validations {
+        if output.effects().iter().any(|it| it.ordinal == *ordinal && output.is_superseded(it)) {
+            (validation.diagnostics, validation.passed, validation.hint) = (None, None, None);
+        }
+    }
+    validations
 }
 
 /// Started, refused and held effects together, in ordinal order.
@@ -47,11 +56,18 @@ pub fn lines(report: &Report) -> Vec<EffectLine> {
         detail,
     };
     let started = output.effects().iter().map(|effect| {
-        let (standing, word, mut detail) = describe(effect, report.validation(effect.ordinal), changed_files);
+        let changed_files = if effect.in_draft { 0 } else { changed_files };
+        let (mut standing, word, mut detail) = describe(effect, report.validation(effect.ordinal), changed_files);
         if let EffectOutcome::KnownResult { success: false, source_state: None, .. } = effect.outcome
             && let Some(cause) = report.recording.and_then(|recording| error_of(recording, effect.ordinal))
         {
             detail = if detail.is_empty() { cause } else { format!("{detail}: {cause}") };
+        }
+        if effect.in_draft {
+            let is_past = standing == Verdict::Failed && output.is_superseded(effect);
+            let place = if is_past { "in the draft, before its last change" } else { "in the draft" };
+            detail = if detail.is_empty() { place.into() } else { format!("{detail} ({place})") };
+            standing = if is_past { Verdict::Ok } else { standing };
         }
         line(effect.ordinal, &effect.tool, (standing, word, detail))
     });
@@ -87,7 +103,7 @@ fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usi
         EffectOutcome::KnownResult { success, state_changed, .. } => {
             let detail = match (state_changed, changed_files) {
                 (Some(false), _) => "nothing changed".into(),
-                (_, 0) => String::new(),
+                (None, _) | (_, 0) => String::new(),
                 (_, files) => format!("{} changed", count(files, "file")),
             };
             if *success { (Verdict::Ok, "done", detail) } else { (Verdict::Failed, "failed", detail) }

@@ -96,6 +96,10 @@ impl<'a> Report<'a> {
             output.replayed.then(|| "the first run's result: nothing ran again".into()),
             output.dry_run.then(|| "a dry run: the workspace is unchanged".into()),
             (output.reverted == Some(true)).then(|| "the edit was reverted".into()),
+            output
+                .draft
+                .as_ref()
+                .map(|it| format!("draft {}{}", it.name, if it.landed { " landed" } else { ", not landed" })),
             output.approved_by.as_ref().map(|person| format!("approved by {person}")),
             output.snapshot_id.as_ref().map(|id| format!("snapshot {id:.12}")),
         ];
@@ -131,6 +135,7 @@ pub fn facts(recording: &Recording) -> Vec<(&'static str, String)> {
     let facts = [
         ("started", Some(format!("{} UTC", time(header.started_at_ms)))),
         ("mode", Some(format!("{}{flags}", request.mode))),
+        ("draft", result.output.draft.as_ref().map(|it| it.name.clone())),
         ("session", Some(request.session.clone())),
         ("key", request.key.clone()),
         ("commit", header.git_commit.clone()),

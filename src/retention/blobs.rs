@@ -1,4 +1,4 @@
-//! Deleting the blobs that no write and no snapshot refers to.
+//! Deleting the blobs that no write, draft or snapshot refers to.
 
 use std::collections::HashSet;
 

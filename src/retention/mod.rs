@@ -19,7 +19,7 @@ use serde::Serialize;
 pub use self::plan::Spared;
 use self::plan::{Cull, Scales};
 pub use self::schedule::Upkeep;
-use crate::base::{Area, WorkspaceId};
+use crate::base::{Area, WorkspaceId, now_ms};
 use crate::config::Retention;
 use crate::history;
 use crate::journal::{self, Journal, retention as rows};
@@ -27,6 +27,7 @@ use crate::project::Project;
 
 /// How long one transaction may keep other writers waiting, and then how long they get.
 const SLICE: Duration = Duration::from_millis(10);
+const UNUSED_DRAFT_MS: i64 = 30 * 24 * 60 * 60 * 1000;
 /// With less than this free on the state folder's disk, caches go too, however lately they were used.
 pub const LITTLE_ROOM_BYTES: u64 = 64 << 20;
 
@@ -80,6 +81,9 @@ fn run(project: &Project, own_limits: Retention, pass: Pass) -> journal::Result<
     if pass != Pass::DryRun {
         leftovers::remove(project)?;
         settings::forget_all_but(project, &workspaces);
+        if journal.drop_drafts_unused_since(now_ms() - UNUSED_DRAFT_MS)? > 0 {
+            schedule::note_garbage(project, true)?;
+        }
     }
     for workspace in &workspaces {
         let is_own = *workspace == project.identity.workspace;

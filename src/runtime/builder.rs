@@ -145,7 +145,8 @@ impl Builder {
             let start = rule.strip_suffix('*');
             !rule.contains('.') && !catalogue.namespaces().any(|server| start.is_some_and(|it| server.starts_with(it)))
         });
-        let mutations = catalogue.iter().map(|tool| tool.spec()).filter(|it| it.class.is_mutation());
+        let mutations =
+            catalogue.iter().map(|tool| tool.spec()).filter(|it| it.class.is_mutation() || it.mutates_if.is_some());
         let stray_rule = stray_rule(own_rules, &mutations.map(|it| &*it.name).collect::<Vec<_>>());
         let workspace = Arc::new(Workspace::open(&root, &config, config_path.as_deref()).map_err(unusable)?);
         let executable = match self.executable {

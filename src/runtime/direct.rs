@@ -21,14 +21,20 @@ impl Runtime {
             Ok(admitted) => admitted,
             Err(rejection) => return rejection.into(),
         };
-        let mode = match tool.spec().class {
+        let draft = arguments["draft"].as_str().filter(|_| tool.spec().place == Place::Draft).map(String::from);
+        let mode = match tool.spec().class_of(&arguments.to_string()) {
+            _ if draft.is_some() => Mode::Draft,
+            _ if tool.spec().place == Place::Draft => {
+                let problem = format!("bad arguments for {name}: outside a cell, give the draft's name as `draft`");
+                return Settled::rejected(ChildFailureKind::InvalidArguments, problem).into();
+            }
             Class::Read | Class::Control => return self.unrecorded(tool, &arguments, session, &caller).await.into(),
             Class::Validator => Mode::Check,
-            Class::Mutation | Class::OutsideMutation => Mode::Edit,
+            Class::Mutation | Class::OutsideMutation | Class::Landing => Mode::Edit,
         };
         // An effect takes the same path as one in a script: the policy, the journal and the gate.
         let mut request = Request::of(mode, Program::Call { tool: name.to_owned(), arguments });
-        (request.timeout_ms, request.handoff) = (None, caller.handoff);
+        (request.timeout_ms, request.handoff, request.draft) = (None, caller.handoff, draft);
         request.session = session.unwrap_or(request.session);
         self.run_as(request, caller).await.into()
     }
@@ -47,8 +53,10 @@ impl Runtime {
             let message = format!("there is no tool `{}`; did you mean `{meant}`?", shorten(name, 200));
             Settled::rejected(ChildFailureKind::ToolNotAdmitted, message)
         })?;
+        let (spec, in_draft) =
+            (tool.spec(), tool.spec().place == Place::Draft && Mode::Draft.keeps_in_draft(tool.spec().class));
         caller
-            .require(&[tool.spec().scope])
+            .require(&spec.scopes(spec.class_of(&arguments.to_string()), in_draft))
             .map_err(|it| Settled::rejected(ChildFailureKind::InsufficientScope, it))?;
         let invalid = |problem| {
             Settled::rejected(ChildFailureKind::InvalidArguments, format!("bad arguments for {name}: {problem}"))

@@ -1,4 +1,4 @@
-//! The three tools through which a served caller submits a cell.
+//! The tools through which a served caller submits a cell.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,10 +9,11 @@ use crate::cell::{CallResult, CellResult, Mode, Request, Verdict};
 use crate::host::Caller;
 use crate::tools::parse_arguments;
 
-pub const ENTRY_TOOLS: [(&str, Mode); 3] = [
+pub const ENTRY_TOOLS: [(&str, Mode); 4] = [
     ("execute_code_mode", Mode::Read),
     ("execute_effectful_code_mode", Mode::Check),
     ("execute_mutating_code_mode", Mode::Edit),
+    ("execute_draft_code_mode", Mode::Draft),
 ];
 
 pub fn mode_of(tool: &str) -> Option<Mode> {
@@ -38,6 +39,7 @@ pub struct EntryArguments {
     isolate: Option<bool>,
     /// Edit and validate a private copy.
     dry_run: Option<bool>,
+    draft: Option<String>,
 }
 
 /// The answer to a served call: `{success, output, error?}` in either case.
@@ -90,6 +92,10 @@ impl Runtime {
         if let Some(session) = arguments.session_id {
             request = request.session(session);
         }
+        if arguments.draft.is_some() && mode != Mode::Draft {
+            return Err("`draft` belongs to execute_draft_code_mode; call that tool to work in a draft".into());
+        }
+        request.draft = arguments.draft;
         request.key = arguments.idempotency_key;
         request.timeout_ms = arguments.timeout_ms.or(request.timeout_ms);
         if request.timeout_ms > Some(Request::MAX_TIMEOUT_MS) {

@@ -31,7 +31,7 @@ pub fn judge(project: &Project) -> impl Fn(&SourceState) -> SourceState {
         Some(Present { digest: scan.root.to_string(), fixtures_digest: fixtures_digest(project, &source), source })
     });
     move |state| {
-        let present = state.source_digest.as_ref().and_then(|_| present.as_ref());
+        let present = state.source_digest.as_ref().filter(|_| !state.dry_run).and_then(|_| present.as_ref());
         let mut judged = state.judged(fence.as_ref(), present.map(|it| &*it.digest));
         let has_other_inputs =
             |it: &Present| it.fixtures_digest != state.fixtures_digest || has_ignored_edit(project, &it.source, state);

@@ -3,8 +3,10 @@
 //! A snapshot is a tree of blobs in the journal. Its id, the hash of the root folder's listing, is
 //! the source digest.
 
+mod amend;
 mod build_cache;
 mod checkout;
+mod files;
 mod freshness;
 mod frozen;
 mod scan;
@@ -20,7 +22,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use amend::amend;
 pub use checkout::restore;
+pub use files::Files;
 pub use freshness::{fixtures_digest, has_changed_since, judge, rejudge};
 pub use frozen::Frozen;
 pub use scratch::Scratch;
@@ -75,7 +79,12 @@ pub fn take(project: &Project, give_up: GiveUp) -> Result<SnapshotId> {
 
 /// [`take`], with the listing that it went by.
 pub fn take_listed(project: &Project, give_up: GiveUp) -> Result<(SnapshotId, Source)> {
-    let _lock = WriteLock::wait(project, give_up).map_err(at(project.state.path()))?.ok_or(SnapshotError::Busy)?;
+    let lock = WriteLock::wait(project, give_up).map_err(at(project.state.path()))?.ok_or(SnapshotError::Busy)?;
+    take_holding(project, &lock)
+}
+
+/// [`take_listed`], for whoever has the write lock already.
+pub fn take_holding(project: &Project, _: &WriteLock) -> Result<(SnapshotId, Source)> {
     let attempt = || {
         let (scan, source) = Scan::of_source(project)?;
         Ok((store::store(project, &project.workspace, &scan)?, source))

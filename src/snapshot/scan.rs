@@ -11,7 +11,7 @@ use super::stat_cache::{self, Facts, StatCache};
 use super::tree::{self, CHUNK_BYTES, Hash, Node, NodeKind};
 use super::{Result, SnapshotError, at};
 use crate::project::Project;
-use crate::workspace::{Entry, Source, Workspace, is_hidden};
+use crate::workspace::{COPIED_BITS, Entry, Source, Workspace, is_hidden};
 
 pub struct Scan {
     pub root: Hash,
@@ -76,7 +76,7 @@ impl Scan {
             cache.keep(name, metadata, hash);
             files.push((
                 name,
-                Node { kind, mode: if kind == NodeKind::Link { 0 } else { metadata.mode() & 0o777 }, hash },
+                Node { kind, mode: if kind == NodeKind::Link { 0 } else { metadata.mode() & COPIED_BITS }, hash },
             ));
         }
 

@@ -1,5 +1,7 @@
-//! A dry run's private copy of the workspace.
+//! The private copy of the workspace that a dry run or a draft reads and edits.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,7 +14,7 @@ use super::{Result, at, remove, stat_cache};
 use crate::base::SnapshotId;
 use crate::journal::Journal;
 use crate::project::Project;
-use crate::workspace::{Workspace, unified};
+use crate::workspace::{COPIED_BITS, Workspace, unified};
 use crate::writes::GiveUp;
 
 const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -56,6 +58,27 @@ impl Scratch {
         Arc::clone(&self.workspace)
     }
 
+    /// Makes the copy hold `snapshot`. For a user that changes it in no other way.
+    pub fn move_to(&mut self, snapshot: &SnapshotId) -> Result<()> {
+        let new = Hash::parse(snapshot.as_bytes())?;
+        checkout::check_out(&self.journal, Some(self.base), new, self.workspace.root(), Links::All)?;
+        self.base = new;
+        Ok(())
+    }
+
+    /// Says that the copy holds the last snapshot that it was given, so that the next user need not begin again.
+    pub fn vouch(&self) {
+        self.slot.vouch(self.base);
+    }
+
+    /// The permission bits that the system gives to a new file.
+    pub fn default_mode(&self) -> Result<u32> {
+        let mut builder = tempfile::Builder::new();
+        let probe = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(self.slot.folder());
+        Ok(probe.and_then(|it| it.as_file().metadata()).map_err(at(self.slot.folder()))?.permissions().mode()
+            & COPIED_BITS)
+    }
+
     /// What has been changed in the copy, as a unified diff. The changes are then taken back, for the next dry run.
     pub fn finish(self) -> Result<String> {
         // A call that was cut off may still be writing.
@@ -69,7 +92,7 @@ impl Scratch {
         let deadline = Instant::now() + DIFF_TIME_LIMIT;
         let diff = changes.iter().map(|change| self.diff_of(change, deadline)).collect();
         if is_still && self.take_back(changes).is_ok() {
-            self.slot.vouch(self.base);
+            self.vouch();
         }
         diff
     }

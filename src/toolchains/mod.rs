@@ -4,6 +4,7 @@
 //! To add a language, give it a folder that exports a [`Toolchain`], and add that to [`ALL`].
 
 mod cmake;
+mod command;
 mod findings;
 pub mod go;
 mod installer;
@@ -22,6 +23,7 @@ mod tests;
 mod toolchain;
 mod values;
 
+pub use command::Command;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
 pub use output::{Format, Reader, Stream, printable, read_junit};
@@ -29,10 +31,10 @@ pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
     package_managers,
 };
-pub use plan::{Plan, PlanError, Planner, Selection};
+pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
 pub use step::{Invocation, Judgement, TestDemand};
 pub use toolchain::{
-    Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_lock_file,
+    Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_build_note, is_lock_file,
     is_package_folder, needs, pairs,
 };
 pub use values::{Feature, Filter, Package, Timeout};

@@ -8,7 +8,7 @@ use strum::VariantNames;
 
 use super::programs::{self, Site};
 use super::target::{self, Action, Target};
-use super::{Feature, Filter, Invocation, Package, TestDemand, Timeout, Toolchain};
+use super::{Command, Feature, Filter, Invocation, Package, TestDemand, Timeout, Toolchain};
 use crate::base::{nearest, shorten};
 use crate::config::{FILE_NAME, ValidatorConfig};
 
@@ -17,6 +17,8 @@ use crate::config::{FILE_NAME, ValidatorConfig};
 pub struct Plan {
     pub steps: Vec<Invocation>,
     pub timeout_secs: u64,
+    /// Set if its one step is a script's own command.
+    pub command: Option<Command>,
 }
 
 impl Plan {
@@ -126,6 +128,24 @@ impl PlanError {
     }
 }
 
+/// The built-in actions, and those that are `configured`.
+pub fn actions(configured: &BTreeMap<String, ValidatorConfig>) -> impl Iterator<Item = &str> {
+    let built_in = Action::VARIANTS.iter().copied().filter(|name| !configured.contains_key(*name));
+    built_in.map(|name| -> &str { name }).chain(configured.keys().map(String::as_str))
+}
+
+pub fn expect_action(configured: &BTreeMap<String, ValidatorConfig>, action: &str) -> Result<(), PlanError> {
+    if actions(configured).any(|name| name == action) {
+        return Ok(());
+    }
+    Err(PlanError::Invalid(format!(
+        "there is no action {:?}; did you mean {:?}? The actions are {}; add others under [validators] in {FILE_NAME}",
+        shorten(action, 60),
+        nearest(action, actions(configured)).unwrap_or_default(),
+        actions(configured).collect::<Vec<_>>().join(", "),
+    )))
+}
+
 pub struct Planner<'a> {
     /// Where the source is: the workspace, or a dry run's copy.
     pub source: &'a Path,
@@ -144,9 +164,7 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// The plan for `actions`, and warnings about the parts of the request that it cannot honour.
     pub fn plan(&self, actions: &[String]) -> Result<(Plan, Vec<String>), PlanError> {
-        if let Some(unknown) = actions.iter().find(|action| !self.names().any(|name| name == *action)) {
-            return Err(self.unknown(unknown));
-        }
+        actions.iter().try_for_each(|action| expect_action(self.configured, action))?;
         let (mut steps, mut warnings) = (Vec::new(), Vec::new());
         for name in actions {
             if let Some(validator) = self.configured.get(name) {
@@ -173,21 +191,7 @@ impl Planner<'_> {
                 actions.map(|steps| steps[0].timeout_secs).fold(0, u64::saturating_add)
             }
         };
-        Ok((Plan { steps, timeout_secs }, warnings))
-    }
-
-    fn names(&self) -> impl Iterator<Item = &str> {
-        let built_in = Action::VARIANTS.iter().copied().filter(|name| !self.configured.contains_key(*name));
-        built_in.map(|name| -> &str { name }).chain(self.configured.keys().map(String::as_str))
-    }
-
-    fn unknown(&self, action: &str) -> PlanError {
-        PlanError::Invalid(format!(
-            "there is no action {:?}; did you mean {:?}? The actions are {}; add others under [validators] in {FILE_NAME}",
-            shorten(action, 60),
-            nearest(action, self.names()).unwrap_or_default(),
-            self.names().collect::<Vec<_>>().join(", "),
-        ))
+        Ok((Plan { steps, timeout_secs, command: None }, warnings))
     }
 
     fn configured_step(&self, name: &str, validator: &ValidatorConfig) -> Result<Invocation, PlanError> {
@@ -200,7 +204,7 @@ impl Planner<'_> {
         }
         let mut step = Invocation::new(name, Path::new(""), program, &[]);
         step.arguments = arguments.to_vec();
-        step.junit = validator.junit.clone();
+        (step.junit, step.is_whole) = (validator.junit.clone(), true);
         step.toolchain = Toolchain::of_program(program);
         step.timeout_secs = validator.timeout_secs.unwrap_or(step.timeout_secs);
         if name == "test" || self.selection.min_tests.is_some() && !matches!(name, "check" | "format_check") {

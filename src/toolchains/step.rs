@@ -14,6 +14,8 @@ pub struct Invocation {
     pub validator: String,
     /// Empty for a run over the whole project; otherwise it tells one part from another.
     pub selection: String,
+    /// It has no selection, and its project lies in no other.
+    pub is_whole: bool,
     /// The selection may reach code that a run with none leaves out.
     pub may_widen: bool,
     /// A name on `PATH`, an absolute path, or a path from `folder`.
@@ -75,6 +77,7 @@ impl Invocation {
             base: folder.to_owned(),
             format: Format::Mixed,
             toolchain: None,
+            is_whole: false,
             may_widen: false,
             unshown: Vec::new(),
             is_filtered: false,

@@ -134,10 +134,13 @@ pub fn steps(toolchain: &'static Toolchain, action: Action, target: &Target) -> 
     if !target.site.folder.as_os_str().is_empty() {
         validator += &format!(" in {}", target.site.folder.display());
     }
+    let is_bare = |above| matches!(nearest(target.source, above, None), Err(PlanError::NoProject { .. }));
+    let is_whole = target.selection.describe(action).is_empty() && target.site.folder.parent().is_none_or(is_bare);
     let label = |step: Invocation| Invocation {
         toolchain: Some(toolchain),
         validator: validator.clone(),
         selection: target.selection.describe(action),
+        is_whole,
         may_widen: target.selection.may_widen(),
         is_filtered: target.selection.filter.is_some(),
         // A project's own script may run a tool that has nothing to do, beside others that have.

@@ -92,6 +92,8 @@ pub struct Needs {
     pub own_caches: &'static str,
     /// `FILE=LINE`, for a file in such a cache that keeps it from answering for a run.
     pub cache_settings: &'static str,
+    /// The extensions of files that lie beside the source and say what an output folder was built from.
+    pub build_notes: &'static str,
     /// Programs that judge what to build by modification times alone.
     pub builders_by_time: &'static str,
     /// Folders in a project that hold its installed packages.
@@ -124,6 +126,7 @@ impl Needs {
         offline_settings: "",
         own_caches: "",
         cache_settings: "",
+        build_notes: "",
         builders_by_time: "",
         package_folders: "",
         package_folder_marks: "",
@@ -159,6 +162,10 @@ pub fn is_package_folder(folder: &Path) -> bool {
 pub fn is_lock_file(path: &Path) -> bool {
     // These belong to languages that have no adapter.
     needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]).any(|name| path.ends_with(name))
+}
+
+pub fn is_build_note(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| needs(|it| it.build_notes).any(|it| extension == it))
 }
 
 /// Whether `path` holds the rules of make or its kin.

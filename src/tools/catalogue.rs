@@ -15,6 +15,8 @@ use crate::cell::{ChildFailureKind, Class, Mode, Scope};
 pub enum Place {
     /// Built in, for cells and direct calls. It journals its own writes and jobs.
     Workspace,
+    /// Built in, for a cell in a draft. A direct call names the draft, and is such a cell.
+    Draft,
     /// For direct calls alone: it looks at or steers cells and jobs.
     Direct,
     /// From an embedding program or another MCP server. Undo and dry runs cannot cover it.
@@ -28,6 +30,25 @@ pub struct Spec {
     pub class: Class,
     pub scope: Scope,
     pub place: Place,
+    /// Says, of a call's arguments, whether they make a mutation of it.
+    pub mutates_if: Option<fn(&str) -> bool>,
+}
+
+impl Spec {
+    pub fn class_of(&self, arguments: &str) -> Class {
+        if self.mutates_if.is_some_and(|mutates| mutates(arguments)) { Class::Mutation } else { self.class }
+    }
+
+    /// Whether a script in `mode` can make a call of this `class`.
+    pub fn is_admitted(&self, mode: Mode, class: Class) -> bool {
+        mode.admits(class) && (self.place != Place::Draft || mode == Mode::Draft)
+    }
+
+    /// What a call of this `class` needs. A change to a draft needs no more than a validator does.
+    pub fn scopes(&self, class: Class, in_draft: bool) -> Vec<Scope> {
+        let needed = [Some(self.scope), self.mutates_if.map(|_| class.scope())].into_iter().flatten();
+        needed.map(|it| if in_draft && it == Scope::ProjectWrite { Scope::JobRun } else { it }).collect()
+    }
 }
 
 pub type Started = Pin<Box<dyn Future<Output = Settled> + Send>>;
@@ -95,7 +116,9 @@ impl Catalogue {
         let mut catalogue = Self::default();
         super::files::register(&mut catalogue);
         super::validators::register(&mut catalogue);
+        super::run_command::register(&mut catalogue);
         super::cells::register(&mut catalogue);
+        super::drafts::register(&mut catalogue);
         catalogue
     }
 
@@ -113,8 +136,25 @@ impl Catalogue {
     }
 
     pub fn add_with_scope<T: Tool>(&mut self, tool: T, place: Place, scope: Scope) {
+        self.add_with(tool, place, scope, None);
+    }
+
+    pub(super) fn add_with<T: Tool>(
+        &mut self,
+        tool: T,
+        place: Place,
+        scope: Scope,
+        mutates_if: Option<fn(&str) -> bool>,
+    ) {
         let place = if T::CLASS == Class::Control { Place::Direct } else { place };
-        let spec = Spec { name: T::NAME.into(), description: T::DESCRIPTION.into(), class: T::CLASS, scope, place };
+        let spec = Spec {
+            name: T::NAME.into(),
+            description: T::DESCRIPTION.into(),
+            class: T::CLASS,
+            scope,
+            place,
+            mutates_if,
+        };
         self.tools.push(Arc::new(Typed { tool, spec }));
     }
 
@@ -128,7 +168,9 @@ impl Catalogue {
     /// The names that a cell in `mode` finds on `tools`.
     pub fn admitted(&self, mode: Mode) -> impl Iterator<Item = &str> {
         let specs = self.iter().map(|tool| tool.spec());
-        specs.filter(move |spec| spec.place != Place::Direct && mode.admits(spec.class)).map(|spec| &*spec.name)
+        specs
+            .filter(move |spec| spec.place != Place::Direct && spec.is_admitted(mode, spec.class))
+            .map(|spec| &*spec.name)
     }
 
     pub fn add_namespace(&mut self, namespace: Arc<dyn Namespace>) {

@@ -7,8 +7,11 @@ mod catalogue;
 mod cells;
 pub mod declarations;
 mod describe_tools;
+pub mod drafts;
 pub mod files;
+mod run_command;
 pub mod validators;
+mod waiting;
 
 use schemars::JsonSchema;
 use serde::Serialize;

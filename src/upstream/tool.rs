@@ -60,7 +60,14 @@ impl RemoteTool {
         let is_read = server.config.read_only.iter().any(|listed| listed == name);
         let class = if is_read { Class::Read } else { Class::OutsideMutation };
         let full_name = format!("{}.{name}", server.name).into();
-        let spec = Spec { name: full_name, description: "".into(), class, scope: class.scope(), place: Place::Added };
+        let spec = Spec {
+            name: full_name,
+            description: "".into(),
+            class,
+            scope: class.scope(),
+            place: Place::Added,
+            mutates_if: None,
+        };
         Self { server, name: name.into(), spec, arguments_schema: json!({"type": "object"}), structure_schema: None }
     }
 

@@ -3,15 +3,34 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::belongings::Belongings;
 use super::paths::split;
-use super::{Form, Stamp, Workspace};
+use super::transaction::Found;
+use super::{Form, Reason, Stamp, Workspace, WriteRefusal};
 use crate::base::hex;
+use crate::cell::Limits;
 
-/// `None` is a path with nothing at it. The two sides always differ in more than mode.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The old and the new content of one batch together may be this many times `limits.file_bytes`.
+const BATCH_FILES: u64 = 16;
+
+/// Refuses more `files`, or more `bytes` before and after, than one batch may have.
+pub fn expect_room(limits: &Limits, files: usize, bytes: u64) -> Result<(), WriteRefusal> {
+    let (most_files, most_bytes) = (limits.files_per_call, limits.file_bytes.saturating_mul(BATCH_FILES));
+    let message = if files as u64 > most_files {
+        format!("{files} changes are more than the {most_files} that limits.files_per_call allows")
+    } else if bytes > most_bytes {
+        format!("the files, before and after, exceed {most_bytes} bytes; split the batch")
+    } else {
+        return Ok(());
+    };
+    Err(WriteRefusal::new(Reason::BatchTooLarge, message))
+}
+
+/// `None` is a path with nothing at it. The two sides always differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {
     /// Relative to the workspace, with no link among its folders.
     pub path: String,
@@ -19,6 +38,14 @@ pub struct FileChange {
     pub new: Option<Stamp>,
     /// The other half of a rename: where this file comes from, or where it goes.
     pub counterpart: Option<String>,
+}
+
+impl FileChange {
+    /// Whether `found` is `side` of this change. A mode counts only where nothing else tells the sides apart.
+    pub fn shows(&self, found: &Found, side: &Option<Stamp>) -> bool {
+        let is_of_mode = self.old.clone().is_some_and(|old| Found::Content(old).holds(&self.new));
+        if is_of_mode { found.is(side) } else { found.holds(side) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +65,11 @@ impl Batch {
     pub fn content(&self, stamp: &Stamp) -> io::Result<&[u8]> {
         let missing = || io::Error::other(format!("the content {} is missing", stamp.hash));
         self.contents.get(&stamp.hash).map(Vec::as_slice).ok_or_else(missing)
+    }
+
+    /// What there is before and after, wherever there is something.
+    pub fn stamps(&self) -> impl Iterator<Item = &Stamp> {
+        self.files.iter().flat_map(|file| [&file.old, &file.new]).flatten()
     }
 
     pub fn paths(&self) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Document, FileChange, Stamp, hunks};
+use super::{Batch, Document, FileChange, Form, Stamp, hunks};
 
 /// After this long a diff stops seeking the shortest form. It is still correct.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -62,10 +62,26 @@ impl Batch {
                 let (header, from) = (format!("{} {}", label("a/", from), label("b/", &file.path)), label("", from));
                 format!("diff --git {header}\nrename from {from}\nrename to {}\n", label("", &file.path))
             }
-            None => unified(&file.path, bytes(&file.old), bytes(&file.new), deadline),
+            None if bytes(&file.old) == bytes(&file.new) => modes(file),
+            None => modes(file) + &unified(&file.path, bytes(&file.old), bytes(&file.new), deadline),
         };
         Some(FileDiff { path: file.path.clone(), kind, diff })
     }
+}
+
+/// Git's lines for a change of mode, and for a new file that is a link or a program.
+fn modes(file: &FileChange) -> String {
+    let mode = |side: &Option<Stamp>| match side.as_ref()?.form {
+        Form::File(bits) => Some(0o100_000 | bits),
+        Form::NewFile => None,
+        Form::Link => Some(0o120_000),
+    };
+    let lines = match (mode(&file.old), mode(&file.new)) {
+        (Some(old), Some(new)) if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        (None, Some(new)) if new & !0o666 != 0o100_000 => format!("new file mode {new:o}\n"),
+        _ => return String::new(),
+    };
+    format!("diff --git {} {}\n{lines}", label("a/", &file.path), label("b/", &file.path))
 }
 
 /// The diff of one file. `None` is a side on which it does not exist.

@@ -20,6 +20,7 @@ pub mod search;
 mod source;
 mod text;
 pub mod transaction;
+mod transfer;
 
 use std::fs::File;
 use std::io;
@@ -28,7 +29,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
-pub use batch::{Batch, FileChange};
+pub use batch::{Batch, FileChange, expect_room};
 pub use content::{Content, Form, Stamp, revision};
 pub use diff::{FileDiff, unified};
 pub use globs::{GlobError, Globs};
@@ -37,6 +38,7 @@ pub use refusal::{Reason, WriteRefusal};
 pub use rules::{CONTROLLING_NAMES, is_hidden, is_key, is_secret};
 pub use source::{Entry, Found, IGNORE_FILE, Ignored, Listing, Provenance, Source};
 pub use text::{Document, Encoding, Lines};
+pub use transfer::COPIED_BITS;
 
 use crate::cell::Limits;
 use crate::config::Config;

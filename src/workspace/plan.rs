@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::batch::expect_room;
 use super::content::{Content, revision};
 use super::edit::{self, Edit};
 use super::paths::split;
 use super::{Batch, Document, FileChange, Form, PathKind, Reason, Resolved, Stamp, Workspace, WriteRefusal};
-
-/// The old and the new content of one batch together may be this many times `limits.file_bytes`.
-const BATCH_FILES: u64 = 16;
 
 #[derive(Debug)]
 pub struct Change {
@@ -48,24 +46,15 @@ pub struct Outcome {
 impl Workspace {
     /// One step for each of `changes`.
     pub fn plan(&self, changes: &[Change]) -> Result<Vec<Planned>, WriteRefusal> {
-        let (count, allowed) = (changes.len() as u64, self.limits.files_per_call);
-        if count == 0 {
+        if changes.is_empty() {
             return Err(WriteRefusal::new(Reason::EmptyBatch, "`changes` is empty; give at least one change"));
         }
-        if count > allowed {
-            let message = format!("{count} changes are more than the {allowed} that limits.files_per_call allows");
-            return Err(WriteRefusal::new(Reason::BatchTooLarge, message));
-        }
+        expect_room(&self.limits, changes.len(), 0)?;
         let (mut claims, mut bytes) = (Claims::default(), 0);
         let mut step = |index, change| {
             let step = self.step(change, &mut |path| claims.claim(path, index))?;
             bytes += step.bytes() as u64;
-            let allowed = self.limits.file_bytes.saturating_mul(BATCH_FILES);
-            if bytes > allowed {
-                let message = format!("the files, before and after, exceed {allowed} bytes; split the batch");
-                return Err(WriteRefusal::new(Reason::BatchTooLarge, message));
-            }
-            Ok(step)
+            expect_room(&self.limits, 0, bytes).map(|()| step)
         };
         let steps = changes.iter().enumerate();
         steps.map(|(index, it)| step(index, it).map_err(|refusal| refusal.at_change(index).at_path(&it.path))).collect()
@@ -99,7 +88,7 @@ impl Workspace {
             }
             Operation::Delete => {
                 let old = self.guarded_entry(&path, change)?;
-                writable(&old)?;
+                writable(&old.stamp)?;
                 return Ok(Planned::Remove { path, old });
             }
             Operation::Rename(to) => {
@@ -114,7 +103,7 @@ impl Workspace {
         if new.len() as u64 > self.limits.file_bytes {
             return Err(super::PathError::TooLarge(path.given, self.limits.file_bytes).into());
         }
-        old.iter().try_for_each(writable)?;
+        old.iter().try_for_each(|it| writable(&it.stamp))?;
         Ok(Planned::Put { path, old, new })
     }
 
@@ -232,8 +221,8 @@ fn vacant(path: &Resolved) -> Result<(), WriteRefusal> {
 }
 
 /// A rename would replace a read-only file without complaint, against its owner's plain wish.
-fn writable(file: &Content) -> Result<(), WriteRefusal> {
-    match file.stamp.form {
+pub(super) fn writable(file: &Stamp) -> Result<(), WriteRefusal> {
+    match file.form {
         Form::File(mode) if mode & 0o222 == 0 => Err(WriteRefusal::new(
             Reason::PathPolicyRejected,
             "the file is read-only; a person can allow it with `chmod u+w`",

@@ -26,6 +26,8 @@ pub enum Reason {
     UnresolvedWrite,
     JournalUnavailable,
     FrontendClosed,
+    ValidationRequired,
+    ApprovalMismatch,
     /// The formatter's own word for what went wrong.
     #[serde(untagged)]
     Formatter(&'static str),
@@ -45,6 +47,8 @@ pub struct WriteRefusal {
 #[derive(Debug, Default)]
 pub struct Details {
     pub path: Option<String>,
+    /// Where a refusal is about several paths at once.
+    pub paths: Vec<String>,
     pub change_index: Option<usize>,
     pub edit_index: Option<usize>,
     pub match_count: Option<usize>,

@@ -83,6 +83,15 @@ impl Protected {
             || self.globs.matches(relative)
     }
 
+    /// Whether a link at `relative` would lead from a protected place to one that is not.
+    pub fn lies_beneath(&self, relative: &Path) -> bool {
+        let (folded, start) = (fold(relative.as_os_str()), format!("{}/", fold(relative.as_os_str())));
+        let is_in = |settings: &&str| Path::new(settings).parent().is_some_and(|it| Path::new(&*folded).ends_with(it));
+        CLIENT_SETTINGS.iter().any(is_in)
+            || self.covers_place(&relative.join("any name"))
+            || self.places().iter().any(|it| it.to_lowercase().starts_with(&start))
+    }
+
     /// [`Protected::covers_place`], as globs from the root.
     pub fn places(&self) -> Vec<String> {
         let targets = self.targets.iter().map(|it| globset::escape(&it.to_string_lossy()));

@@ -29,7 +29,8 @@ pub fn changed_since(project: &Project, cell_id: &CellId) -> journal::Result<Vec
     let (own, mut sequel) = both_parts(&project.journal, cell_id, rows::outline)?;
     sequel.files.retain(|file| own.files.iter().any(|it| it.path == file.path));
     let files = own.followed_by(sequel).files;
-    let is_as_written = |file: &FileChange| project.workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
+    let is_as_written =
+        |file: &FileChange| project.workspace.look(&file.path).is_ok_and(|it| file.shows(&it, &file.new));
     Ok(files.into_iter().filter(|file| !is_as_written(file)).map(|file| file.path).collect())
 }
 
@@ -79,7 +80,7 @@ fn is_undone(view: View, cell_id: &CellId) -> journal::Result<bool> {
 fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &CellId) -> Result<(), WriteRefusal> {
     let changed: Vec<_> = workspace.unlike_old(inverse).collect();
     let Some(first) = changed.first() else { return Ok(()) };
-    let is_restored = |file: &FileChange| workspace.look(&file.path).is_ok_and(|found| found.holds(&file.new));
+    let is_restored = |file: &FileChange| workspace.look(&file.path).is_ok_and(|found| file.shows(&found, &file.new));
     let message = if inverse.files.iter().all(is_restored) {
         format!("the edit of cell {cell_id} is undone already: {first:?} is as it was before")
     } else {

@@ -12,4 +12,4 @@ pub use crate::journal::writes::WriteStatus;
 pub use history::{changed_since, changes, revert, status, undo};
 pub use lock::{GiveUp, WriteLock};
 pub use recovery::{Keep, Recovered, Saved, reconcile, settle_by_hand, unresolved};
-pub use writer::{Gate, WriteError, Writer};
+pub use writer::{Gate, WriteError, Writer, unavailable};

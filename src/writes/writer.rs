@@ -29,6 +29,8 @@ pub enum WriteError {
 /// What the approval rules need to know, besides the batch.
 pub struct Gate<'a> {
     pub tool: &'a str,
+    /// Tools whose work it can do.
+    pub stands_for: &'a [&'a str],
     /// Other names for the batch's paths, by way of links.
     pub aliases: Vec<String>,
 }
@@ -59,6 +61,11 @@ impl<'a> Writer<'a> {
         Ok(Self { context, lock: Some(lock), warnings, undoes: None })
     }
 
+    /// `None` in a private tree.
+    pub fn lock(&self) -> Option<&WriteLock> {
+        self.lock.as_ref()
+    }
+
     pub fn undoing(self, cell_id: &CellId) -> Self {
         Self { undoes: Some(cell_id.to_owned()), ..self }
     }
@@ -74,6 +81,9 @@ impl<'a> Writer<'a> {
             let names = project.with_other_names(&batch.paths()).map_err(unavailable)?;
             let mut guarded = names.iter().filter(|it| project.workspace.is_protected_place(it));
             guarded.try_for_each(|it| project.workspace.unprotected(&it.to_string_lossy()))?;
+        }
+        if let Some(draft) = self.context.tree.draft() {
+            return Ok(draft.write(batch, self.context).map(|()| self.warnings)?);
         }
         let id = random_id();
         let transaction = Transaction { workspace: self.context.workspace(), id: &id, batch };
@@ -99,12 +109,20 @@ impl<'a> Writer<'a> {
     fn intend(&self, lock: &WriteLock, transaction: &Transaction, gate: Option<Gate<'_>>) -> Result<Write, WriteError> {
         let (batch, Project { identity, journal, workspace, .. }) = (transaction.batch, &*self.context.project);
         let digest = batch.digest();
-        if let Some(Gate { tool, aliases }) = gate {
+        if let Some(Gate { tool, stands_for, aliases }) = gate {
             let mut paths = [batch.paths(), aliases].concat();
             paths.sort_unstable();
             paths.dedup();
             let digest = digest.clone();
-            let proposal = Proposal { tool, digest, paths, batch: Some(batch), arguments: None, has_stray_rule: false };
+            let proposal = Proposal {
+                tool,
+                stands_for,
+                digest,
+                paths,
+                batch: Some(batch),
+                arguments: None,
+                has_stray_rule: false,
+            };
             self.context.clear(proposal).map_err(WriteError::Held)?;
         }
         let write = Write {
@@ -200,7 +218,7 @@ pub(super) fn kept_version(path: &str) -> String {
     format!("another program wrote to a file that it had open during the edit; its version is at {path:?}")
 }
 
-pub(super) fn unavailable(cause: impl Display) -> WriteRefusal {
+pub fn unavailable(cause: impl Display) -> WriteRefusal {
     WriteRefusal::new(
         Reason::JournalUnavailable,
         format!("no file was changed, as the state folder cannot be used: {cause}"),

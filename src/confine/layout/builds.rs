@@ -47,12 +47,12 @@ impl Layout {
     pub fn places_of_outputs(&self) -> Vec<PathBuf> {
         let root = &self.terms.root;
         let ignored = self.list_source().map(|it| it.around.ignored).unwrap_or_default();
-        let builds = self.survey().and_then(|survey| self.builds(survey, root)).unwrap_or_default();
-        ignored
-            .iter()
-            .map(|it| root.join(&it.path))
-            .chain(builds.folders.into_iter().filter(|it| !it.starts_with(root)))
-            .collect()
+        ignored.iter().map(|it| root.join(&it.path)).chain(self.outside_build_folders()).collect()
+    }
+
+    pub fn outside_build_folders(&self) -> Vec<PathBuf> {
+        let builds = self.survey().and_then(|survey| self.builds(survey, &self.terms.root)).unwrap_or_default();
+        builds.folders.into_iter().filter(|it| !it.starts_with(&self.terms.root)).collect()
     }
 
     /// The roots of the projects that a command in `cwd` is likely to build.

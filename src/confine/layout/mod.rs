@@ -44,7 +44,7 @@ pub struct Layout {
     pub view: OnceLock<View>,
     readable: Patterns,
     writable: Patterns,
-    journal: Journal,
+    pub journal: Journal,
     source: OnceLock<Source>,
     survey: OnceLock<Survey>,
     /// Stands in for the home and temporary folders where there are no mounts.
@@ -136,6 +136,11 @@ impl Layout {
         Fates { workspace: &self.workspace, source, frozen: None, writable: &self.writable, is_dry_run: false }
     }
 
+    /// The fates of this job's changes.
+    pub fn own_fates<'a>(&'a self, source: &'a Source) -> Fates<'a> {
+        Fates { frozen: self.frozen.as_ref(), is_dry_run: self.terms.is_dry_run(), ..self.fates(source) }
+    }
+
     /// `path` relative to the workspace. One that lies outside stays absolute, and so is in no copy.
     pub fn inside<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.terms.root).unwrap_or(path)
@@ -157,12 +162,14 @@ impl Layout {
 
     fn lend(&self, folder: &Path, mut expendable: Vec<PathBuf>) -> io::Result<Loan> {
         expendable.sort();
+        // A command has a copy to itself, and one change to a protected path refuses them all.
+        let reserved = |globs| if self.terms.is_command { Vec::new() } else { globs };
         Ok(Loan {
             folder: folder.into(),
             ledger: self.view()?.ledger()?,
             expendable: expendable.into_iter().map(LoanPath).collect(),
-            reserved_names: view::reserved_names(),
-            reserved_paths: self.workspace.protected_places(),
+            reserved_names: reserved(view::reserved_names()),
+            reserved_paths: reserved(self.workspace.protected_places()),
         })
     }
 

@@ -179,7 +179,14 @@ impl<'a> Scene<'a> {
         let Self { layout, survey, .. } = self;
         let Layout { terms, machine, readable, writable, .. } = layout;
         let is_opened = |path: &Path| readable.names(path) || writable.names(path);
-        survey.guarded.iter().filter(|it| !writable.names(it)).for_each(|path| reach.freeze(path));
+        // What a command does to its copy of a protected file is seen afterwards, and refuses all its changes.
+        let is_judged_later =
+            |path: &Path| terms.is_command && layout.frozen.as_ref().is_some_and(|it| it.holds(layout.inside(path)));
+        survey
+            .guarded
+            .iter()
+            .filter(|it| !writable.names(it) && !is_judged_later(it))
+            .for_each(|path| reach.freeze(path));
         survey.secrets.iter().for_each(|path| reach.set(path, Grant::Secret));
         let mut settings = survey.git_folder.as_deref().map(git_settings).unwrap_or_default();
         if !matches!(self.purpose, Purpose::Download(_)) {
@@ -193,6 +200,7 @@ impl<'a> Scene<'a> {
             .chain([&terms.executable])
             .map(PathBuf::as_path)
             .chain(terms.config_path())
+            .filter(|path| !is_judged_later(path))
             .for_each(|path| reach.freeze(path));
         settings.iter().filter(|it| !is_opened(it)).try_for_each(|path| layout.withhold_logins(reach, path))
     }

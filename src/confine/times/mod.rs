@@ -3,24 +3,21 @@
 //! Before a job, a source file whose time hides a change gets the present one. After a job that had other source than
 //! the workspace has by then, what it built gets an old one.
 
+mod hidden;
 mod outputs;
 mod seen;
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use super::layout::Layout;
 use super::terms::Basis;
-use super::view::is_bytecode;
 use crate::base::{changed_at, set_modified};
-use crate::toolchains::python::bytecode;
 use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
 use crate::workspace::{Entry, Source};
-use seen::{Identity, Seen};
+use seen::Seen;
 
 /// A file's times may lag the clock by this much.
 const TICK: Duration = Duration::from_millis(10);
@@ -45,6 +42,9 @@ impl Layout {
         if by_make || self.terms.basis == Basis::Live && has_build_folders(source) {
             let seen = Seen::load(self.terms.folder().join(if by_make { "seen-by-make" } else { "seen" }));
             misleading.extend(self.backdated(source, &seen, by_make));
+            if self.has_lent_its_build_folder() {
+                misleading.extend(source.files.entries.iter().map(|it| root.join(&it.path)));
+            }
             if by_make {
                 misleading.extend(self.beside_removed(source, &seen));
                 misleading.extend(self.as_new_as_any(&misleading, source));
@@ -67,10 +67,14 @@ impl Layout {
         }
     }
 
-    /// Ages what a job that died may have built, since nobody saw what became of its source meanwhile.
-    pub fn outdate_after_loss(&self, began: SystemTime, source: &Source) {
+    /// Ages what make built `since` a job was last seen alive, or since it wrote a file that is gone again.
+    pub fn outdate_after_loss(&self, since: SystemTime, source: &Source) {
         if has_rules(source) {
-            self.outdate_outputs(began, &source.files.entries.iter().map(|it| &*it.path).collect::<Vec<_>>(), false);
+            self.outdate_outputs(
+                since - TICK,
+                &source.files.entries.iter().map(|it| &*it.path).collect::<Vec<_>>(),
+                false,
+            );
         }
     }
 
@@ -81,84 +85,6 @@ impl Layout {
         let mut places = self.places_of_outputs();
         places.retain(|it| was_put_back || build_folder_at(root, it).is_none());
         outputs::outdate(places, began, source.iter().map(|it| root.join(it)));
-    }
-
-    /// Source that has changed within the very second that its bytecode notes.
-    fn behind_bytecode(&self, source: &Source) -> BTreeSet<PathBuf> {
-        let ignored = source.around.ignored.iter().map(|it| &*it.path);
-        let folders = ignored.chain(source.around.folders()).filter(|it| is_bytecode(it));
-        let compiled = folders.flat_map(|it| self.actual(&self.terms.root.join(it)).read_dir()).flatten().flatten();
-        let noted = compiled.filter_map(|entry| {
-            let file = bytecode::source_of(&entry.path())?;
-            let (facts, compiled_at) = (file.metadata().ok()?, entry.metadata().ok()?.modified().ok()?);
-            // In a copy, no time says which of the two came first.
-            let may_differ = self.frozen.is_some() || changed_at(&facts) >= compiled_at;
-            Some((may_differ.then(|| bytecode::noted_second(&entry.path(), &facts))??, file, facts))
-        });
-        let noted: Vec<_> = noted.collect();
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        if noted.iter().any(|(second, ..)| *second == now.as_secs()) {
-            std::thread::sleep(Duration::from_secs(now.as_secs() + 1) - now);
-        }
-        noted.into_iter().filter(|(second, _, facts)| second.cast_signed() == facts.mtime()).map(|it| it.1).collect()
-    }
-
-    /// Source that came with an old time, as by `mv` or `cp -p`, after something newer had been built.
-    fn backdated(&self, source: &Source, seen: &Seen, by_make: bool) -> Vec<PathBuf> {
-        let (root, known, now) = (&self.terms.root, seen.files(), SystemTime::now());
-        let mut windows = Vec::new();
-        for Entry { path, metadata } in &source.files.entries {
-            let same_file = known.get(path.as_os_str()).filter(|(identity, _)| *identity == Identity::of(metadata));
-            let arrived = match (same_file, changed_at(metadata)) {
-                (Some(&(_, mode)), _) if mode != metadata.mode() => continue,
-                (_, changed) if seen.at.is_none_or(|at| changed >= at) => changed,
-                (Some(_), changed) if seen.at > Some(changed + TICK) => continue,
-                (Some(_), changed) => changed,
-                // It came with a folder that was moved.
-                _ => now,
-            };
-            let dated = |(file, facts): (PathBuf, &Metadata)| Some((file, facts.modified().ok()?..=arrived));
-            let behind_link = metadata.is_symlink().then(|| root.join(path).canonicalize().ok()).flatten();
-            match behind_link.as_deref().and_then(|it| it.strip_prefix(root).ok()) {
-                Some(target) => {
-                    let reached = source.files.entries.iter().filter(|it| it.path.starts_with(target));
-                    windows.extend(reached.filter_map(|it| dated((it.path.clone(), &it.metadata))));
-                }
-                None => windows.extend(dated((path.clone(), metadata))),
-            }
-        }
-        windows.retain(|(_, window)| *window.start() + TICK < *window.end());
-        if windows.is_empty() {
-            return Vec::new();
-        }
-        let mut places = self.places_of_outputs();
-        places.retain(|it| by_make || !it.starts_with(root) || build_folder_at(root, it).is_some());
-        let built: BTreeSet<_> = outputs::in_places(places).into_iter().map(|(_, modified)| modified).collect();
-        let misleading = windows.into_iter().filter(|(_, window)| built.range(window.clone()).next().is_some());
-        misleading.map(|(path, _)| root.join(path)).collect()
-    }
-
-    /// No time shows that a file is gone. A rule that takes in all files of a kind runs again if one of them is new.
-    fn beside_removed(&self, source: &Source, seen: &Seen) -> Vec<PathBuf> {
-        let known = seen.files().into_keys().map(Path::new).chain(self.terms.changed_paths.iter().map(Path::new));
-        let kinds: BTreeSet<_> =
-            known.filter(|it| !source.has_file(it)).map(|it| (it.parent(), it.extension())).collect();
-        let newest = |kind| {
-            let alike = source.files.entries.iter().filter(|it| (it.path.parent(), it.path.extension()) == kind);
-            Some(self.terms.root.join(&alike.max_by_key(|it| it.metadata.modified().ok())?.path))
-        };
-        kinds.into_iter().filter_map(newest).collect()
-    }
-
-    /// A generated file must not overtake what it is made of, so all that is newer than one of `files` moves with it.
-    fn as_new_as_any(&self, files: &BTreeSet<PathBuf>, source: &Source) -> Vec<PathBuf> {
-        let Some(oldest) = files.iter().filter_map(|it| modified(it)).min() else { return Vec::new() };
-        let newer = source
-            .files
-            .entries
-            .iter()
-            .filter(|it| it.metadata.is_file() && it.metadata.modified().ok() >= Some(oldest));
-        newer.map(|it| self.terms.root.join(&it.path)).collect()
     }
 }
 

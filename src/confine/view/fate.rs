@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use crate::confine::patterns::Patterns;
 use crate::snapshot::Frozen;
-use crate::toolchains::{self, is_lock_file};
+use crate::toolchains::{self, is_build_note, is_lock_file};
 use crate::workspace::{CONTROLLING_NAMES, IGNORE_FILE, Ignored, Source, Workspace, is_secret};
 
 /// Editors and agents run what they find in these.
 const EDITORS_FOLDERS: [&str; 6] = [".vscode", ".idea", ".zed", ".cursor", ".codex", ".claude"];
-const CACHE_TAG: &str = "CACHEDIR.TAG";
+pub const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -83,6 +83,8 @@ impl<'a> Judge<'a> {
             Some(fate) => fate,
             None if source.around.judge(root, path, is_folder) != Ignored::ByPerson => Fate::Discarded,
             None if source.around.ignores_contents(root, parent) => Fate::Kept,
+            // Its outputs are kept, and the old note would vouch for them.
+            None if existed && is_build_note(path) => Fate::Kept,
             None => Fate::Dropped,
         }
     }
@@ -118,11 +120,20 @@ impl<'a> Judge<'a> {
 
     /// As pytest, ruff, mypy and uv make them.
     fn is_cache_that_ignores_itself(&self, folder: &Path) -> bool {
-        let [tag, rules] = [CACHE_TAG, IGNORE_FILE].map(|name| self.written.join(folder).join(name));
-        let is_file = |path: &Path| path.symlink_metadata().is_ok_and(|it| it.is_file());
-        let ignores_all = |text: String| text.lines().filter(|it| !it.is_empty() && !it.starts_with('#')).eq(["*"]);
-        is_file(&tag) && is_file(&rules) && std::fs::read_to_string(rules).is_ok_and(ignores_all)
+        let folder = self.written.join(folder);
+        is_plain_file(&folder.join(CACHE_TAG)) && ignores_itself(&folder)
     }
+}
+
+/// Whether `folder` has an ignore file that ignores all of it.
+pub fn ignores_itself(folder: &Path) -> bool {
+    let ignores_all = |text: String| text.lines().filter(|it| !it.is_empty() && !it.starts_with('#')).eq(["*"]);
+    let rules = folder.join(IGNORE_FILE);
+    is_plain_file(&rules) && std::fs::read_to_string(rules).is_ok_and(ignores_all)
+}
+
+fn is_plain_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|it| it.is_file())
 }
 
 /// Python runs what it finds there in place of the source beside it, so none of that is ever kept.

@@ -5,10 +5,12 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::Fates;
+use super::{Fates, is_bytecode};
+use crate::base::changed_at;
 use crate::base::held::HeldFolder;
-use crate::toolchains::is_only_tidied;
+use crate::toolchains::{is_lock_file, is_only_tidied};
 
 /// Paths are relative to the workspace.
 #[derive(Debug, Default)]
@@ -19,6 +21,10 @@ pub struct Leavings {
     pub altered_source: bool,
     /// Source that outputs may have been built from another version of.
     pub outdated: Vec<PathBuf>,
+    /// When the first file was written that is not kept. What was built from then on may count on it.
+    pub first_loss: Option<SystemTime>,
+    /// Lock files that were brought up to date in a frozen copy alone.
+    pub dropped_locks: Vec<PathBuf>,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
 }
@@ -44,11 +50,26 @@ impl Leavings {
         if !is_unchanged {
             self.discarded.insert(path.into());
             self.altered_source |= before.is_some();
+            after.inspect(|it| self.note_loss(it));
         }
         // It may have held other bytes in between.
         if before.is_some() && (!is_unchanged || before.map(modified) != after.map(modified)) {
             self.outdated.push(path.into());
         }
+    }
+
+    /// Notes a change to `path` that goes in silence.
+    pub(super) fn drop(&mut self, path: &Path, before: Option<&Path>, after: &Path) {
+        if path.ancestors().any(is_bytecode) || before.is_some_and(|before| is_same(before, after)) {
+            return;
+        }
+        self.note_loss(after);
+        self.dropped_locks.extend((is_lock_file(path) && before.is_some()).then(|| path.into()));
+    }
+
+    fn note_loss(&mut self, file: &Path) {
+        let written_at = file.symlink_metadata().ok().filter(|it| !it.is_dir()).map(|it| changed_at(&it));
+        self.first_loss = self.first_loss.into_iter().chain(written_at).min();
     }
 
     pub(super) fn note_failure(&mut self, deed: &str, path: &Path, outcome: io::Result<()>) {

@@ -82,7 +82,8 @@ impl Settlement<'_> {
                     found.as_ref().map(|_| self.tree.join(path)).as_deref(),
                 );
             }
-            Fate::Discarded | Fate::Dropped => {}
+            Fate::Dropped => self.leavings.drop(path, story.original.as_deref(), &self.tree.join(path)),
+            Fate::Discarded => {}
         }
         let removed = at_entry(self.tree, path, false, |entry| match found {
             Some(_) if is_folder => fs::remove_dir(entry),

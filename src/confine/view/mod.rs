@@ -16,8 +16,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-pub use fate::{Fates, is_bytecode, is_closed, reserved_names};
+pub use fate::{CACHE_TAG, Fates, ignores_itself, is_bytecode, is_closed, reserved_names};
 pub use harvest::Leavings;
+pub use upper::is_opaque;
 
 use crate::base::{
     Area, Claim, StateFolder, WorkspaceId, changed_at, create_private_folder, lock, random_id, remove, sha256_hex,
@@ -76,6 +77,11 @@ impl View {
         Ok(Overlay { lower: lower.into(), upper, work })
     }
 
+    /// The folder that has all that was written to the overlay at `place`, if there was one.
+    pub fn upper(&self, place: &Path) -> PathBuf {
+        self.part(LAYERS).join(name_for(place))
+    }
+
     pub fn ledger(&self) -> io::Result<Ledger> {
         create_private_folder(&self.part(LEDGER)).map(|()| Ledger(self.part(LEDGER)))
     }
@@ -106,7 +112,7 @@ impl View {
 
     fn gather(&self, tree: &Path, fates: Fates, is_late: bool) -> Leavings {
         let mut harvest = Harvest::new(fates);
-        let upper = self.part(LAYERS).join(name_for(&self.root));
+        let upper = self.upper(&self.root);
         if upper.exists() {
             harvest.take_upper(tree, &upper, self.began().filter(|_| !is_late));
         }

@@ -97,7 +97,8 @@ impl Walk<'_> {
                 });
                 self.leavings.note_failure("kept", path, kept);
             }
-            Fate::Kept | Fate::Dropped => {}
+            Fate::Kept => {}
+            Fate::Dropped => self.leavings.drop(path, existed.then_some(&before), &after),
             Fate::Discarded => self.leavings.discard(path, existed.then_some(&before), Some(&after)),
         }
     }
@@ -131,7 +132,8 @@ fn names_in(folder: &Path) -> io::Result<BTreeSet<OsString>> {
     folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect()
 }
 
-fn is_opaque(folder: &Path) -> bool {
+/// Whether a folder of the upper layer hides all that the lower one has at its path.
+pub fn is_opaque(folder: &Path) -> bool {
     let mut value = [0];
     rustix::fs::lgetxattr(folder, "user.overlay.opaque", &mut value).is_ok() && value == *b"y"
 }

@@ -47,10 +47,12 @@ impl Driver<'_> {
         }
         let is_direct = self.header.request.source().is_none();
         let tool = self.host.catalogue.find(&name).filter(|tool| is_direct || tool.spec().place != Place::Direct);
-        let (class, place) = tool.as_ref().map_or((Class::Read, Place::Added), |it| (it.spec().class, it.spec().place));
-        let ticket = Ticket { ordinal, tool: name, class, place, source_state: None };
-        let Some(tool) = tool.filter(|_| self.header.request.mode.admits(class)) else {
-            let rejection = Settled::rejected(ChildFailureKind::ToolNotAdmitted, self.why_not_admitted(&ticket.tool));
+        let (spec, mode) = (tool.as_ref().map(|it| it.spec()), self.header.request.mode);
+        let (class, place) = spec.map_or((Class::Read, Place::Added), |it| (it.class_of(&arguments), it.place));
+        let (is_command, in_draft) = (spec.is_some_and(|it| it.mutates_if.is_some()), mode.keeps_in_draft(class));
+        let ticket = Ticket { ordinal, tool: name, class, place, is_command, in_draft, source_state: None };
+        let Some(tool) = tool.filter(|it| it.spec().is_admitted(mode, class)) else {
+            let rejection = Settled::rejected(ChildFailureKind::ToolNotAdmitted, self.why_not_admitted(&ticket));
             self.answer(&ticket, rejection);
             return Ok(());
         };
@@ -94,7 +96,7 @@ impl Driver<'_> {
         }
         self.policy.admit(ticket.class).map_err(denied)?;
         let lacking = |message| Settled::rejected(ChildFailureKind::InsufficientScope, message);
-        self.caller.require(&[tool.spec().scope]).map_err(lacking)?;
+        self.caller.require(&tool.spec().scopes(ticket.class, ticket.in_draft)).map_err(lacking)?;
         if ticket.place != Place::Added {
             let moved = |error: std::io::Error| Settled::rejected(ChildFailureKind::HostFailure, error.to_string());
             call.project.workspace.expect_in_place().map_err(moved)?;
@@ -103,7 +105,15 @@ impl Driver<'_> {
             return Ok(());
         }
         match (ticket.place, ticket.class) {
-            (Place::Added, Class::Validator) => ticket.source_state = Some(self.source_state_now().await),
+            (Place::Added, Class::Validator) => {
+                self.draft.iter().for_each(|draft| draft.distrust_copy());
+                ticket.source_state = Some(self.source_state_now().await);
+            }
+            (Place::Added, _) if self.draft.is_some() => {
+                let message =
+                    format!("a draft cannot cover {}, so the call was not sent; make it in edit mode", ticket.tool);
+                return Err(Settled::not_started("in_draft", message));
+            }
             (Place::Added, _) if self.scratch.is_some() => {
                 let message = format!("a dry run cannot cover {}, so the call was not sent", ticket.tool);
                 return Err(Settled::not_started("dry_run", message));
@@ -180,20 +190,29 @@ impl Driver<'_> {
 
     pub fn call_context(&self, ordinal: Ordinal) -> Context {
         let (request, live) = (&self.header.request, &self.host.project.workspace);
+        let tree = match (&self.draft, &self.scratch) {
+            (Some(draft), _) => draft.tree(),
+            (None, Some(scratch)) => Tree::private(live, scratch.workspace()),
+            (None, None) => Tree::live(live),
+        };
         Context {
             project: self.host.project.clone(),
             cell_id: self.header.cell_id.clone(),
             ordinal,
             session: Some(request.session.clone()),
             handoff_after: match request.handoff {
+                Handoff::AsConfigured if self.draft.is_some() => self.patience_in_draft(),
                 Handoff::AsConfigured => Some(Duration::from_secs(self.header.limits.handoff_secs)),
                 Handoff::AfterMs(wait) => Some(Duration::from_millis(wait)),
                 Handoff::Never => None,
             },
             is_scripted: request.source().is_some(),
             isolate: request.options.isolate,
-            tree: self.scratch.as_ref().map_or_else(|| Tree::live(live), |it| Tree::private(live, it.workspace())),
-            changed_paths: self.changed_paths.clone(),
+            is_dry_run: request.options.dry_run,
+            changed_paths: tree
+                .draft()
+                .map_or_else(|| self.changed_paths.clone(), |it| Arc::new(it.changes().paths().into())),
+            tree,
             closing: self.closing.subscribe(),
             progress: self.caller.progress.clone(),
             approved_digest: self.approved_digest.clone(),
@@ -203,21 +222,29 @@ impl Driver<'_> {
     async fn source_state_now(&self) -> SourceState {
         let project = self.host.project.clone();
         let state = SourceState::starting_at(blocking(move || project.fence()).await);
-        SourceState { dry_run: self.scratch.is_some(), ..state }
+        SourceState { dry_run: self.scratch.is_some() || self.draft.is_some(), ..state }
     }
 
     /// Lets a later live replay start where this cell did. The cell itself does not need it.
     async fn snapshot_before_edit(&mut self) {
-        if self.header.request.options.isolate && self.scratch.is_none() {
+        if self.header.request.options.isolate && self.scratch.is_none() && self.draft.is_none() {
             self.header.base_snapshot = self.take_snapshot().await.ok();
         }
     }
 
-    fn why_not_admitted(&self, name: &str) -> String {
+    fn why_not_admitted(&self, Ticket { tool: name, class, .. }: &Ticket) -> String {
         let mode = self.header.request.mode;
+        if self.header.tools.contains(name) {
+            return format!(
+                "with `apply`, {name} is a mutation, and so needs edit mode or a draft; this is {mode} mode"
+            );
+        }
         let reason = match self.host.catalogue.find(name).as_ref().map(|tool| tool.spec()) {
             Some(spec) if spec.place == Place::Direct => ": it can only be called directly, outside a cell".into(),
-            Some(spec) if spec.class == Class::Validator => format!(" in {mode} mode: it needs check or edit mode"),
+            Some(spec) if spec.place == Place::Draft => {
+                format!(" in {mode} mode: it needs a draft (execute_draft_code_mode, or --draft)")
+            }
+            Some(_) if *class == Class::Validator => format!(" in {mode} mode: it needs check or edit mode"),
             Some(_) => format!(" in {mode} mode: it needs edit mode (execute_mutating_code_mode)"),
             None => String::new(),
         };

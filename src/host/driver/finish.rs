@@ -21,6 +21,7 @@ impl Driver<'_> {
             Some(Stop::Failed(failure)) => self.ledger.account.fail(*failure),
             None => {}
         }
+        self.close_draft().await;
         if stage == Stage::Ended {
             self.collect_ended_jobs().await;
             self.check_requirements();
@@ -62,23 +63,19 @@ impl Driver<'_> {
         if stage == Stage::Running {
             account.ending = Ending::Running;
         }
-        let mutation = self.ledger.mutation();
-        let revert = output.effects().iter().find(|effect| effect.ordinal == REVERT_ORDINAL);
+        if let Some(draft) = &self.draft {
+            output.draft = Some(draft.describe());
+        }
+        let mutations =
+            || output.effects().iter().filter(|it| matches!(it.kind, EffectKind::Write | EffectKind::AddedMutation));
         Checkpoint {
-            unresolved: mutation.into_iter().chain(revert).any(|it| it.outcome == EffectOutcome::OutcomeUnknown),
-            cut_short: mutation.is_some()
+            unresolved: mutations().any(|it| it.outcome == EffectOutcome::OutcomeUnknown),
+            cut_short: mutations().next().is_some()
                 && (stage == Stage::Running || output.failure_kind == Some(FailureKind::Cancelled)),
             account,
             stage,
             base_snapshot: self.header.base_snapshot.clone(),
         }
-    }
-
-    fn changed_files(&self) -> bool {
-        self.ledger.mutation().is_some_and(|effect| {
-            effect.kind == EffectKind::Write
-                && matches!(effect.outcome, EffectOutcome::KnownResult { state_changed: Some(true), .. })
-        })
     }
 
     /// A job that was handed off may have ended while the script went on.
@@ -99,21 +96,7 @@ impl Driver<'_> {
     }
 
     fn check_requirements(&mut self) {
-        let request = &self.header.request;
-        // In edit mode the policy has already seen to it that a validator came after the edit.
-        let passes = self.ledger.effects_mut().iter().filter_map(|effect| match &effect.outcome {
-            EffectOutcome::KnownResult { success: true, source_state: Some(state), .. } => Some(state.altered),
-            _ => None,
-        });
-        let (altered, sound): (Vec<_>, Vec<_>) = passes.partition(|is_altered| *is_altered);
-        if request.options.require_change && !self.changed_files() {
-            self.ledger.account.facts.unmet_requirements.push("change: the cell changed no file".into());
-        }
-        if request.options.require_validation && sound.is_empty() {
-            let when = if request.mode == Mode::Edit { " after an edit" } else { "" };
-            let how = if altered.is_empty() { "" } else { " without changing the source that it checked" };
-            self.ledger.account.facts.unmet_requirements.push(format!("validation: no validator passed{when}{how}"));
-        }
+        self.ledger.account.facts.unmet_requirements = self.ledger.so_far().facts.unmet(&self.header.request);
     }
 
     /// A dry run gives its diff, and an isolated cell names its tree.
@@ -123,7 +106,7 @@ impl Driver<'_> {
                 Ok(diff) => self.ledger.account.facts.diff = Some(diff).filter(|diff| !diff.is_empty()),
                 Err(error) => self.ledger.account.facts.warn(format!("the dry run's diff could not be made: {error}")),
             }
-        } else if self.header.request.options.isolate {
+        } else if self.header.request.options.isolate && self.header.request.mode != Mode::Draft {
             let checked =
                 self.ledger.effects_mut().iter_mut().find_map(|it| it.outcome.source_state()?.source_digest.clone());
             let taken = match checked {
@@ -173,6 +156,7 @@ impl Driver<'_> {
             ordinal,
             tool: "revert_on_failure".into(),
             kind: EffectKind::Write,
+            in_draft: false,
             outcome,
         });
         let recorded = self.checkpoint().await.map_err(|error| error.to_string());

@@ -1,6 +1,7 @@
 //! The life of one cell, from its first message to the end of its drain.
 
 mod calls;
+mod draft;
 mod finish;
 
 use std::collections::{HashMap, VecDeque};
@@ -17,6 +18,7 @@ use self::calls::Queued;
 use crate::base::now_ms;
 use crate::base::{SnapshotId, blocking};
 use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, Header, Step};
+use crate::drafts::Draft;
 use crate::host::guest::{Guest, Heard};
 use crate::host::ledger::{Ledger, Ticket};
 use crate::host::past::Past;
@@ -62,6 +64,7 @@ pub struct Driver<'host> {
     guest: Guest,
     recorder: Recorder,
     scratch: Option<Scratch>,
+    draft: Option<Arc<Draft>>,
     changed_paths: Arc<OnceLock<Vec<String>>>,
     started: Instant,
 
@@ -95,7 +98,7 @@ impl<'host> Driver<'host> {
     ) -> Self {
         let mut ledger = Ledger::default();
         ledger.account.facts.cell_id = Some(header.cell_id.to_string());
-        ledger.account.facts.dry_run = scratch.is_some();
+        ledger.account.facts.dry_run = header.request.options.dry_run;
         ledger.account.facts.warnings.clone_from(&host.notices);
         ledger.account.facts.warnings.extend(host.config_watch.warning());
         Self {
@@ -106,6 +109,7 @@ impl<'host> Driver<'host> {
             guest,
             recorder,
             scratch,
+            draft: None,
             changed_paths: Arc::default(),
             started: Instant::now(),
             schedule: Schedule::default(),
@@ -122,15 +126,20 @@ impl<'host> Driver<'host> {
         }
     }
 
-    /// No effect can precede a held mutation, so the refusals and warnings are all there is to carry.
-    pub fn resume(&mut self, earlier: CellOutput, past: Past, approved_digest: String) {
+    /// Only a draft's effects can precede a held mutation, and they leave the policy as it began.
+    pub fn resume(&mut self, mut earlier: CellOutput, past: Past, approved_digest: String) {
+        *self.ledger.effects_mut() = earlier.take_effects();
         let facts = &mut self.ledger.account.facts;
         (facts.refused, facts.warnings, facts.approved_by) = (earlier.refused, earlier.warnings, earlier.approved_by);
         (self.past, self.approved_digest) = (past, Some(approved_digest.into()));
     }
 
-    pub async fn drive(mut self) -> CellResult {
-        let stop = self.run().await.err();
+    /// `replayed_from` is the tree on which a draft's cell first ran.
+    pub async fn drive(mut self, replayed_from: Option<SnapshotId>) -> CellResult {
+        let stop = match self.open_draft(replayed_from).await {
+            Ok(()) => self.run().await.err(),
+            Err(stop) => Some(stop),
+        };
         self.guest.dismiss();
         if let Some(Stop::Failed(failure)) = &stop {
             self.drain(failure.kind).await;

@@ -1,5 +1,6 @@
 //! The process that runs one job and records its result, whether or not its host is still there.
 
+mod command;
 mod pump;
 mod run;
 mod test_report;

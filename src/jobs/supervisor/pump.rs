@@ -6,9 +6,10 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use crate::base::poll::{is_readable, readable};
+use crate::jobs::command::Capture;
 use crate::jobs::logs::LogWriter;
 use crate::sandbox::Confined;
-use crate::toolchains::{Reader, Stream};
+use crate::toolchains::{Reader, Stream, printable};
 
 /// The time between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -22,6 +23,13 @@ const DRAINED_CHUNKS: usize = 32;
 pub enum Interruption {
     Deadline,
     Stop,
+    Flood,
+}
+
+/// What becomes of the output, besides the log.
+pub enum Sink<'a> {
+    Parsed(&'a mut Reader),
+    Captured(&'a mut Capture),
 }
 
 struct Pipe {
@@ -33,17 +41,17 @@ struct Pipe {
 
 pub struct Pump<'a> {
     pipes: [Pipe; 2],
-    reader: &'a mut Reader,
+    sink: Sink<'a>,
     logs: &'a mut LogWriter,
     chunk: Vec<u8>,
 }
 
 impl<'a> Pump<'a> {
-    pub fn new(stdout: PipeReader, stderr: PipeReader, reader: &'a mut Reader, logs: &'a mut LogWriter) -> Self {
+    pub fn new(stdout: PipeReader, stderr: PipeReader, sink: Sink<'a>, logs: &'a mut LogWriter) -> Self {
         let pipe = |stream, source| Pipe { stream, source: Some(source), unfinished_line: Vec::new() };
         Self {
             pipes: [pipe(Stream::Stdout, stdout), pipe(Stream::Stderr, stderr)],
-            reader,
+            sink,
             logs,
             chunk: vec![0; CHUNK_BYTES],
         }
@@ -64,13 +72,18 @@ impl<'a> Pump<'a> {
             open.iter().zip(&ready[1..]).filter(|(_, ready)| **ready).for_each(|(index, _)| self.read(*index));
             self.logs.flush();
             let asked_to_stop = ready.get(1 + open.len()) == Some(&true);
-            if asked_to_stop || Instant::now() >= alarm {
+            let has_flooded = interruption.is_none() && matches!(&self.sink, Sink::Captured(it) if it.is_flooded());
+            if asked_to_stop || has_flooded || Instant::now() >= alarm {
                 if interruption.is_some() {
                     process.kill()
                 } else {
                     process.terminate()
                 }
-                interruption.get_or_insert(if asked_to_stop { Interruption::Stop } else { Interruption::Deadline });
+                interruption.get_or_insert(match (asked_to_stop, has_flooded) {
+                    (true, _) => Interruption::Stop,
+                    (_, true) => Interruption::Flood,
+                    _ => Interruption::Deadline,
+                });
                 alarm = Instant::now() + GRACE;
             }
         }
@@ -89,7 +102,7 @@ impl<'a> Pump<'a> {
             }
             let pipe = &mut self.pipes[index];
             if !pipe.unfinished_line.is_empty() {
-                pipe.deliver(self.reader, self.logs);
+                pipe.deliver(&mut self.sink, self.logs);
             }
         }
         self.logs.flush();
@@ -102,19 +115,28 @@ impl<'a> Pump<'a> {
             Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => return,
             _ => return pipe.source = None,
         };
-        for piece in self.chunk[..length].split_inclusive(|byte| *byte == b'\n') {
+        let bytes = match &mut self.sink {
+            Sink::Parsed(_) => &self.chunk[..length],
+            Sink::Captured(capture) => capture.take(pipe.stream, &self.chunk[..length]),
+        };
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let whole = piece.strip_suffix(b"\n");
             pipe.unfinished_line.extend_from_slice(whole.unwrap_or(piece));
             if whole.is_some() || pipe.unfinished_line.len() >= LINE_BYTES {
-                pipe.deliver(self.reader, self.logs);
+                pipe.deliver(&mut self.sink, self.logs);
             }
         }
     }
 }
 
 impl Pipe {
-    fn deliver(&mut self, reader: &mut Reader, logs: &mut LogWriter) {
-        if let Some((stream, shown)) = reader.line(self.stream, &String::from_utf8_lossy(&self.unfinished_line)) {
+    fn deliver(&mut self, sink: &mut Sink, logs: &mut LogWriter) {
+        let line = String::from_utf8_lossy(&self.unfinished_line);
+        let shown = match sink {
+            Sink::Parsed(reader) => reader.line(self.stream, &line),
+            Sink::Captured(_) => Some((self.stream, printable(&line))),
+        };
+        if let Some((stream, shown)) = shown {
             logs.push(stream, &shown);
         }
         self.unfinished_line.clear();

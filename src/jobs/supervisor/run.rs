@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::pump::{Interruption, Pump};
+use super::command::{CommandRun, Discarded};
+use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
 use super::{Order, test_report};
 use crate::base::name_some;
@@ -15,6 +16,7 @@ use crate::confine::Sandbox;
 use crate::confine::SandboxError;
 use crate::confine::{Launch, Leavings};
 use crate::jobs::audit::{Census, LISTED_PATHS};
+use crate::jobs::command::FLOOD_BYTES;
 use crate::jobs::lock_files::LockFiles;
 use crate::jobs::logs::LogWriter;
 use crate::jobs::{ActionResult, Folder, JobEnding, Outcome, ToolchainVersion};
@@ -31,6 +33,7 @@ pub struct Run<'a> {
     stop: &'a File,
     began: Instant,
     logs: LogWriter,
+    command: Option<CommandRun<'a>>,
     report: Tally,
     /// Set once a command has started.
     confinement: Option<sandbox::Protection>,
@@ -54,6 +57,7 @@ impl<'a> Run<'a> {
             journal,
             stop,
             began: Instant::now(),
+            command: order.plan.command.as_ref().map(|it| CommandRun::new(it, folder.clone())),
             logs: LogWriter::new(folder),
             report: Tally::default(),
             confinement: None,
@@ -93,8 +97,16 @@ impl<'a> Run<'a> {
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
         self.warnings.extend(self.logs.close());
+        let handed = self.command.as_ref().zip(sandbox.as_ref()).map(|(it, sandbox)| it.hand_over(sandbox, &ending));
         let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();
-        self.warnings.extend(discard_warning(&leavings).into_iter().chain(leavings.troubles.iter().take(5).cloned()));
+        let discarded = handed.unwrap_or_else(|| Ok(discarded(&leavings))).unwrap_or_else(|error| {
+            ending = JobEnding::Unknown { message: format!("what the command did could not be collected: {error}") };
+            Discarded::default()
+        });
+        self.warnings.extend(discarded.warning.into_iter().chain(leavings.troubles.iter().take(5).cloned()));
+        if self.order.dry_run && terms.snapshot_id().is_some() {
+            self.warnings.extend(sandbox.as_ref().and_then(|it| lock_warning(it, &leavings)));
+        }
         let mut audit = None;
         if let Some((sandbox, before)) = audited.zip(census) {
             let source = sandbox.list_source();
@@ -117,8 +129,9 @@ impl<'a> Run<'a> {
             stdout_tail,
             stderr_tail,
             audit,
-            discarded_writes: leavings.discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(),
+            discarded_writes: discarded.paths,
             altered_source: leavings.altered_source,
+            exit_code: self.command.and_then(|it| it.exit_code),
             warnings: self.warnings,
         };
         Finished { outcome, toolchain, results: self.results, _sandbox: sandbox }
@@ -130,8 +143,14 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, sandbox: &Sandbox, step: &Invocation) -> Result<JobEnding, SandboxError> {
         let (deadline, after_secs) = self.deadline(step);
-        let interrupted =
-            |by| if by == Interruption::Stop { JobEnding::Stopped } else { JobEnding::TimedOut { after_secs } };
+        let interrupted = |by| match by {
+            Interruption::Stop => JobEnding::Stopped,
+            Interruption::Deadline => JobEnding::TimedOut { after_secs },
+            Interruption::Flood => {
+                let limit = format!("it printed more than {} MiB; filter its output", FLOOD_BYTES >> 20);
+                JobEnding::Killed { signal: libc::SIGTERM, limit: Some(limit) }
+            }
+        };
         let launch = launch(step);
         let fetched = sandbox.fetch(&launch, &mut || self.is_asked_to_stop() || Instant::now() >= deadline);
         match fetched {
@@ -141,7 +160,8 @@ impl<'a> Run<'a> {
         }
         let pipe = || std::io::pipe().map_err(|error| SandboxError::Setup(format!("cannot make a pipe: {error}")));
         let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
-        let streams = Streams { stdin: Stdio::null(), stdout: stdout_end.into(), stderr: stderr_end.into() };
+        let stdin = self.command.as_ref().map_or(Ok(Stdio::null()), CommandRun::stdin)?;
+        let streams = Streams { stdin, stdout: stdout_end.into(), stderr: stderr_end.into() };
         let began = SystemTime::now();
         let process = sandbox.spawn(&launch, streams)?;
         if self.confinement.replace(process.report().clone()).is_none() {
@@ -150,7 +170,8 @@ impl<'a> Run<'a> {
             let _ = self.journal.read(|_| Ok(()));
         }
         let mut reader = Reader::new(&step.format, sandbox.root(), &step.base);
-        let interruption = Pump::new(stdout, stderr, &mut reader, &mut self.logs).run(&process, self.stop, deadline);
+        let sink = self.command.as_mut().map_or(Sink::Parsed(&mut reader), |it| Sink::Captured(&mut it.capture));
+        let interruption = Pump::new(stdout, stderr, sink, &mut self.logs).run(&process, self.stop, deadline);
         let mut report = step.without_empty_files(reader.finish());
         let ending = match (process.wait(), interruption) {
             (Err(error), _) => JobEnding::Unknown { message: format!("the validator's sandbox vanished: {error}") },
@@ -187,6 +208,9 @@ impl<'a> Run<'a> {
         let (Some(exit_code), None) = (ended.status.code(), &ended.limit) else {
             return JobEnding::Killed { signal: ended.status.signal().unwrap_or(libc::SIGKILL), limit: ended.limit };
         };
+        if let Some(command) = &mut self.command {
+            return command.judge(exit_code);
+        }
         match step.judge(exit_code, report) {
             Judgement::Failed(reason) => JobEnding::Failed { exit_code, reason },
             Judgement::Passed { caveat } => {
@@ -200,11 +224,14 @@ impl<'a> Run<'a> {
     fn note_result(&mut self, step: &Invocation, ending: &JobEnding) {
         let validator = step.validator.clone();
         self.results.retain(|earlier| earlier.validator != validator);
-        if let Some(passed) = ending.passed().filter(|_| !self.order.dry_run) {
+        // A draft's result is kept for its landing. Any other on a private copy speaks of bytes that are gone.
+        let is_kept = !self.order.dry_run || self.order.terms.snapshot_id().is_some();
+        if let Some(passed) = ending.passed().filter(|_| is_kept) {
             self.results.push(ActionResult {
                 validator,
                 selection: step.selection.clone(),
                 may_widen: step.may_widen,
+                whole_action: step.is_whole.then(|| step.action.clone()),
                 passed,
             });
         }
@@ -220,15 +247,26 @@ fn not_started(error: &SandboxError) -> JobEnding {
     JobEnding::NotStarted { failure_kind: error.failure_kind().into(), message: error.to_string() }
 }
 
-fn discard_warning(Leavings { discarded, altered_source, .. }: &Leavings) -> Option<String> {
+fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded {
     let paths = name_some(discarded.iter().map(|it| it.display()), discarded.len());
     let effect = if *altered_source { ", so its result speaks of other bytes than yours" } else { "" };
-    (!discarded.is_empty()).then(|| {
+    let warning = (!discarded.is_empty()).then(|| {
         format!(
             "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore, \
              or add them to `writable` under [sandbox] to keep them"
         )
-    })
+    });
+    Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
+}
+
+/// A draft would otherwise land a manifest without the lock file that goes with it.
+fn lock_warning(sandbox: &Sandbox, leavings: &Leavings) -> Option<String> {
+    let source = sandbox.source().ok()?;
+    let lock = leavings.dropped_locks.iter().find(|it| source.has_file(it))?;
+    Some(format!(
+        "the validator brought {lock:?} up to date, and the draft does not have that; \
+         run the package manager with run_command and `apply: true`, then validate again"
+    ))
 }
 
 fn shortfall(confinement: &sandbox::Protection) -> Option<String> {

@@ -74,6 +74,9 @@ pub struct Outcome {
     /// One of those was there before.
     #[serde(default)]
     pub altered_source: bool,
+    /// For a command, to which more than one code may mean success.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
     pub warnings: Vec<String>,
 }
 
@@ -141,5 +144,7 @@ pub struct ActionResult {
     pub selection: String,
     /// The selection may reach code that a run with none leaves out.
     pub may_widen: bool,
+    /// The action, if the run covered the whole project.
+    pub whole_action: Option<String>,
     pub passed: bool,
 }

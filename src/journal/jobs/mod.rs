@@ -10,10 +10,11 @@ pub use self::job::{ActionResult, Job, JobEnding, JobStatus, Outcome, ToolchainV
 use super::{Journal, Survives, View};
 use super::{Json, Result};
 use crate::base::now_ms;
-use crate::base::{CellId, JobId, WorkspaceId};
+use crate::base::{CellId, JobId, SnapshotId, WorkspaceId};
 
 const COLUMNS: &str = "id, session, cell_id, ordinal, status, command_summary, source_state, snapshot_id,
                        timeout_secs, sync_wait_ms, toolchain, created_ms, ended_ms";
+const RESULT_COLUMNS: &str = "validator, selection, may_widen, whole_action, passed";
 
 fn job(row: &Row) -> rusqlite::Result<Job> {
     Ok(Job {
@@ -107,10 +108,17 @@ impl Journal {
                     "UPDATE jobs SET source_state = json_set(source_state, '$.altered', json('true')) WHERE id = ?";
                 transaction.execute(sql, [id])?;
             }
-            let sql = "INSERT OR REPLACE INTO job_verdicts (job, validator, selection, may_widen, passed)
-                VALUES (?, ?, ?, ?, ?)";
-            for ActionResult { validator, selection, may_widen, passed } in results {
-                transaction.prepare_cached(sql)?.execute((position, validator, selection, may_widen, passed))?;
+            let sql = "INSERT OR REPLACE INTO job_verdicts (job, validator, selection, may_widen, whole_action, passed)
+                VALUES (?, ?, ?, ?, ?, ?)";
+            for ActionResult { validator, selection, may_widen, whole_action, passed } in results {
+                transaction.prepare_cached(sql)?.execute((
+                    position,
+                    validator,
+                    selection,
+                    may_widen,
+                    whole_action,
+                    passed,
+                ))?;
             }
             Ok(())
         })
@@ -180,19 +188,44 @@ pub fn latest_results(
     workspace: &WorkspaceId,
     session: Option<&str>,
 ) -> Result<Vec<(Job, ActionResult)>> {
-    // Beside max(), SQLite takes the other columns from the row that has the maximum.
+    // Beside max(), SQLite takes the other columns from the row that has the maximum. A draft's jobs count from their
+    // landing, so they come in their own order just after the job that was then the latest.
     let sql = format!(
-        "SELECT {COLUMNS}, validator, selection, may_widen, passed, max(position) AS latest FROM jobs JOIN job_verdicts ON job = position
-         WHERE workspace = ?1 AND session = ifnull(?2, session) GROUP BY validator, selection ORDER BY latest DESC, validator"
+        "SELECT {COLUMNS}, {RESULT_COLUMNS}, max(coalesce(landed_after + position / (landed_after + 1.0), position)) AS latest
+         FROM jobs JOIN job_verdicts ON job = position
+         WHERE workspace = ?1 AND session = ifnull(?2, session) AND source_state ->> '$.dry_run' ISNULL
+         GROUP BY validator, selection ORDER BY latest DESC, validator"
     );
-    let pair = |row: &Row| {
-        let verdict = ActionResult {
-            validator: row.get("validator")?,
-            selection: row.get("selection")?,
-            may_widen: row.get("may_widen")?,
-            passed: row.get("passed")?,
-        };
-        Ok((job(row)?, verdict))
+    Ok(connection
+        .prepare_cached(&sql)?
+        .query_map((workspace, session), with_result)?
+        .collect::<rusqlite::Result<_>>()?)
+}
+
+/// The latest result of each validator on each selection, among the runs that saw exactly `tree`.
+pub fn results_on(
+    View(connection): View,
+    workspace: &WorkspaceId,
+    tree: &SnapshotId,
+) -> Result<Vec<(Job, ActionResult)>> {
+    // Where isolation had no effect, a job has a snapshot and did not run on it.
+    let sql = format!(
+        "SELECT {COLUMNS}, {RESULT_COLUMNS}, max(position) AS latest
+         FROM jobs INDEXED BY jobs_by_snapshot JOIN job_verdicts ON job = position
+         WHERE workspace = ?1 AND snapshot_id = ?2
+           AND (source_state ->> '$.dry_run' OR source_state ->> '$.source_digest' NOTNULL)
+         GROUP BY validator, selection ORDER BY latest DESC, validator"
+    );
+    Ok(connection.prepare_cached(&sql)?.query_map((workspace, tree), with_result)?.collect::<rusqlite::Result<_>>()?)
+}
+
+fn with_result(row: &Row) -> rusqlite::Result<(Job, ActionResult)> {
+    let verdict = ActionResult {
+        validator: row.get("validator")?,
+        selection: row.get("selection")?,
+        may_widen: row.get("may_widen")?,
+        whole_action: row.get("whole_action")?,
+        passed: row.get("passed")?,
     };
-    Ok(connection.prepare_cached(&sql)?.query_map((workspace, session), pair)?.collect::<rusqlite::Result<_>>()?)
+    Ok((job(row)?, verdict))
 }

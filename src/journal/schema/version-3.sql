@@ -13,3 +13,40 @@ CREATE INDEX writes_by_generation ON writes (workspace, generation);
 ALTER TABLE write_files ADD COLUMN made_mode INTEGER;
 -- JSON: the owner and the extended attributes of a file that the write deletes or brings back.
 ALTER TABLE write_files ADD COLUMN belongings TEXT;
+
+CREATE TABLE drafts (
+    number       INTEGER PRIMARY KEY,
+    workspace    TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    is_named     INTEGER NOT NULL, -- by its caller
+    used_ms      INTEGER NOT NULL,
+    landing_cell TEXT,             -- if this cell's write is committed, the draft has landed
+    landing_tree TEXT,             -- the snapshot that the workspace then equals
+    UNIQUE (workspace, name)
+) STRICT;
+CREATE INDEX landing_drafts ON drafts (landing_cell) WHERE landing_cell IS NOT NULL;
+
+-- The sides are as in write_files. The old one is what the workspace had when the draft first changed the path.
+CREATE TABLE draft_files (
+    draft    INTEGER NOT NULL REFERENCES drafts ON DELETE CASCADE,
+    path     TEXT NOT NULL,
+    old_hash TEXT,
+    old_mode INTEGER,
+    new_hash TEXT,
+    new_mode INTEGER,
+    PRIMARY KEY (draft, path)
+) STRICT, WITHOUT ROWID;
+
+-- One row for each call that changed a draft.
+CREATE TABLE draft_edits (
+    cell_id TEXT NOT NULL,
+    ordinal INTEGER NOT NULL,
+    diffs   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (cell_id, ordinal)
+) STRICT;
+
+-- The action, where the run covered the whole project.
+ALTER TABLE job_verdicts ADD COLUMN whole_action TEXT;
+-- For a draft's job that became evidence by a landing: the position of the latest job at that moment.
+ALTER TABLE jobs ADD COLUMN landed_after INTEGER;
+CREATE INDEX jobs_by_snapshot ON jobs (snapshot_id) WHERE snapshot_id IS NOT NULL;

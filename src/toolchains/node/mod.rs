@@ -4,7 +4,7 @@ mod bun;
 mod install;
 mod manager;
 mod runners;
-mod steps;
+pub(super) mod steps;
 mod tap;
 mod tsconfig;
 
@@ -29,6 +29,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         linked_programs: "node npm pnpm yarn bun",
         found_upwards: ".nvmrc",
         pins: ".node-version .nvmrc",
+        build_notes: "tsbuildinfo",
         lock_files: "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb .pnp.cjs .pnp.loader.mjs .pnp.data.json",
         package_folders: "node_modules",
         package_groups: "@* .bin",

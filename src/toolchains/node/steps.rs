@@ -14,7 +14,7 @@ use crate::toolchains::programs::on_path;
 use crate::toolchains::target::{Action, Target, read_manifest};
 use crate::toolchains::{Invocation, PlanError, TestDemand};
 
-const BINS: &[&str] = &["node_modules/.bin"];
+pub const BINS: &[&str] = &["node_modules/.bin"];
 const TYPE_SCRIPTS: &[&str] = &["typecheck", "type-check", "check-types", "check:types"];
 const FORMAT_SCRIPTS: &[&str] =
     &["format:check", "format-check", "format_check", "fmt:check", "check:format", "prettier:check"];

@@ -5,7 +5,7 @@ mod checkers;
 mod editable;
 mod install;
 mod pytest;
-mod steps;
+pub(super) mod steps;
 
 use super::output::parser;
 use super::toolchain::Installation;

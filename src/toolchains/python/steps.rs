@@ -7,7 +7,7 @@ use crate::toolchains::programs::{Site, on_path};
 use crate::toolchains::target::{Action, Target};
 use crate::toolchains::{Filter, Format, Formatter, Invocation, PlanError, TestDemand};
 
-const BINS: &[&str] = &[".venv/bin", "venv/bin"];
+pub const BINS: &[&str] = &[".venv/bin", "venv/bin"];
 const EXTENSIONS: &[&str] = &["py", "pyi"];
 
 /// How pytest says that it selected no test.

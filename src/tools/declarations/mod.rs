@@ -62,9 +62,11 @@ fn method(types: &mut Types, name: &str, tool: &dyn Callable) -> String {
     let output = types.render(&spec.name, Side::Reply, reply, &reply["properties"]["output"]);
     let policy = match spec.class {
         _ if spec.place == Place::Direct => "",
-        Class::Read | Class::Control => "",
-        Class::Validator => "\nA validator: check mode, or edit mode after a successful edit.",
-        Class::Mutation => "\nA mutation: edit mode, and one attempt a cell.",
+        _ if spec.place == Place::Draft => "\nIn a draft, or called directly with `draft`.",
+        _ if spec.mutates_if.is_some() => "\nTo the policy it is a validator, or with `apply` a mutation.",
+        Class::Read | Class::Control | Class::Landing => "",
+        Class::Validator => "\nA validator: check mode, a draft, or edit mode after a successful edit.",
+        Class::Mutation => "\nA mutation: one attempt a cell in edit mode, and any number in a draft.",
         Class::OutsideMutation => "\nA mutation outside the project: edit mode, one attempt a cell, and no undo.",
     };
     let documentation = comment(&format!("{}{policy}", spec.description));

@@ -16,7 +16,7 @@ use crate::cell::Class;
 use crate::project::Context;
 use crate::tools::{Answer, Call, Tool};
 use crate::workspace::plan::{Change, Outcome};
-use crate::workspace::{Batch, Workspace, WriteRefusal};
+use crate::workspace::{Batch, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer};
 
 pub struct EditProjectFiles;
@@ -73,7 +73,7 @@ impl Tool for EditProjectFiles {
 
     const NAME: &'static str = "edit_project_files";
     const DESCRIPTION: &'static str = "Edits, creates, writes, deletes and renames files: all of the changes or none. \
-        A cell has one attempt, so put every change in one call.";
+        Outside a draft a cell has one attempt, so put every change in one call.";
     const CLASS: Class = Class::Mutation;
 
     async fn call(&self, arguments: EditArguments, Call { context: call }: Call) -> Answer<Self::Output> {
@@ -97,20 +97,26 @@ fn edit(arguments: EditArguments, call: &Context) -> Result<Answer<Written<EditO
     let writer = begin()?;
     let (batch, outcomes) = workspace.batch(formatting.apply(workspace.plan(&changes)?)?);
     let Some(writer) = writer else { return Ok(report(&kinds, outcomes, Some(&batch), Vec::new())) };
-    let gate = Gate { tool: EditProjectFiles::NAME, aliases: changed_paths(&outcomes) };
+    let gate = Gate { tool: EditProjectFiles::NAME, stands_for: &[], aliases: changed_paths(&outcomes) };
     let mut warnings = writer.commit(&batch, Some(gate))?;
     if call.tree.is_private() {
-        warnings.extend(doubt_about_ignored_files(workspace, &batch));
+        warnings.extend(doubt_about_ignored_files(call, &batch));
     }
     Ok(report(&kinds, outcomes, None, warnings))
 }
 
-/// A dry run's copy starts without ignored files, and its validators get the workspace's own.
-fn doubt_about_ignored_files(copy: &Workspace, batch: &Batch) -> Option<String> {
+/// A private copy starts without ignored files.
+fn doubt_about_ignored_files(call: &Context, batch: &Batch) -> Option<String> {
+    let copy = call.workspace();
     let source =
         LazyCell::new(|| copy.files_in("").entries.into_iter().map(|entry| entry.path).collect::<HashSet<_>>());
     let mut created = batch.files.iter().filter(|file| file.old.is_none()).map(|file| &file.path);
     let ignored = created.find(|path| !source.contains(Path::new(path)))?;
+    if call.tree.draft().is_some() {
+        return Some(format!(
+            "{ignored:?} is ignored, and a draft does not see such files: if it exists, the draft cannot land"
+        ));
+    }
     Some(format!(
         "{ignored:?} is ignored, so a real run may end differently: \
          a dry run does not know whether it exists already, and its validators do not see the new file"

@@ -11,6 +11,9 @@ mod search;
 mod undo;
 mod written;
 
+pub(super) use edit::EditProjectFiles;
+pub(super) use written::Written;
+
 use super::{Catalogue, Place};
 
 pub fn register(catalogue: &mut Catalogue) {

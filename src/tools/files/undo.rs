@@ -65,7 +65,8 @@ fn undo(name: &str, call: &Context) -> Result<Answer<Written<UndoOutput>>, Write
             format!("undo cannot cover {tool}, as only file edits are journalled; take it back where it acted");
         return Err(WriteRefusal::new(Reason::NothingToUndo, message).into());
     }
-    let (batch, warnings) = writes::undo(call, &cell_id, Some(Gate { tool: UndoCell::NAME, aliases: Vec::new() }))?;
+    let (batch, warnings) =
+        writes::undo(call, &cell_id, Some(Gate { tool: UndoCell::NAME, stands_for: &[], aliases: Vec::new() }))?;
     let output = UndoOutput {
         undone_cell_id: cell_id.to_string(),
         changed: true,

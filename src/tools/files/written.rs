@@ -33,6 +33,9 @@ pub struct WriteFailure {
     state_changed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
+    /// Where several files stand in the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    paths: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     change_index: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,6 +91,7 @@ impl<T> Written<T> {
         let output = WriteFailure {
             error_kind: reason.to_string(),
             path: details.path,
+            paths: details.paths,
             change_index: details.change_index,
             edit_index: details.edit_index,
             match_count: details.match_count,

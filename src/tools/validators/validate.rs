@@ -1,27 +1,18 @@
 //! What the three validators share: plan, start a job, and wait for it or hand it off.
 
 use std::collections::BTreeMap;
-use std::future::pending;
 use std::path::Path;
-use std::time::Duration;
-
-use tokio::time::{sleep, timeout};
 
 use crate::base::blocking;
 use crate::cell::ChildFailureKind;
 use crate::jobs::LOST;
 use crate::jobs::Validation;
-use crate::jobs::{self, Folder, Job, JobEnding, Outcome, StartError, Started};
+use crate::jobs::{self, Job, JobEnding, StartError, Started};
 use crate::project::Context;
 use crate::project::Project;
-use crate::project::{Closing, Progress};
 use crate::toolchains::{PlanError, Planner, Selection, Timeout, Toolchain};
+use crate::tools::waiting::{Waited, wait};
 use crate::tools::{Answer, Fact};
-
-const PROGRESS_TICK: Duration = Duration::from_millis(80);
-const STOP_TICK: Duration = Duration::from_millis(10);
-/// Longer than a supervisor's grace period, and shorter than the host's patience with a cancelled cell.
-const STOP_PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct ValidatorRequest {
     pub actions: Vec<String>,
@@ -46,19 +37,13 @@ impl ValidatorRequest {
     }
 }
 
-enum Waited {
-    Ended(Box<Outcome>),
-    StillRunning,
-    Lost,
-}
-
 pub async fn validate(request: ValidatorRequest, call: Context) -> Answer<Validation> {
     let starter = call.clone();
     let mut started = match blocking(move || begin(&request, &starter)).await {
         Ok(started) => started,
         Err(refusal) => return *refusal,
     };
-    let waited = wait(&mut started, &call).await;
+    let waited = wait(&mut started, &call, true).await;
     blocking(move || {
         let answer = conclude(&call.project, &started.job, waited);
         started.warnings.drain(..).fold(answer, Answer::warning)
@@ -87,49 +72,6 @@ fn begin(request: &ValidatorRequest, call: &Context) -> Result<Started, Box<Answ
     let mut started = jobs::start(call, plan).map_err(refusal)?;
     started.warnings.extend(warnings);
     Ok(started)
-}
-
-async fn wait(started: &mut Started, call: &Context) -> Waited {
-    let ended = |outcome: Result<Outcome, _>| outcome.map_or(Waited::Lost, |outcome| Waited::Ended(Box::new(outcome)));
-    let handoff = async {
-        match call.handoff_after {
-            Some(patience) => sleep(patience).await,
-            None => pending().await,
-        }
-    };
-    let closing = tokio::select! {
-        biased;
-        outcome = &mut started.outcome => return ended(outcome),
-        closing = call.closed() => closing,
-        () = handoff => return Waited::StillRunning,
-        never = show_progress(&started.job, &started.folder, call) => never,
-    };
-    if closing != Closing::Cancelled {
-        return Waited::StillRunning;
-    }
-    let stopped = async {
-        loop {
-            started.folder.ask_to_stop();
-            if let Ok(outcome) = timeout(STOP_TICK, &mut started.outcome).await {
-                return ended(outcome);
-            }
-        }
-    };
-    timeout(STOP_PATIENCE, stopped).await.unwrap_or(Waited::StillRunning)
-}
-
-/// Never resolves.
-async fn show_progress<T>(job: &Job, folder: &Folder, call: &Context) -> T {
-    let Some(show) = &call.progress else { return pending().await };
-    let mut shown = None;
-    loop {
-        let line = folder.latest_line().unwrap_or_default();
-        if shown.as_ref() != Some(&line) {
-            show(Progress { command_summary: job.command_summary.clone(), line: line.clone() });
-            shown = Some(line);
-        }
-        sleep(PROGRESS_TICK).await;
-    }
 }
 
 fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> {

@@ -35,9 +35,9 @@ impl Transaction<'_> {
             let has_landed = || {
                 let spare = self.slot(index).ok().map(|slot| slot.look(&slot.spare)).transpose()?;
                 // A deletion that happened left the old file at the spare name.
-                let is_waiting =
-                    spare.is_some_and(|it| it.holds(&file.new)) && (file.new.is_some() || reached == Some(index + 1));
-                io::Result::Ok(!is_waiting && !self.workspace.look(&file.path)?.holds(&file.old))
+                let is_waiting = spare.is_some_and(|it| file.shows(&it, &file.new))
+                    && (file.new.is_some() || reached == Some(index + 1));
+                io::Result::Ok(!is_waiting && !file.shows(&self.workspace.look(&file.path)?, &file.old))
             };
             if has_landed().map_err(at(&file.path))? {
                 self.swap_back(index)?;
@@ -71,8 +71,9 @@ impl Transaction<'_> {
     ) -> Result<(), Setback> {
         for (index, file) in self.batch.files.iter().enumerate() {
             let outgoing = match self.workspace.look(&file.path).map_err(at(&file.path))? {
-                found if found.holds(side(file)) => continue,
+                found if file.shows(&found, side(file)) => continue,
                 Found::Nothing => None,
+                Found::Content(stamp) if side(file).as_ref().is_some_and(|it| it.hash == stamp.hash) => Some(stamp),
                 Found::Content(stamp) if is_saved(&stamp.hash) => Some(stamp),
                 _ => return Err(Setback::Conflict(file.path.clone())),
             };

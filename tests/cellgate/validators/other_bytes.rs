@@ -22,18 +22,26 @@ fn restore(workspace: &Workspace, path: &str, content: &str) {
     File::open(workspace.path(path)).unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
 }
 
-/// Its output is in an ignored folder, and it passes while the parts spell `ab`. `more` ends the recipe.
+/// Its output is in an ignored folder, and it passes while the parts spell `ab!`. `more` ends the recipe.
 fn made_by_make(more: &str) -> Workspace {
-    let rules = format!("objs/all: $(wildcard parts/*.txt)\n\tmkdir -p objs; all=`cat $^`; {more} echo $$all > $@\n");
-    let files = [("Makefile", &*rules), ("parts/1.txt", "a"), ("parts/2.txt", "b"), (".gitignore", "gate/\nobjs/\n")];
+    let rules =
+        format!("objs/all: $(wildcard parts/*.txt more/*)\n\tmkdir -p objs; all=`cat $^`; {more} echo $$all > $@\n");
+    let files = [
+        ("Makefile", &*rules),
+        ("parts/1.txt", "a"),
+        ("parts/2.txt", "b"),
+        ("more/3", "!"),
+        (".gitignore", "gate/\nobjs/\n"),
+    ];
     let workspace = project(&files);
-    workspace.validator("make && grep -x ab objs/all", "");
+    workspace.validator("make && grep -x ab! objs/all", "");
     workspace
 }
 
 #[test]
 fn make_sees_a_change_that_no_time_shows() {
-    let changes: [fn(&Workspace); 4] = [
+    let changes: [fn(&Workspace); 5] = [
+        |workspace| fs::remove_dir_all(workspace.path("more")).unwrap(),
         |workspace| restore(workspace, "parts/2.txt", "c"),
         |workspace| fs::remove_file(workspace.path("parts/2.txt")).unwrap(),
         |workspace| {
@@ -52,6 +60,65 @@ fn make_sees_a_change_that_no_time_shows() {
         change(&workspace);
         assert_eq!(verdict(&workspace, &[]), "failed", "change {number}");
     }
+}
+
+#[test]
+fn make_sees_what_changed_after_a_build_by_hand_and_before_any_job() {
+    let changes: [fn(&Workspace); 2] = [
+        |workspace| fs::remove_file(workspace.path("parts/2.txt")).unwrap(),
+        |workspace| {
+            fs::rename(workspace.path("parts"), workspace.outside.join("parts")).unwrap();
+            fs::rename(workspace.path("other"), workspace.path("parts")).unwrap();
+        },
+    ];
+    for change in changes {
+        let workspace = made_by_make("");
+        [("other/1.txt", "a"), ("other/2.txt", "c")].iter().for_each(|(path, text)| restore(&workspace, path, text));
+        assert!(workspace.program("make").output().unwrap().status.success());
+        let built_at = workspace.path("objs/all").metadata().unwrap().modified().unwrap();
+        until("a later tick", || SystemTime::now() > built_at + Duration::from_millis(20));
+        change(&workspace);
+        assert_eq!(verdict(&workspace, &[]), "failed");
+    }
+}
+
+#[test]
+fn a_stamp_does_not_vouch_for_a_generated_file_that_was_thrown_away_when_confined() {
+    let rules = "test: objs/stamp\n\tgrep -x good made\nobjs/stamp: spec\n\tmkdir -p objs; cp spec made; touch $@\n";
+    let workspace = project(&[("Makefile", rules), ("spec", "good"), (".gitignore", "objs/\nmade\n")]);
+    workspace.validator("make", "");
+    assert_eq!([verdict(&workspace, &[]), verdict(&workspace, &[])], ["ok", "ok"]);
+    assert!(workspace.program("make").output().unwrap().status.success());
+    workspace.write("spec", "bad");
+    assert_eq!([verdict(&workspace, &[]), verdict(&workspace, &[])], ["failed", "failed"]);
+}
+
+#[test]
+fn the_note_of_what_was_built_is_kept_with_the_outputs() {
+    let workspace =
+        project(&[("a", "1"), ("a.tsbuildinfo", "1"), ("dist/a", "1"), (".gitignore", "dist/\n*.tsbuildinfo\n")]);
+    workspace.validator("cmp a a.tsbuildinfo || { cp a dist/a; cp a a.tsbuildinfo; }; grep 2 dist/a", "");
+    workspace.write("a", "2");
+    assert_eq!(verdict(&workspace, &[]), "ok");
+    workspace.write("a", "1");
+    assert_eq!(verdict(&workspace, &[]), "failed");
+}
+
+#[test]
+fn two_checkouts_that_share_a_build_folder_do_not_share_a_pass() {
+    let manifest = "[package]\nname = 'a'\nedition = '2021'";
+    let workspace = project(&[
+        ("good/Cargo.toml", manifest),
+        ("good/src/lib.rs", ""),
+        ("bad/Cargo.toml", manifest),
+        ("bad/src/lib.rs", "broken"),
+    ]);
+    let check = |checkout: &str| {
+        let mut command = workspace.program(env!("CARGO_BIN_EXE_cellgate"));
+        command.args(["-C", checkout, "call", "cargo_check"]).env("CARGO_TARGET_DIR", workspace.outside.join("target"));
+        command.output().unwrap().status.code()
+    };
+    assert_eq!([check("good"), check("bad")], [Some(0), Some(1)]);
 }
 
 #[test]

@@ -1,0 +1,89 @@
+//! What validators have said of exactly one tree.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{SnapshotId, name_some};
+use crate::jobs::{self, ActionResult, Job};
+use crate::journal;
+use crate::project::Project;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DraftCheck")]
+pub struct Check {
+    /// What it counts as in `require`. Absent if it checked only a part, or is still running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    pub status: CheckStatus,
+    pub command_summary: String,
+    pub job_id: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+    /// It passed, but only after it had changed the source in its view.
+    Altered,
+    Running,
+}
+
+crate::base::display_as_wire_name!(CheckStatus);
+
+/// The jobs that are still checking `tree`, and then the latest result of each validator on it.
+pub fn checks_on(project: &Project, tree: &SnapshotId) -> journal::Result<Vec<Check>> {
+    let check = |job: Job, action, status| Check {
+        action,
+        status,
+        command_summary: job.command_summary,
+        job_id: job.id.to_string(),
+    };
+    let running = jobs::active(project)?.into_iter().filter(|it| it.snapshot_id.as_ref() == Some(tree));
+    let ended = project.journal.read(|view| journal::jobs::results_on(view, &project.identity.workspace, tree))?;
+    let ended = ended.into_iter().map(|(job, ActionResult { whole_action, passed, .. })| {
+        let status = match passed {
+            false => CheckStatus::Failed,
+            true if job.source_state.altered => CheckStatus::Altered,
+            true => CheckStatus::Passed,
+        };
+        check(job, whole_action, status)
+    });
+    Ok(running.map(|job| check(job, None, CheckStatus::Running)).chain(ended).collect())
+}
+
+/// Why `checks` do not show that each action in `required` has passed.
+pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String> {
+    let lack = |action: &String| {
+        let runs: Vec<_> = checks.iter().filter(|it| it.action.as_ref() == Some(action)).collect();
+        match runs.iter().find(|it| it.status != CheckStatus::Passed) {
+            Some(run) if run.status == CheckStatus::Failed => Some(format!("{action:?} failed (job {})", run.job_id)),
+            Some(run) => Some(format!("{action:?} changed the source that it checked (job {})", run.job_id)),
+            None => runs.is_empty().then(|| format!("{action:?} has not passed on the whole project")),
+        }
+    };
+    let lacks: Vec<_> = required.iter().filter_map(lack).collect();
+    let advice = match checks.iter().find(|it| it.status == CheckStatus::Running) {
+        Some(job) => format!("job {} is still checking it, so wait for that with observe_jobs", job.job_id),
+        None => {
+            "a run counts only if neither the draft nor the workspace has changed since, so validate it and land again"
+                .into()
+        }
+    };
+    (!lacks.is_empty()).then(|| format!("on the tree that landing would give, {}; {advice}", lacks.join(", and ")))
+}
+
+/// What a caller that required nothing should know.
+pub(super) fn caveat(checks: &[Check]) -> Option<String> {
+    let failed: Vec<_> = checks
+        .iter()
+        .filter(|it| it.status == CheckStatus::Failed)
+        .map(|it| format!("`{}`", it.command_summary))
+        .collect();
+    if !failed.is_empty() {
+        return Some(format!("the draft was landed although {} failed on it", name_some(failed.iter(), failed.len())));
+    }
+    let has_passed = checks.iter().any(|it| it.status == CheckStatus::Passed);
+    (!has_passed).then(|| "the draft was landed, and no validator had passed on what it then held".into())
+}

@@ -1,0 +1,62 @@
+//! Making a draft's changes in the workspace, as one ordinary write.
+
+use super::checks::{caveat, checks_on, shortfall};
+use super::key;
+use crate::base::fail_point;
+use crate::project::{Context, OpenDraft, Tree};
+use crate::snapshot;
+use crate::workspace::{Ignored, Reason, WriteRefusal};
+use crate::writes::{Gate, WriteError, Writer, unavailable};
+
+pub struct Landed {
+    pub changed_paths: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Lands `draft` and ends it, if each action in `required` has passed on exactly the tree that this gives.
+pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Gate) -> Result<Landed, WriteError> {
+    let (project, changes) = (&*call.project, draft.changes());
+    let live = Context { tree: Tree::live(&project.workspace), ..call.clone() };
+    let writer = (!call.is_dry_run).then(|| Writer::begin(&live)).transpose()?;
+    let batch = project.workspace.transfer((*changes).clone()).map_err(with_advice)?;
+    let (tree, will_equal_tree) = match writer.as_ref().and_then(Writer::lock) {
+        Some(lock) => {
+            let (present, source) = snapshot::take_holding(project, lock).map_err(unavailable)?;
+            let is_ignored =
+                |path: &str| source.around.judge(project.workspace.root(), path.as_ref(), false) == Ignored::ByPerson;
+            let makes_ignored_file = changes.files.iter().any(|it| it.old.is_none() && is_ignored(&it.path));
+            (snapshot::amend(project, &present, &changes).map_err(unavailable)?, !makes_ignored_file)
+        }
+        None => (draft.snapshot().0, false),
+    };
+    let checks = checks_on(project, &tree).map_err(unavailable)?;
+    if let Some(shortfall) = shortfall(&checks, required) {
+        return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
+    }
+    let mut warnings = Vec::from_iter(caveat(&checks).filter(|_| !batch.files.is_empty()));
+    if let Some(writer) = writer {
+        if batch.files.is_empty() && call.approved_digest.is_some() {
+            return Err(WriteRefusal::new(
+                Reason::ApprovalMismatch,
+                "the draft has been reset since the approval was asked for",
+            )
+            .into());
+        }
+        let tree = will_equal_tree.then_some(&tree);
+        project.journal.intend_landing(key(project, draft.name()), &call.cell_id, tree).map_err(unavailable)?;
+        fail_point!("draft.landing").map_err(unavailable)?;
+        if batch.files.is_empty() {
+            project.journal.end_empty_landing(&call.cell_id).map_err(unavailable)?;
+        }
+        warnings.extend(writer.commit(&batch, Some(gate))?);
+    }
+    draft.note_landing();
+    Ok(Landed { changed_paths: changes.paths(), warnings })
+}
+
+fn with_advice(mut refusal: WriteRefusal) -> WriteRefusal {
+    if refusal.reason == Reason::StaleFileRevision {
+        refusal.message += "; the draft stays, so reset those paths in it and edit them again";
+    }
+    refusal
+}

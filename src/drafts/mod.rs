@@ -1,0 +1,96 @@
+//! Drafts: named, private sets of changes that are laid over the workspace, and that land as one write. All calls block.
+//!
+//! The journal holds each draft's changes, and nothing else of it lasts. A cell that works in one gets a copy of the
+//! workspace as it is then with those changes in it, and its validators get the snapshot of that copy.
+
+mod checks;
+mod landing;
+mod lock;
+mod open;
+
+use std::io;
+
+pub use checks::{Check, checks_on};
+pub use landing::{Landed, land};
+pub use open::{Draft, Opening, reset};
+
+use crate::base::{SnapshotId, nearest, shorten};
+use crate::journal::JournalError;
+use crate::journal::drafts::{self as rows, DraftKey};
+use crate::project::Project;
+use crate::snapshot::{self, SnapshotError};
+use crate::workspace::Batch;
+use crate::writes::GiveUp;
+use lock::DraftLock;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DraftError {
+    #[error("there is no draft {name:?}{}; one that has landed is gone, and list_drafts shows the rest", suggest(.meant))]
+    NotFound { name: String, meant: Option<String> },
+    #[error("another cell was still working in the draft {0:?}")]
+    Busy(String),
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
+    #[error(transparent)]
+    Journal(#[from] JournalError),
+}
+
+impl From<io::Error> for DraftError {
+    fn from(error: io::Error) -> Self {
+        Self::Journal(error.into())
+    }
+}
+
+impl DraftError {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::NotFound { .. } => "not_found",
+            Self::Busy(_) => "frontend_closed",
+            Self::Snapshot(_) => "snapshot_failed",
+            Self::Journal(_) => "journal_unavailable",
+        }
+    }
+
+    fn not_found(project: &Project, name: &str) -> Self {
+        let names = project.journal.read(|view| rows::names(view, &project.identity.workspace)).unwrap_or_default();
+        Self::NotFound {
+            name: shorten(name, 80),
+            meant: nearest(name, names.iter().map(String::as_str)).map(Into::into),
+        }
+    }
+}
+
+fn suggest(meant: &Option<String>) -> String {
+    meant.as_ref().map(|it| format!(" (the nearest is {it:?})")).unwrap_or_default()
+}
+
+fn key<'a>(project: &'a Project, name: &'a str) -> DraftKey<'a> {
+    DraftKey { workspace: &project.identity.workspace, name }
+}
+
+/// Each draft's name and paths. The one that was used last comes first.
+pub fn list(project: &Project) -> Result<Vec<(String, Vec<String>)>, DraftError> {
+    Ok(project.journal.read(|view| {
+        let with_paths = |name: String| {
+            let paths = rows::outline(view, key(project, &name))?.unwrap_or_default().paths();
+            Ok((name, paths))
+        };
+        rows::names(view, &project.identity.workspace)?.into_iter().map(with_paths).collect()
+    })?)
+}
+
+/// The draft's changes, and the snapshot that landing it now would give.
+pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, SnapshotId), DraftError> {
+    let changes = project.journal.read(|view| rows::changes(view, key(project, name)))?;
+    let changes = changes.ok_or_else(|| DraftError::not_found(project, name))?;
+    let tree = snapshot::amend(project, &snapshot::take(project, give_up)?, &changes)?;
+    Ok((changes, tree))
+}
+
+/// Ends the draft without landing it, once no cell is working in it. Gives the paths that it changed.
+pub fn discard(project: &Project, name: &str, give_up: GiveUp) -> Result<Vec<String>, DraftError> {
+    let _lock = DraftLock::wait(project, name, give_up)?;
+    let changes = project.journal.read(|view| rows::outline(view, key(project, name)))?;
+    let paths = changes.ok_or_else(|| DraftError::not_found(project, name))?.paths();
+    Ok(project.journal.drop_draft(key(project, name)).map(|()| paths)?)
+}

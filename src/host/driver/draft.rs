@@ -1,0 +1,75 @@
+//! What a cell in a draft has that others do not.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Driver, Stop};
+use crate::base::{SnapshotId, blocking};
+use crate::cell::{FailureKind, Mode};
+use crate::drafts::{Draft, Opening};
+use crate::jobs;
+use crate::project::OpenDraft;
+
+/// The share of its wall clock that a script has left when a validator is handed off, within these bounds.
+const SHARE_TO_END_IN: u64 = 10;
+const LEAST_MS_TO_END_IN: u64 = 250;
+const MOST_MS_TO_END_IN: u64 = 2000;
+
+impl Driver<'_> {
+    /// It comes after the claim of a key, so that a repeat neither waits for the draft nor makes it again.
+    pub async fn open_draft(&mut self, replayed_from: Option<SnapshotId>) -> Result<(), Stop> {
+        let request = &self.header.request;
+        if request.mode != Mode::Draft {
+            return Ok(());
+        }
+        let opening = Opening {
+            name: request.draft.clone().unwrap_or_else(|| format!("draft-{:.12}", &*self.header.cell_id)),
+            is_named: request.draft.is_some(),
+            may_create: request.source().is_some() && self.approved_digest.is_none(),
+            is_dry_run: request.options.dry_run,
+            replayed_from,
+        };
+        let (project, is_overdue) =
+            (self.host.project.clone(), self.caller.overdue_after(self.started.into_std(), request.timeout_ms));
+        let opened =
+            blocking(move || Draft::open(&project, opening, &is_overdue).map(|it| (it.conflict_warning(), it))).await;
+        let (warning, draft) = opened.map_err(|error| match self.overdue() {
+            Some(Stop::Failed(failure)) => Stop::failed(failure.kind, format!("{}: {error}", failure.message)),
+            _ => Stop::failed(FailureKind::InvalidRequest, error.to_string()),
+        })?;
+        warning.into_iter().for_each(|it| self.ledger.account.facts.warn(it));
+        self.header.base_snapshot.get_or_insert(draft.snapshot().0);
+        self.draft = Some(Arc::new(draft));
+        Ok(())
+    }
+
+    /// A draft's validator is waited for as long as the cell can, and still end in good order.
+    pub fn patience_in_draft(&self) -> Option<Duration> {
+        let to_end_in =
+            (self.header.request.timeout_ms? / SHARE_TO_END_IN).clamp(LEAST_MS_TO_END_IN, MOST_MS_TO_END_IN);
+        Some(self.deadline()?.saturating_duration_since(Instant::now() + Duration::from_millis(to_end_in)))
+    }
+
+    /// Frees the draft for the next cell. The passes that its landing made evidence of stop being private.
+    pub async fn close_draft(&mut self) {
+        let Some(draft) = self.draft.take() else { return };
+        let (state, facts) = (draft.describe(), &mut self.ledger.account.facts);
+        let (project, cell_id, has_landed) = (self.host.project.clone(), self.header.cell_id.clone(), state.landed);
+        (facts.draft, facts.snapshot_id) = (Some(state), Some(draft.snapshot().0.to_string()));
+        let is_dry_run = facts.dry_run;
+        let (diff, jobs) = blocking(move || {
+            let jobs = has_landed.then(|| jobs::of_cell(&project, &cell_id).ok()).flatten();
+            (is_dry_run.then(|| draft.changes().diff()), jobs.unwrap_or_default())
+        })
+        .await;
+        self.ledger.account.facts.diff = diff.filter(|it| !it.is_empty());
+        for effect in self.ledger.effects_mut() {
+            let job = jobs.iter().find(|job| job.ordinal == effect.ordinal);
+            if let Some((state, job)) = effect.outcome.source_state().zip(job) {
+                state.dry_run = job.source_state.dry_run;
+            }
+        }
+    }
+}
