@@ -95,8 +95,8 @@ declare namespace Cellgate {
     /** Gives the branch and every change since the last commit: staged, unstaged, untracked. */
     read_workspace_changes(args?: { include_diff?: boolean }): Promise<Reply<ChangesOutput>>;
     /**
-     * Edits, creates, writes, deletes and renames files: all of the changes or none. A cell has one attempt, so put every change in one call.
-     * A mutation: edit mode, and one attempt a cell.
+     * Edits, creates, writes, deletes and renames files: all of the changes or none. Outside a draft a cell has one attempt, so put every change in one call.
+     * A mutation: one attempt a cell in edit mode, and any number in a draft.
      */
     edit_project_files(args: {
       /** One for each file. */
@@ -118,6 +118,8 @@ declare namespace Cellgate {
       /** Such as `stale_file_revision`, `match_not_found`, `multiple_matches` or `write_failed`. */
       error_kind?: string;
       path?: string;
+      /** Where several files stand in the way. */
+      paths?: string[];
       change_index?: number;
       edit_index?: number;
       match_count?: number;
@@ -126,7 +128,7 @@ declare namespace Cellgate {
     }>>;
     /**
      * Checks a Rust, Go, Python, Node, CMake or make project in a sandbox, or runs a validator named in cellgate.toml.
-     * A validator: check mode, or edit mode after a successful edit.
+     * A validator: check mode, a draft, or edit mode after a successful edit.
      */
     project_validate(args?: {
       /** "format_check", "check", "test", or a name from cellgate.toml. */
@@ -151,7 +153,7 @@ declare namespace Cellgate {
     }): Promise<Reply<Validation>>;
     /**
      * Runs `cargo check` in a sandbox and gives the compiler's diagnostics.
-     * A validator: check mode, or edit mode after a successful edit.
+     * A validator: check mode, a draft, or edit mode after a successful edit.
      */
     cargo_check(args?: {
       cwd?: string;
@@ -167,7 +169,7 @@ declare namespace Cellgate {
     }): Promise<Reply<Validation>>;
     /**
      * Runs `cargo test` in a sandbox and gives each failed test's assertion.
-     * A validator: check mode, or edit mode after a successful edit.
+     * A validator: check mode, a draft, or edit mode after a successful edit.
      */
     cargo_test(args?: {
       cwd?: string;
@@ -188,6 +190,104 @@ declare namespace Cellgate {
       /** Default 1800. */
       timeout_secs?: number;
     }): Promise<Reply<Validation>>;
+    /**
+     * Runs any program in a sandbox, on a private copy, and gives its output. Nothing that it writes lasts, unless `apply` makes an edit of it, as for a fixer or a generator. The project's own programs are on the PATH.
+     * To the policy it is a validator, or with `apply` a mutation.
+     */
+    run_command(args?: {
+      /** A program and its arguments. */
+      argv?: string[];
+      /** Instead of `argv`: one string for `sh -c`. */
+      shell?: string;
+      cwd?: string;
+      stdin?: string;
+      /** Default 600. */
+      timeout_secs?: number;
+      /** Default [0]. */
+      ok_exit_codes?: number[];
+      /** If it succeeds, what it did to the source becomes an edit. */
+      apply?: boolean;
+    }): Promise<Reply<{
+      exit_code?: number;
+      signal?: number;
+      /** The first 1 MiB. */
+      stdout?: string;
+      /** The first 1 MiB. */
+      stderr?: string;
+      truncated?: boolean;
+      duration_ms?: number;
+      sandbox?: "none" | "landlock" | "full";
+      /** What it wrote to in vain: source, or with `apply` what is ignored. */
+      discarded_writes?: string[];
+      /** Only with `apply`. */
+      state_changed?: boolean;
+      /** Only with `apply`. */
+      changed_paths?: string[];
+      /** Absent if it ran to its end. */
+      execution_state?: "completed" | "pending" | "timed_out" | "stopped" | "not_started" | "outcome_unknown";
+      failure_kind?: string;
+      job_id?: string;
+      /** For a pending job: the call to make once the cell has ended. */
+      continuation?: Continuation;
+      /** Such as `stale_file_revision`, `match_not_found`, `multiple_matches` or `write_failed`. */
+      error_kind?: string;
+      path?: string;
+      /** Where several files stand in the way. */
+      paths?: string[];
+      change_index?: number;
+      edit_index?: number;
+      match_count?: number;
+      /** Every match, or else the nearest misses. */
+      candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
+    }>>;
+    /**
+     * Makes a draft's changes in the project, all or none, and ends it.
+     * In a draft, or called directly with `draft`.
+     */
+    land_draft(args?: {
+      draft?: string;
+      /** Actions that must have passed on exactly what would land. */
+      require?: string[];
+    }): Promise<Reply<{
+      state_changed: boolean;
+      changed_paths?: string[];
+      /** Such as `stale_file_revision`, `match_not_found`, `multiple_matches` or `write_failed`. */
+      error_kind?: string;
+      /** `completed` if the write failed and was rolled back. */
+      execution_state?: "not_started" | "completed";
+      path?: string;
+      /** Where several files stand in the way. */
+      paths?: string[];
+      change_index?: number;
+      edit_index?: number;
+      match_count?: number;
+      /** Every match, or else the nearest misses. */
+      candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
+    }>>;
+    /**
+     * Drops a draft's changes, so that those files are as the project has them.
+     * In a draft, or called directly with `draft`.
+     */
+    reset_draft(args?: {
+      draft?: string;
+      /** Files or folders. Default: all. */
+      paths?: string[];
+    }): Promise<Reply<{
+      state_changed: boolean;
+      changed_paths?: string[];
+      /** Such as `stale_file_revision`, `match_not_found`, `multiple_matches` or `write_failed`. */
+      error_kind?: string;
+      /** `completed` if the write failed and was rolled back. */
+      execution_state?: "not_started" | "completed";
+      path?: string;
+      /** Where several files stand in the way. */
+      paths?: string[];
+      change_index?: number;
+      edit_index?: number;
+      match_count?: number;
+      /** Every match, or else the nearest misses. */
+      candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
+    }>>;
   }
 
   /** Called directly, never inside a cell. Each also takes `session_id`. */
@@ -205,6 +305,8 @@ declare namespace Cellgate {
       /** Such as `stale_file_revision`, `match_not_found`, `multiple_matches` or `write_failed`. */
       error_kind?: string;
       path?: string;
+      /** Where several files stand in the way. */
+      paths?: string[];
       change_index?: number;
       edit_index?: number;
       match_count?: number;
@@ -249,6 +351,12 @@ declare namespace Cellgate {
     }): Promise<Reply<ReadSessionHandoffOutput>>;
     /** After an unknown outcome: makes each interrupted edit wholly old or wholly new, and lists what only a person can settle. Then read the cell again. */
     reconcile_effects(args?: Record<string, never>): Promise<Reply<Reconciliation>>;
+    /** The drafts that have not landed. */
+    list_drafts(args?: Record<string, never>): Promise<Reply<DraftList>>;
+    /** A draft's diff and validation. */
+    read_draft(args: { draft: string }): Promise<Reply<DraftDetail>>;
+    /** Throws a draft away. */
+    drop_draft(args: { draft: string }): Promise<Reply<{ name: string; changed_paths: string[] }>>;
     /** TypeScript declarations of the tools that cells call, by names or by words. With neither, lists them all. */
     describe_tools(args?: { names?: string[]; query?: string }): Promise<Reply<DescribeToolsOutput>>;
   }
@@ -734,6 +842,8 @@ declare namespace Cellgate {
     ordinal: number;
     /** The tool's name. */
     tool: string;
+    /** It happened in a draft, and did not touch the workspace. */
+    in_draft?: boolean;
   } & {
     outcome: "known_result" | "job_handoff" | "outcome_unknown";
     /** Whether it reported success. */
@@ -806,6 +916,16 @@ declare namespace Cellgate {
     expires_at_ms: number;
   };
 
+  /** A draft, as a cell left it. */
+  type DraftState = {
+    /** The caller's name for it, or one that was made up. */
+    name: string;
+    /** All that it changes, whichever cell made the change. */
+    changed_paths: string[];
+    /** Its changes have reached the workspace, and it has ended. */
+    landed: boolean;
+  };
+
   /** A place in the submitted source. */
   type Location = {
     /** From 1. */
@@ -842,7 +962,7 @@ declare namespace Cellgate {
   type ReadCellOutput = {
     /** The script ran to its end. */
     success: boolean;
-    mode: "read" | "check" | "edit";
+    mode: "read" | "check" | "edit" | "draft";
     session_id: string;
     /** Names the cell in the journal. Absent when the request was refused before a cell began. */
     cell_id?: string;
@@ -874,12 +994,14 @@ declare namespace Cellgate {
     approval?: Approval;
     /** Who approved its mutation. */
     approved_by?: string;
-    /** Names the tree that an isolated cell left. */
+    /** Names the tree that an isolated cell left, or a cell in a draft. */
     snapshot_id?: string;
     /** The cell worked on a private copy, so the workspace is as it was. */
     dry_run?: boolean;
     /** For a dry run, the change that it would have made. */
     diff?: string;
+    /** The draft that the cell worked in, as the cell left it. */
+    draft?: DraftState;
     /** What the caller required of the cell and did not get. */
     unmet_requirements?: string[];
     /** Why the script did not run to its end. */
@@ -901,7 +1023,7 @@ declare namespace Cellgate {
   type RecentCell = {
     cell_id: string;
     verdict: "unknown" | "failed" | "pending" | "stale" | "ok";
-    mode: "read" | "check" | "edit";
+    mode: "read" | "check" | "edit" | "draft";
     started_at_ms: number;
     idempotency_key?: string;
     failure_kind?: "invalid_request" | "runtime_error" | "timeout" | "memory_limit_exceeded" | "tool_call_budget_exceeded" | "output_limit_exceeded" | "cancelled" | "interrupted" | "child_call_failed";
@@ -975,10 +1097,33 @@ declare namespace Cellgate {
     quiescent: boolean;
   };
 
+  type DraftList = {
+    /** The one that was used last comes first. */
+    drafts: { name: string; changed_paths: string[] }[];
+  };
+
+  type DraftCheck = {
+    /** What it counts as in `require`. Absent if it checked only a part, or is still running. */
+    action?: string;
+    status: "passed" | "failed" | "running" | "altered";
+    command_summary: string;
+    job_id: string;
+  };
+
+  type DraftDetail = {
+    name: string;
+    changed_paths: string[];
+    diff: string;
+    /** These have changed in the project too, so the draft cannot land until they are reset. */
+    stale_paths?: string[];
+    /** The runs on exactly the tree that landing would give now. */
+    validation: DraftCheck[];
+  };
+
   type ToolSummary = {
     name: string;
     /** Absent for a tool that is called directly, never inside a cell. */
-    class?: "read" | "mutation" | "outside_mutation" | "validator" | "control";
+    class?: "read" | "mutation" | "outside_mutation" | "validator" | "control" | "landing";
     description: string;
   };
 

@@ -8,7 +8,7 @@ mod projects;
 mod text;
 
 fn main() {
-    let parts: [(&str, fn()); 9] = [
+    let parts: [(&str, fn()); 10] = [
         ("growth", growth::growth),
         ("limits", growth::limits),
         ("cells", cells::cells),
@@ -16,6 +16,7 @@ fn main() {
         ("collections", text::collections),
         ("search", projects::search),
         ("snapshot", projects::snapshot),
+        ("draft", projects::draft),
         ("check", projects::check),
         ("load", load::load),
     ];

@@ -40,6 +40,23 @@ pub fn snapshot() {
     report("A cell that snapshots 10,000 files after one changed", "`git status`", times);
 }
 
+pub fn draft() {
+    let bench = Bench::with_tree(TREE_FILES);
+    bench.write("cellgate.toml", "validators.check.command = ['true']");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    let mut edits = 0;
+    let edit_and_validate = || {
+        edits += 1;
+        let edit = json!({"path": "src/m0/f0.rs", "edits": [{"old_text": "fn f0(", "new_text": format!("// {edits}\nfn f0(")}]});
+        let source = format!(
+            "await tools.edit_project_files({{changes: [{edit}]}}); await tools.project_validate({{action: 'check'}})"
+        );
+        time(&mut bench.cell(&source, &["--draft=work"]))
+    };
+    let times = side_by_side(30, edit_and_validate, || time(&mut bench.command("git", &["status", "--porcelain"])));
+    report("An edit and an empty validator in a draft of 10,000 files", "`git status`", times);
+}
+
 /// A copy of the real crate, whose last line counts its edits.
 struct Crate(Bench, Cell<u32>);
 
@@ -80,9 +97,11 @@ impl Crate {
 }
 
 pub fn check() {
-    let [bare, live, isolated] = [(); 3].map(|()| Crate::copy());
+    let [bare, live, isolated, drafted] = [(); 4].map(|()| Crate::copy());
     let times = side_by_side(25, || live.through_a_cell(&[]), || bare.by_hand());
     report(&format!("Edit, then a warm, confined `cargo check` of {CRATE}"), "bare cargo", times);
     let times = side_by_side(25, || isolated.through_a_cell(&["--isolate"]), || live.through_a_cell(&[]));
     report("The same with `--isolate`", "without it", times);
+    let times = side_by_side(25, || drafted.through_a_cell(&["--draft=work"]), || bare.by_hand());
+    report("The same in a draft", "bare cargo", times);
 }

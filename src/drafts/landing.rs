@@ -18,7 +18,10 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
     let (project, changes) = (&*call.project, draft.changes());
     let live = Context { tree: Tree::live(&project.workspace), ..call.clone() };
     let writer = (!call.is_dry_run).then(|| Writer::begin(&live)).transpose()?;
-    let batch = project.workspace.transfer((*changes).clone()).map_err(with_advice)?;
+    let batch = match (*changes).clone() {
+        changes if draft.is_replayed() => changes,
+        changes => project.workspace.transfer(changes).map_err(with_advice)?,
+    };
     let (tree, will_equal_tree) = match writer.as_ref().and_then(Writer::lock) {
         Some(lock) => {
             let (present, source) = snapshot::take_holding(project, lock).map_err(unavailable)?;

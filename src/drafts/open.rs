@@ -171,6 +171,10 @@ impl OpenDraft for Draft {
     fn note_landing(&self) {
         self.has_landed.store(true, Ordering::Relaxed);
     }
+
+    fn is_replayed(&self) -> bool {
+        self.opening.replayed_from.is_some()
+    }
 }
 
 impl Drop for Draft {

@@ -16,6 +16,8 @@ pub trait OpenDraft: Send + Sync {
     /// Stores all of `batch`, which starts from the draft's files, or none of it.
     fn write(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal>;
     fn note_landing(&self);
+    /// It lies over a recorded tree, so what the workspace holds now is no matter.
+    fn is_replayed(&self) -> bool;
 }
 
 /// The workspace itself, or a private tree that stands in for it. What happens in a private tree takes no write

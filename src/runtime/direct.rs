@@ -25,8 +25,8 @@ impl Runtime {
         let mode = match tool.spec().class_of(&arguments.to_string()) {
             _ if draft.is_some() => Mode::Draft,
             _ if tool.spec().place == Place::Draft => {
-                let problem = format!("bad arguments for {name}: outside a cell, give the draft's name as `draft`");
-                return Settled::rejected(ChildFailureKind::InvalidArguments, problem).into();
+                // With no draft it can only say what is wrong with its arguments.
+                return self.unrecorded(tool, &arguments, session, &caller).await.into();
             }
             Class::Read | Class::Control => return self.unrecorded(tool, &arguments, session, &caller).await.into(),
             Class::Validator => Mode::Check,

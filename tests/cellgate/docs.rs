@@ -27,9 +27,10 @@ fn blocks(language: &str) -> Vec<(PathBuf, String)> {
 }
 
 #[test]
-fn every_cell_in_the_docs_runs() {
+fn every_cell_in_the_docs_runs_when_confined() {
     for (path, source) in blocks("js") {
-        let done = Workspace::from_fixture("inventory").run(&source, &[]);
+        let mode = if source.contains("_draft(") { "--mode=draft" } else { "--mode=edit" };
+        let done = Workspace::from_fixture("inventory").run(&source, &[mode]);
         assert_eq!(done["output"]["verdict"], "ok", "in {}:\n{source}\n{done:#}", path.display());
     }
 }
@@ -75,4 +76,13 @@ fn the_example_renames_across_files_and_runs_the_tests() {
     let done = w.run(include_str!("../../examples/rename.js"), &["--require", "change,validation"]);
     expect(&done, json!({"exit": 0, "output": {"content": [has("in 2 files"), "The tests pass."]}}));
     assert!(w.read("src/report.rs").contains("use crate::price::value_in_cents;"));
+}
+
+#[test]
+fn the_example_of_a_draft_keeps_the_fix_that_passes_when_confined() {
+    let w = Workspace::from_fixture("inventory");
+    let done = w.run(include_str!("../../examples/draft.js"), &["--mode=draft", "--require=change,validation"]);
+    let content = [has("fails, as it should"), has("wrapping_mul does not pass"), has("saturating_mul passes")];
+    expect(&done, json!({"exit": 0, "output": {"content": content, "draft": {"landed": true}}}));
+    assert!(w.read("src/price.rs").contains("saturating_mul") && w.path("tests/overflow.rs").exists());
 }

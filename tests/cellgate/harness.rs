@@ -93,6 +93,13 @@ impl Workspace {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// The id that git gives the source, which covers names, bytes, links and executable bits. It stages everything.
+    #[track_caller]
+    pub fn git_tree(&self) -> String {
+        self.git(&["add", "-A"]);
+        self.git(&["write-tree"])
+    }
+
     /// Makes the shell `script` the `check` action. `more` is further TOML.
     pub fn validator(&self, script: &str, more: &str) {
         self.write("cellgate.toml", format!("[validators.check]\ncommand = {}\n{more}", json!(["sh", "-c", script])));
@@ -154,6 +161,18 @@ impl Workspace {
     /// Starts a cell. Give the child to [`finish`].
     pub fn start(&self, source: &str, flags: &[&str]) -> Child {
         self.cell(source, flags).spawn().unwrap()
+    }
+
+    /// Starts a cell and waits until it has paused at the fail point `point`.
+    pub fn start_paused_at(&self, point: &str, source: &str, flags: &[&str]) -> Child {
+        let pause = format!("{point}=pause:{}", self.outside.join("pause").display());
+        let child = self.cell(source, flags).env("CELLGATE_FAIL_POINT", pause).spawn().unwrap();
+        until(point, || self.outside.join("pause.reached").exists());
+        child
+    }
+
+    pub fn unpause(&self) {
+        self.file_outside("pause.go", "");
     }
 
     #[track_caller]

@@ -1,6 +1,7 @@
 //! Drives the real binary from outside. One test binary, so that it links once.
 
 mod docs;
+mod drafts;
 mod files;
 mod harness;
 mod host;

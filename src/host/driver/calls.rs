@@ -201,7 +201,7 @@ impl Driver<'_> {
             ordinal,
             session: Some(request.session.clone()),
             handoff_after: match request.handoff {
-                Handoff::AsConfigured if self.draft.is_some() => self.patience_in_draft(),
+                Handoff::AsConfigured | Handoff::Never if self.draft.is_some() => self.patience_in_draft(),
                 Handoff::AsConfigured => Some(Duration::from_secs(self.header.limits.handoff_secs)),
                 Handoff::AfterMs(wait) => Some(Duration::from_millis(wait)),
                 Handoff::Never => None,

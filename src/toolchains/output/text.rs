@@ -104,9 +104,9 @@ pub fn counts(text: &str) -> Option<TestSummary> {
 pub fn count(word: &str, number: u64) -> Option<TestSummary> {
     let none = TestSummary::default();
     Some(match word {
-        "pass" | "passed" | "passing" | "xpassed" | "xfailed" => TestSummary { passed: number, ..none },
+        "pass" | "passed" | "passing" | "xpassed" => TestSummary { passed: number, ..none },
         "fail" | "failed" | "failing" | "error" | "errors" | "cancelled" => TestSummary { failed: number, ..none },
-        "ignored" | "skipped" | "pending" | "todo" => TestSummary { ignored: number, ..none },
+        "ignored" | "skipped" | "pending" | "todo" | "xfailed" => TestSummary { ignored: number, ..none },
         "deselected" => none,
         _ => return None,
     })

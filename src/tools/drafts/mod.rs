@@ -20,7 +20,10 @@ pub fn register(catalogue: &mut Catalogue) {
 
 /// The draft that the cell works in. A call may name it, and no other.
 fn own_draft<'a, T>(call: &'a Context, named: Option<&str>) -> Result<&'a dyn OpenDraft, Box<Answer<T>>> {
-    let problem = "a cell reaches only its own draft; leave out `draft`, or call this tool outside a cell";
+    let problem = match named {
+        Some(_) => "a cell reaches only its own draft; leave out `draft`, or call this tool outside a cell",
+        None => "outside a cell, give the draft's name as `draft`",
+    };
     let own = call.tree.draft().filter(|it| named.is_none_or(|name| name == it.name()));
     own.ok_or_else(|| Answer::rejected(ChildFailureKind::InvalidArguments, problem).into())
 }

@@ -60,9 +60,9 @@ fn the_walk_honours_ignore_files_with_and_without_git() {
     assert_eq!(workspace.searchable_in("").entries, searched);
 
     git(root.path(), &["init", "-q"]);
-    git(root.path(), &["add", "--force", "kept.log", ".env"]);
+    git(root.path(), &["add", "--force", "kept.log", ".env", "unsearched"]);
     assert_eq!(files_in(""), ".gitignore .hidden .ignore a.txt a/b kept.log link unsearched");
-    assert!(workspace.searchable_in("").entries.contains(&"kept.log".into()));
+    assert!(["kept.log", "unsearched"].iter().all(|it| workspace.searchable_in("").entries.contains(&it.into())));
 }
 
 fn path() -> impl Strategy<Value = String> {

@@ -14,7 +14,7 @@ use crate::base::{Beside, beside};
 use crate::workspace::git::{GitError, GitFolders};
 use crate::workspace::{Workspace, rules};
 
-/// Its rules hide things from searches, but not from the project.
+/// Its rules hide untracked files from searches, but not from the project.
 const SEARCH_IGNORE_FILE: &str = ".ignore";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,14 +111,12 @@ impl Walker<'_, '_> {
             self.enter(&folder, &mut in_force, &|name| listed.iter().any(|(path, _)| path.ends_with(name)));
             for (path, kind) in listed {
                 let name = path.file_name().unwrap_or_default();
-                let searched = in_force.search.verdict(&path, kind.is_dir()).map(|is_hidden| !is_hidden);
+                let is_hidden = in_force.search.verdict(&path, kind.is_dir());
                 if rules::is_hidden_name(name) {
                     if rules::is_secret(name.as_ref()) {
                         self.walked.around.secrets.push(self.found(&path, kind));
                     }
-                } else if searched == Some(false) {
-                    continue;
-                } else if searched.is_none() && self.is_ignored(&path, kind, &in_force.git) {
+                } else if is_hidden.unwrap_or_else(|| self.is_ignored(&path, kind, &in_force.git)) {
                     self.walked.around.ignored.push(self.found(&path, kind));
                 } else if kind.is_dir() {
                     unread.push((path, in_force.clone()));

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::{signal, start_paused_at, unpause};
+use super::signal;
 use crate::harness::{ABSENT, CHECK, EDIT, FILE, GATED, Workspace, expect, finish, has, until};
 
 const KEY: &[&str] = &["--key", "k"];
@@ -90,9 +90,9 @@ fn a_host_that_dies_before_its_write_begins_has_provably_done_nothing() {
 #[test]
 fn a_live_hosts_cell_is_left_alone() {
     let w = Workspace::new();
-    let cell = start_paused_at(&w, "cell.intent_recorded", EDIT, &[]);
+    let cell = w.start_paused_at("cell.intent_recorded", EDIT, &[]);
     expect(&w.cli(&["reconcile"]), json!({"exit": 0, "recovered": [], "unresolved": []}));
-    unpause(&w);
+    w.unpause();
     expect(&finish(cell), json!({"exit": 0}));
 }
 

@@ -2,7 +2,6 @@ use std::process::Child;
 
 use serde_json::json;
 
-use super::{start_paused_at, unpause};
 use crate::harness::{ABSENT, CHECK, EDIT, FILE, GATED, Workspace, expect, finish, has, replacement, until};
 
 const KEY: &[&str] = &["--key", "k"];
@@ -86,14 +85,14 @@ fn keys_belong_to_the_folder_and_not_to_its_name() {
 #[test]
 fn a_running_cell_can_be_read_as_far_as_it_has_got() {
     let w = Workspace::new();
-    let cell = start_paused_at(&w, "cell.intent_recorded", &format!("text('so far'); {EDIT}"), KEY);
+    let cell = w.start_paused_at("cell.intent_recorded", &format!("text('so far'); {EDIT}"), KEY);
     expect(
         &w.call("read_cell", json!({"idempotency_key": "k"})),
         json!({"success": true, "output": {
             "running": true, "content": ["so far"], "failure_kind": ABSENT, "effect_receipt": {"outcome_unknown": 1},
         }}),
     );
-    unpause(&w);
+    w.unpause();
     expect(&finish(cell), json!({"exit": 0, "output": {"running": ABSENT}}));
     expect(
         &w.call("read_cell", json!({"idempotency_key": "other"})),

@@ -10,13 +10,13 @@ use std::os::unix::fs::PermissionsExt;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::{signal, start_paused_at, unpause};
+use super::signal;
 use crate::harness::{BINARY, CHECK, EDIT, Workspace, expect, finish, has, until};
 
 #[test]
 fn a_snapshot_gives_up_behind_a_writer_that_stands_still() {
     let workspace = Workspace::new();
-    let writer = start_paused_at(&workspace, "write.swap", EDIT, &[]);
+    let writer = workspace.start_paused_at("write.swap", EDIT, &[]);
     for flag in ["--dry-run", "--isolate"] {
         let late = workspace.run("1", &[flag, "--timeout-ms", "500"]);
         assert!(late.to_string().contains("held the write lock"), "{late:#}");
@@ -28,7 +28,7 @@ fn a_snapshot_gives_up_behind_a_writer_that_stands_still() {
         fs::write(pause.with_extension("go"), "").unwrap();
         assert!(finish(cell).to_string().contains("held the write lock"));
     }
-    unpause(&workspace);
+    workspace.unpause();
     expect(&finish(writer), json!({"exit": 0}));
 }
 

@@ -80,5 +80,5 @@ fn bad_arguments_are_a_result_that_a_model_can_act_on() {
 #[test]
 fn an_unknown_scope_is_bad_usage() {
     let (code, said) = Workspace::new().plain(&["serve", "--scopes", "project:read,root"]);
-    assert!(code == 2 && said.contains("project:write and job:run"), "{code}: {said}");
+    assert!(code == 2 && said.contains("job:run and command:run"), "{code}: {said}");
 }

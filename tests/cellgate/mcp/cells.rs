@@ -81,6 +81,25 @@ fn a_long_error_is_shortened_around_its_receipt() {
 }
 
 #[test]
+fn a_caller_can_propose_what_only_another_may_land() {
+    let workspace = Workspace::new();
+    let mut proposer = Client::start(&workspace, &["--scopes", "project:read,job:run"]);
+    let source = format!(
+        "{EDIT} const later = [tools.run_command({{shell: 'true'}}), tools.land_draft({{}})];
+         return (await Promise.allSettled(later)).map(it => it.reason.message)"
+    );
+    let done = proposer.call(super::DRAFT, json!({"source": source, "draft": "idea"}));
+    expect(&done["output"], json!({"result": [has("command:run"), has("project:write")]}));
+    expect(&proposer.call("land_draft", json!({"draft": "idea"})), json!({"error": has("project:write")}));
+    assert_eq!(workspace.read(FILE), "before\n");
+
+    let mut reviewer = Client::start(&workspace, &[]);
+    expect(&reviewer.call("read_draft", json!({"draft": "idea"})), json!({"output": {"diff": has("+after")}}));
+    expect(&reviewer.call("land_draft", json!({"draft": "idea"})), json!({"output": {"changed_paths": [FILE]}}));
+    assert_eq!(workspace.read(FILE), "after\n");
+}
+
+#[test]
 fn nothing_can_change_with_the_read_scope_alone() {
     let workspace = gated(60);
     let mut client = Client::start(&workspace, &["--scopes", "project:read"]);

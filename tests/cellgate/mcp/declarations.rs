@@ -31,7 +31,8 @@ fn all_that_is_declared_for_a_cell_is_there() {
     let workspace = Workspace::bare();
     let listed = workspace.call("describe_tools", json!({}))["output"].take();
     let in_cell = listed["tools"].as_array().unwrap().iter().filter(|tool| tool.get("class").is_some());
-    assert_eq!(workspace.value("Object.keys(tools)"), json!(in_cell.map(|it| &it["name"]).collect::<Vec<_>>()));
+    let in_draft = workspace.run("Object.keys(tools)", &["--mode=draft"])["output"]["result"].take();
+    assert_eq!(in_draft, json!(in_cell.map(|it| &it["name"]).collect::<Vec<_>>()));
 
     let lines = listed["declarations"].as_str().unwrap().lines().filter(|line| line.starts_with("declare "));
     let globals: Vec<_> = lines.filter_map(|line| line.split([' ', '(', ':', '<']).nth(2)).collect();

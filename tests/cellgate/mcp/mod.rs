@@ -14,4 +14,5 @@ pub mod web;
 
 const READ: &str = "execute_code_mode";
 const VALIDATE: &str = "execute_effectful_code_mode";
+const DRAFT: &str = "execute_draft_code_mode";
 const MUTATE: &str = "execute_mutating_code_mode";

@@ -1,4 +1,4 @@
-//! A seeded walk through edits, saves, git, undo, gc, kills and validators, over real projects.
+//! A seeded walk through edits, saves, git, drafts, commands, undo, gc, kills and validators, over real projects.
 //!
 //! Its judge is the project's own tool on a clean copy of the same bytes. `CELLGATE_MODEL_STEPS` and
 //! `CELLGATE_MODEL_SEED` make it longer, or another walk.

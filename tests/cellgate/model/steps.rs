@@ -53,7 +53,7 @@ impl Walk {
     }
 
     pub fn step(&mut self) {
-        match self.below(20) {
+        match self.below(25) {
             0..4 => self.edit_and_validate(),
             4..9 => self.validate(),
             9..12 => self.save(),
@@ -63,7 +63,10 @@ impl Walk {
             15 => self.crash(),
             16 => self.build_then_edit(),
             17 => self.build_during_a_write(),
-            _ => self.change_during_a_job(),
+            18..20 => self.change_during_a_job(),
+            20..23 => self.work_in_draft(),
+            23 => self.land(),
+            _ => self.edit_by_command(),
         }
         let handoff = self.workspace.call("read_session_handoff", json!({}));
         let validators = handoff["output"]["validation"]["current_evidence"]["validators"].as_array().unwrap();
@@ -93,6 +96,57 @@ impl Walk {
         assert_eq!(self.parts(), before, "{}", self.told());
         assert_eq!(done["output"]["effect_receipt"]["known_results"], 1, "{}\n{done:#}", self.told());
         self.check(&done, before);
+    }
+
+    /// The draft lasts from step to step, whatever happens to the workspace under it.
+    fn work_in_draft(&mut self) {
+        let (changes, before) = (self.changes(), self.parts());
+        let crash = self.pick(&["", "", "", "", "draft.save=kill", "draft.saved=kill"]);
+        self.cell(&changes, &["--draft=d"]).env("CELLGATE_FAIL_POINT", crash).output().unwrap();
+        let done = finish(self.cell(&[], &["--draft=d"]).spawn().unwrap());
+        let items: Vec<_> = self.project.parts.iter().map(|(path, _)| json!({"path": path})).collect();
+        let read = format!(
+            "return (await tools.read_files({{items: {}}})).output.items.map(it => it.output.text)",
+            json!(items)
+        );
+        let seen = self.workspace.run(&read, &["--draft=d"])["output"]["result"].take();
+        let seen: Parts = serde_json::from_value(seen).unwrap();
+        assert_eq!(self.parts(), before, "{}", self.told());
+        if crash != "draft.save=kill" {
+            assert!(changes.iter().all(|(part, text)| seen[*part] == *text), "{seen:?} {}", self.told());
+        }
+        self.check(&done, seen);
+        if self.below(2) == 0 {
+            self.land();
+        }
+    }
+
+    fn land(&mut self) {
+        let (action, crash) = (self.pick(&["test", "configured"]), self.pick(&["", "", "", "write.swapped=kill"]));
+        self.story.push(format!("land, requiring {action} {crash}"));
+        let (before, mut command) =
+            (self.parts(), self.workspace.command(&["draft", "land", "d", "--require", action]));
+        let landing = command.env("CELLGATE_FAIL_POINT", crash).output().unwrap();
+        if landing.status.success() {
+            self.hold_to(true, &[self.parts()], &format!("{landing:?}").into());
+        } else if self.parts() != before || format!("{landing:?}").contains("meanwhile") {
+            self.workspace.cli(&["draft", "drop", "d"]);
+        }
+    }
+
+    fn edit_by_command(&mut self) {
+        let ((part, text), level) = (self.change(), self.pick(&["full", "landlock"]));
+        self.story.push(format!("a command makes {part} {text:?} at {level}"));
+        let script = if text.is_some() { r#"mkdir -p "$(dirname "$0")"; cat > "$0""# } else { r#"rm -f "$0""# };
+        let arguments = json!({"argv": ["sh", "-c", script, self.project.parts[part].0], "stdin": text, "apply": true});
+        let mut command = self.workspace.cell(&format!("await tools.run_command({arguments})"), &[]);
+        let done = finish(command.env("CELLGATE_SANDBOX_MAX", level).spawn().unwrap());
+        self.settle(&done);
+        if done["exit"] == 0 {
+            assert_eq!(self.parts()[part], text, "{}", self.told());
+            self.edits.extend(done["output"]["cell_id"].as_str().map(String::from));
+        }
+        self.validate();
     }
 
     /// As editors, `mv` and `cp -p` do it.
@@ -223,7 +277,8 @@ impl Walk {
             json!(wanted)
         );
         let mut command = self.workspace.cell(&source, flags);
-        command.arg(if changes.is_empty() { "--mode=check" } else { "--mode=edit" }).env("CELLGATE_SANDBOX_MAX", level);
+        let only_checks = changes.is_empty() && !flags.contains(&"--draft=d");
+        command.args(only_checks.then_some("--mode=check")).env("CELLGATE_SANDBOX_MAX", level);
         command
     }
 

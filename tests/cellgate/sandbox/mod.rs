@@ -2,6 +2,7 @@
 //! files and listeners that the test made.
 
 mod cargo;
+mod commands;
 mod files;
 mod frozen;
 mod hints;

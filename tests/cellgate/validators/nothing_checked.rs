@@ -81,7 +81,7 @@ fn a_file_is_no_test_of_nodes_where_there_are_others() {
 #[test]
 #[ignore = "needs pytest and ruff; see .ci/toolchains.sh"]
 fn python_needs_a_file_to_check_and_a_test_that_ran() {
-    let skipped = "import pytest\n\n\ndef test_it():\n    pytest.skip()\n";
+    let skipped = "import pytest\n\n\ndef test_it():\n    pytest.skip()\n\n\ndef test_known():\n    pytest.xfail()\n";
     let workspace =
         project(&[("pyproject.toml", ""), ("test_a.py", skipped), ("bad.py", "undefined\n"), ("docs/a.md", "")]);
     fails(&workspace, json!({"action": "test"}), "executed no test");

@@ -1,0 +1,138 @@
+//! The one mutation that a draft comes to.
+
+use serde_json::json;
+
+use super::{FIX, HELPERS, LAND, LAND_CHECKED, edit_live, in_draft, listed, project};
+use crate::harness::{ABSENT, FILE, Workspace, expect, has};
+
+#[test]
+fn landing_is_one_ordinary_edit_that_ends_the_draft() {
+    let w = project();
+    let before = w.git_tree();
+    let source = format!("{HELPERS} await check(); {FIX} await create('made/new', 'x'); await check(); {LAND_CHECKED}");
+    let done = w.run(&source, &["--mode=draft", "--require=change,validation", "--key=k"]);
+    let result = json!({"output": {"state_changed": true, "changed_paths": ["made/new", FILE]}});
+    expect(&done, json!({"exit": 0, "output": {"result": result, "draft": {"landed": true}}}));
+    expect(&done["output"]["effect_receipt"]["children"][4], json!({"tool": "land_draft", "in_draft": ABSENT}));
+    assert_eq!((w.read(FILE), listed(&w)), ("after\n".into(), json!([])));
+    expect(
+        &w.run(&source, &["--mode=draft", "--require=change,validation", "--key=k"])["output"],
+        json!({"replayed": true}),
+    );
+    expect(&w.cli(&["log", "--path", "made"]), json!({"cells": [{"mode": "draft"}]}));
+    expect(&w.cli(&["replay", "last"]), json!({"matched": true}));
+    expect(&w.cli(&["undo", "last"]), json!({"exit": 0}));
+    assert_eq!(w.git_tree(), before);
+}
+
+#[test]
+fn a_pass_on_what_landed_is_proven_with_no_second_run_at_level_full() {
+    let w = project();
+    in_draft(&w, "d", &format!("{FIX} await check()"));
+    expect(&w.cli(&["draft", "land", "d", "--require", "check"]), json!({"exit": 0}));
+    let evidence = || w.call("read_session_handoff", json!({}))["output"]["validation"]["current_evidence"].take();
+    expect(&evidence(), json!({"validators": [{"status": "proven"}]}));
+    w.write(FILE, "saved\n");
+    expect(&evidence(), json!({"validators": [{"status": "stale"}]}));
+}
+
+#[test]
+fn nothing_follows_a_landing_or_an_attempt_at_one() {
+    for (landing, content) in [("{}", "after\n"), ("{require: ['check']}", "before\n")] {
+        let w = project();
+        let source = format!(
+            "{FIX} await tools.land_draft({landing});
+             const later = [create('more', ''), check(), tools.land_draft({{}})];
+             return (await Promise.allSettled(later)).map(it => it.status)"
+        );
+        expect(&in_draft(&w, "d", &source), json!({"result": ["rejected", "rejected", "rejected"]}));
+        assert!(w.read(FILE) == content && !w.path("more").exists());
+    }
+}
+
+#[test]
+fn a_required_action_must_have_passed_on_exactly_what_would_land() {
+    let w = project();
+    w.write("other.txt", "one");
+    let refusal = |why: &str| json!({"refused": [{"reason": "validation_required", "message": has(why)}]});
+    expect(&in_draft(&w, "d", &format!("await create('x', ''); await check(); {LAND_CHECKED}")), refusal("failed"));
+    let changed_since = format!("{FIX} await check(); await create('y', ''); {LAND_CHECKED}");
+    expect(&in_draft(&w, "d", &changed_since), refusal("has not passed"));
+    in_draft(&w, "d", "await check()");
+    w.write("other.txt", "two");
+    expect(&in_draft(&w, "d", LAND_CHECKED), refusal("has not passed"));
+    assert_eq!(w.read(FILE), "before\n");
+    expect(&in_draft(&w, "d", &format!("await check(); {LAND_CHECKED}")), json!({"verdict": "ok"}));
+}
+
+#[test]
+fn a_filtered_run_does_not_meet_a_requirement() {
+    let w = Workspace::from_fixture("inventory");
+    let land = "return tools.land_draft({require: ['test']})";
+    let done = in_draft(&w, "d", &format!("{FIX} await tools.cargo_test({{filter: 'adds_up'}}); {land}"));
+    expect(&done, json!({"refused": [{"reason": "validation_required"}]}));
+    expect(&in_draft(&w, "d", &format!("await tools.cargo_test({{}}); {land}")), json!({"verdict": "ok"}));
+}
+
+#[test]
+fn landing_what_failed_or_was_never_checked_warns() {
+    let unchecked = in_draft(&project(), "d", &format!("{FIX}{LAND}"));
+    expect(&unchecked, json!({"verdict": "ok", "warnings": has("no validator had passed")}));
+    let failed = in_draft(&project(), "d", &format!("await create('x', ''); await check(); {LAND}"));
+    expect(&failed, json!({"verdict": "failed", "warnings": has("landed although")}));
+}
+
+#[test]
+fn a_file_that_changed_in_the_workspace_stops_the_landing_until_it_is_reset() {
+    let w = project();
+    in_draft(&w, "d", &format!("{FIX} await create('new', 'ours'); await create('free', '')"));
+    edit_live(&w, FILE, "before", "theirs");
+    w.write("new", "theirs");
+    let refused = json!({"output": {"error_kind": "stale_file_revision", "paths": ["new", FILE]}});
+    expect(&in_draft(&w, "d", LAND), json!({"result": refused, "draft": {"landed": false}}));
+    expect(&w.cli(&["draft", "show", "d"]), json!({"output": {"stale_paths": ["new", FILE]}}));
+    assert!(!w.path("free").exists());
+    let again = format!("await tools.reset_draft({{paths: [FILE, 'new']}}); await set(FILE, 'theirs', 'both'); {LAND}");
+    expect(&in_draft(&w, "d", &again), json!({"verdict": "ok"}));
+    assert_eq!([FILE, "new", "free"].map(|it| w.read(it)), ["both\n", "theirs", ""]);
+}
+
+#[test]
+fn only_the_landing_is_held_for_approval() {
+    for rule in ["paths = ['src/**']", "tools = ['edit_project_files']", "tools = ['land_draft']"] {
+        let w = Workspace::new();
+        w.write("cellgate.toml", format!("[approval]\n{rule}"));
+        let held = in_draft(&w, "d", &format!("{FIX} await create('new', 'x'); {LAND}"));
+        expect(&held, json!({"verdict": "pending", "approval": {"paths": ["new", FILE], "diff": has("+after")}}));
+        assert_eq!(w.read(FILE), "before\n");
+        expect(&w.cli(&["approve", "last"]), json!({"exit": 0, "output": {"draft": {"landed": true}}}));
+        assert_eq!((w.read(FILE), listed(&w)), ("after\n".into(), json!([])));
+    }
+}
+
+#[test]
+fn an_approval_does_not_cover_what_was_added_to_the_draft_since() {
+    let w = Workspace::new();
+    w.write("cellgate.toml", "[approval]\npaths = ['src/**']");
+    let held = in_draft(&w, "d", &format!("{FIX}{LAND}"));
+    in_draft(&w, "d", "await create('smuggled', '')");
+    let approved = w.cli(&["approve", held["cell_id"].as_str().unwrap()]);
+    expect(&approved, json!({"exit": 1, "output": {"refused": [{"reason": "approval_mismatch"}]}}));
+    assert!(w.read(FILE) == "before\n" && !w.path("smuggled").exists());
+}
+
+#[test]
+fn a_person_lands_on_the_result_of_a_job_that_outlasted_its_cell() {
+    let w = project();
+    let pause = format!("job.finish=pause:{}", w.outside.join("pause").display());
+    let mut cell = w.cell(&format!("{HELPERS}{FIX} return check()"), &["--draft=d", "--timeout-ms=3000"]);
+    let done = crate::harness::finish(cell.env("CELLGATE_FAIL_POINT", pause).spawn().unwrap());
+    expect(&done, json!({"exit": 4}));
+    let land = || w.cli(&["draft", "land", "d", "--require", "check"]);
+    expect(&land(), json!({"exit": 1}));
+    w.unpause();
+    let job = done["output"]["result"]["output"]["job_id"].as_str().unwrap();
+    assert_eq!(w.plain(&["jobs", "follow", job]).0, 0);
+    expect(&land(), json!({"exit": 0}));
+    assert_eq!(w.read(FILE), "after\n");
+}
