@@ -23,6 +23,8 @@ declare const host: {
   isNamespace(name: string): boolean;
   /** Adds one item to the cell's `content`. This is the global `text`. */
   print(value: unknown): void;
+  /** The global `image`. */
+  image(block: unknown): void;
   /** Tells the script's author that an `await` is missing. */
   warnOfPromise(): void;
 

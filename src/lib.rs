@@ -44,6 +44,7 @@ mod runtime;
 mod sandbox;
 mod snapshot;
 mod store;
+mod syntax;
 mod toolchains;
 mod tools;
 mod upstream;
@@ -53,8 +54,9 @@ mod writes;
 
 pub use cell::{
     Approval, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation, DraftState,
-    Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Limit, LimitKind, Location,
-    Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats, Truncation, Verdict,
+    Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Image, Limit, LimitKind,
+    Location, Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats,
+    Truncation, Verdict,
 };
 
 pub use runtime::{BuildError, Builder, Runtime};
@@ -72,6 +74,7 @@ pub fn run_helper_if_asked() {
         Ok(Role::Worker) => worker::main(&arguments),
         Ok(Role::Supervisor) => jobs::main(),
         Ok(Role::Sandbox) => sandbox::main(&arguments),
+        Ok(Role::Parser) => syntax::main(&arguments),
         Err(_) => 2,
     })
 }

@@ -1,4 +1,4 @@
-//! The other lives of the executable: worker, job supervisor and sandbox.
+//! The other lives of the executable: worker, job supervisor, sandbox and parser.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,6 +13,7 @@ pub enum Role {
     Worker,
     Supervisor,
     Sandbox,
+    Parser,
 }
 
 impl Role {

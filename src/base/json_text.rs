@@ -36,21 +36,18 @@ pub fn storable(json: &str) -> Arc<RawValue> {
 }
 
 /// Puts U+FFFD for each half of a surrogate pair, such as a cut through an emoji leaves.
-/// `JSON.stringify` writes a whole pair as it is and escapes only the lone halves.
 pub fn mend_surrogates(json: &str) -> String {
-    let mut mended = String::with_capacity(json.len());
-    let mut rest = json;
-    while let Some((plain, escape)) = rest.split_once('\\') {
-        mended.push_str(plain);
-        let unit = escape.strip_prefix('u').and_then(|digits| u16::from_str_radix(digits.get(..4)?, 16).ok());
-        if unit.is_some_and(|unit| (0xd800..0xe000).contains(&unit)) {
-            mended.push(char::REPLACEMENT_CHARACTER);
-            rest = &escape[5..];
-        } else {
-            let (escaped, after) = escape.split_at(escape.ceil_char_boundary(1));
-            mended.extend(["\\", escaped]);
-            rest = after;
-        }
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        let (plain, escape) = rest.split_at(at);
+        let (length, is_whole) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, true),
+            (Some(0xd800..0xe000), _) => (6, false),
+            _ => (escape.ceil_char_boundary(2), true),
+        };
+        mended.extend([plain, if is_whole { &escape[..length] } else { "\u{fffd}" }]);
+        rest = &escape[length..];
     }
     mended + rest
 }
@@ -61,6 +58,7 @@ mod tests {
 
     #[test]
     fn only_lone_surrogates_are_mended() {
+        assert_eq!(mend_surrogates(r"\ud83d\ude00\ude00"), "\\ud83d\\ude00\u{fffd}");
         assert_eq!(mend_surrogates(r#""a\ud83d \\ud83d \u0001 \n😀\"#), "\"a\u{fffd} \\\\ud83d \\u0001 \\n😀\\");
     }
 

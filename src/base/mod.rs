@@ -15,6 +15,7 @@ pub mod poll;
 mod state;
 mod tasks;
 mod text;
+pub mod unicode;
 pub mod user_file;
 pub mod wire_path;
 
@@ -22,7 +23,7 @@ pub use claim::Claim;
 pub use clock::{boot_id, changed_at, now_ms, set_modified};
 pub use digest::{hex, sha256_hex};
 pub(crate) use fail_points::fail_point;
-pub use folders::{create_private_folder, remove};
+pub use folders::{create_private_folder, permitted_bits, remove};
 pub use identity::Identity;
 pub use ids::{CellId, JobId, OwnerId, RepositoryId, SnapshotId, WorkspaceId, WriteId, random_id, random_u64};
 pub use state::{Area, StateFolder};

@@ -15,6 +15,9 @@ pub struct Account {
     pub ending: Ending,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<Doubt>,
+    /// Of a dry run, whose change no write holds.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub patch: String,
 }
 
 /// How far the script came.
@@ -39,7 +42,11 @@ struct Doubt {
 
 impl Account {
     pub fn of(facts: CellOutput, ending: Ending) -> Self {
-        Self { facts, ending, doubts: Vec::new() }
+        Self { facts, ending, ..Self::default() }
+    }
+
+    pub fn note_dry_change(&mut self, diff: String, patch: String) {
+        (self.facts.diff, self.patch) = (Some(diff).filter(|it| !it.is_empty()), patch);
     }
 
     pub fn effect_kinds(&self) -> Vec<EffectKind> {
@@ -123,7 +130,7 @@ impl Account {
             let said = facts.warnings.extract_if(.., |warning| warning.starts_with(&opening));
             doubts.extend(said.map(|warning| Doubt { ordinal, cause: warning[opening.len()..].to_owned() }));
         }
-        Self { facts, ending, doubts }
+        Self { facts, ending, doubts, ..Self::default() }
     }
 }
 

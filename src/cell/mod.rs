@@ -18,7 +18,8 @@ pub use limits::Limits;
 pub use receipt::{Continuation, Effect, EffectKind, EffectOutcome, REVERT_ORDINAL, Receipt, Refusal};
 pub use request::{Handoff, Program, Request};
 pub use result::{
-    Approval, CallResult, CellOutput, CellResult, DraftState, Recovery, RecoveryAction, Stats, Truncation, Verdict,
+    Approval, CallResult, CellOutput, CellResult, DraftState, Image, Recovery, RecoveryAction, Stats, Truncation,
+    Verdict,
 };
 pub use source_state::{Fence, FenceObservation, Freshness, SourceState};
 pub use transcript::{Event, Header, Step};

@@ -50,6 +50,8 @@ pub enum Program {
 pub enum Handoff {
     AsConfigured,
     AfterMs(u64),
+    /// No sooner than configured, and soon enough for the script to end within its wall clock.
+    RaisedToMs(u64),
     Never,
 }
 

@@ -47,13 +47,6 @@ pub struct CellOutput {
     pub cell_id: Option<String>,
     /// The cell in one word.
     pub verdict: Verdict,
-    /// One item for each `text()` or `console` call. Kept when the cell fails.
-    pub content: Vec<String>,
-    /// The script's return value.
-    #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
-    pub result: Option<Value>,
-    /// What the cell used.
-    pub stats: Stats,
     /// The effects that started. Absent when none did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect_receipt: Option<Receipt>,
@@ -78,9 +71,6 @@ pub struct CellOutput {
     /// Whether the host took the edit back, where the caller asked for that and the cell failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reverted: Option<bool>,
-    /// The mutation that waits for a person.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub approval: Option<Approval>,
     /// Who approved its mutation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approved_by: Option<String>,
@@ -90,9 +80,6 @@ pub struct CellOutput {
     /// The cell worked on a private copy, so the workspace is as it was.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
-    /// For a dry run, the change that it would have made.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
     /// The draft that the cell worked in, as the cell left it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draft: Option<DraftState>,
@@ -120,6 +107,23 @@ pub struct CellOutput {
     /// The journal has lost the end of this cell's record, so it may have had effects that the receipt lacks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub record_lost: bool,
+    /// What the cell used.
+    pub stats: Stats,
+    // What may be long comes last, so that a client which cuts a result cuts no fact.
+    /// The mutation that waits for a person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    /// One item for each `text()` or `console` call. Kept when the cell fails.
+    pub content: Vec<String>,
+    /// The script's return value.
+    #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+    /// For a dry run, the change that it would have made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// What the script passed to `image()`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 impl CellOutput {
@@ -127,6 +131,17 @@ impl CellOutput {
     pub fn effects(&self) -> &[Effect] {
         self.effect_receipt.as_ref().map_or(&[], |receipt| &receipt.children)
     }
+}
+
+/// A picture for the caller, as in an MCP content block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Image {
+    /// In base 64.
+    pub data: String,
+    /// Such as `image/png`.
+    pub mime_type: String,
 }
 
 /// A draft, as a cell left it.

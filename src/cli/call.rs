@@ -11,6 +11,7 @@ use super::global::Global;
 use super::{files, terminal};
 use crate::base::user_file;
 use crate::host::Caller;
+use crate::mcp::brief::Brevity;
 
 #[derive(Args)]
 pub struct CallTool {
@@ -29,9 +30,10 @@ impl CallTool {
         let arguments =
             user_file::parse_json(&text).map_err(|problem| anyhow!("the arguments are not JSON: {problem}"))?;
         let (runtime, handoff) = (global.runtime()?, self.patience.handoff());
+        let brevity = Brevity::of(&self.tool, &arguments, false);
         let call = async |caller| runtime.serve(&self.tool, arguments, Caller { handoff, ..caller }).await;
         let (answer, cancelled) = attend(&runtime, global, call).await?;
-        terminal::print_json(&answer);
+        terminal::print_json(&brevity.apply(&answer, serde_json::to_value(&answer)?));
         runtime.drain().await;
         Ok(match answer.success() {
             false if cancelled => Exit::Cancelled,

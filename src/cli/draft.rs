@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use super::attend::{attend, mutate};
 use super::exit::Exit;
 use super::global::Global;
+use super::show::print_patch;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, YELLOW};
 use super::view::count;
 use crate::base::name_some;
+use crate::drafts;
 use crate::tools::drafts::{DraftDetail, DraftList, DraftSummary};
 
 #[derive(Subcommand)]
@@ -18,7 +20,12 @@ pub enum Draft {
     /// List the drafts that have not landed
     List,
     /// Show a draft's diff, and what has passed on it
-    Show { name: String },
+    Show {
+        name: String,
+        /// Print only its change, as a patch for `git apply`
+        #[arg(long)]
+        patch: bool,
+    },
     /// Make a draft's changes in the workspace, all or none
     Land {
         name: String,
@@ -38,7 +45,12 @@ impl Draft {
                 return mutate(&runtime, global, "land_draft", json!({"draft": name, "require": require})).await;
             }
             Self::List => ("list_drafts", json!({}), |it| DraftList::deserialize(it).map(list)),
-            Self::Show { name } => ("read_draft", json!({"draft": name}), |it| DraftDetail::deserialize(it).map(show)),
+            Self::Show { name, patch: true } => {
+                return print_patch(global, &runtime.project().patch_of(&drafts::changes(runtime.project(), &name)?));
+            }
+            Self::Show { name, .. } => {
+                ("read_draft", json!({"draft": name}), |it| DraftDetail::deserialize(it).map(show))
+            }
             Self::Drop { name } => {
                 ("drop_draft", json!({"draft": name}), |it| DraftSummary::deserialize(it).map(dropped))
             }

@@ -24,6 +24,9 @@ pub struct Serve {
     /// Grant only these, of project:read, project:write, job:run and command:run. No token gets more
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = scope)]
     scopes: Option<Vec<Scope>>,
+    /// Give brief results, unless a call says `brief: false`
+    #[arg(long)]
+    brief: bool,
     /// Serve streamable HTTP in place of stdio, on a loopback PORT or on HOST:PORT
     #[arg(long, value_name = "ADDR")]
     http: Option<String>,
@@ -44,12 +47,12 @@ impl Serve {
         if let Some(address) = &self.http {
             let listener = listen(address, &runtime, global).await?;
             let allowed = http::Allowed { hosts: self.allow_host, origins: self.allow_origin };
-            http::serve(runtime, listener, allowed, stop).await?;
+            http::serve(runtime, self.brief, listener, allowed, stop).await?;
         } else {
             if std::io::stdin().is_terminal() {
                 note("serving MCP on standard input and output, for a client to start; Ctrl-D ends it");
             }
-            stdio::serve(runtime, stop).await?;
+            stdio::serve(runtime, self.brief, stop).await?;
         }
         Ok(Exit::Ok)
     }

@@ -1,17 +1,19 @@
 //! `cellgate show`.
 
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use serde::Serialize;
+use serde_json::json;
 
 use super::exit::Exit;
 use super::files::Destination;
 use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED, one_line};
 use super::view;
-use crate::cell::{CellResult, Header, Location};
+use crate::cell::{CellResult, Header, Location, Verdict};
 use crate::history::{Annex, Recording};
 use crate::report::{self, Moment, Report, duration, html, inert};
 
@@ -26,6 +28,9 @@ pub struct Show {
     /// Print the whole source and input, and every call's arguments and reply
     #[arg(long)]
     full: bool,
+    /// Print only its change, as a patch for `git apply`
+    #[arg(long, conflicts_with_all = ["full", "record", "html"])]
+    patch: bool,
     /// Write the cell's recording, which holds the text that it read
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -47,6 +52,9 @@ struct Shown<'a> {
 impl Show {
     pub fn execute(self, global: &Global) -> Result<Exit> {
         let recording = global.recording(&self.target)?;
+        if self.patch {
+            return print_patch(global, patch_of(&recording)?);
+        }
         let mut page = Page::default();
         let formats =
             [("--record", &self.record, Recording::to_json as fn(&_) -> _), ("--html", &self.html, html::page)];
@@ -131,6 +139,34 @@ impl Show {
             }
         }
     }
+}
+
+fn patch_of(Recording { annex, result, .. }: &Recording) -> Result<&str> {
+    match (&result.output.draft, &result.output.approval) {
+        _ if !annex.patch.is_empty() => {}
+        (Some(draft), _) if !draft.landed && !draft.changed_paths.is_empty() => {
+            bail!("this cell's work has not landed; `cellgate draft show {} --patch` prints it", draft.name)
+        }
+        (_, Some(_)) => bail!("this cell's change waits for an approval; without --patch, `show` prints its diff"),
+        _ if result.output.verdict == Verdict::Unknown => {
+            bail!("nobody knows yet what this cell changed; run `cellgate reconcile` first")
+        }
+        _ if !annex.changes.is_empty() && result.output.draft.is_none() || result.output.diff.is_some() => {
+            bail!("this record has no exact patch; without --patch, `show` prints its diff")
+        }
+        _ => {}
+    }
+    Ok(&annex.patch)
+}
+
+/// Only a terminal has its control characters spelt out, since git needs them as they are.
+pub fn print_patch(global: &Global, patch: &str) -> Result<Exit> {
+    match std::io::stdout().lock() {
+        _ if global.json => terminal::print_json(&json!({"patch": patch})),
+        output if output.is_terminal() => Page::default().diff(patch).print(),
+        mut output => output.write_all(patch.as_bytes()).and_then(|()| output.flush())?,
+    }
+    Ok(Exit::Ok)
 }
 
 fn section<'a>(page: &'a mut Page, title: &str) -> &'a mut Page {

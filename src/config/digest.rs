@@ -24,6 +24,13 @@ impl Config {
     }
 }
 
+impl super::ValidatorConfig {
+    /// Of what it runs. How long it may take has no bearing on a pass.
+    pub fn digest(&self) -> String {
+        sha256_hex(json!([self.command, self.junit]).to_string().as_bytes())
+    }
+}
+
 fn digest(mut settings: Value, defaults: &Value) -> String {
     drop_unset_additions(&mut settings, defaults, "");
     sha256_hex(settings.to_string().as_bytes())

@@ -117,6 +117,8 @@ pub struct McpServerConfig {
     pub url: Option<String>,
     /// Names of variables to hand to `command`. Their values count as credentials.
     pub env: Vec<String>,
+    /// Further variables for `command`, with their values, which are not redacted.
+    pub plain_env: BTreeMap<String, String>,
     /// The name of the variable that holds the bearer token for `url`.
     pub bearer_token_env: Option<String>,
     /// Every other tool of the server is a mutation.

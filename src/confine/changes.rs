@@ -6,13 +6,14 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use super::Sandbox;
 use super::terms::Basis;
 use super::view::{CACHE_TAG, ignores_itself, is_bytecode, is_opaque};
 use crate::cell::Limits;
 use crate::snapshot::Files;
-use crate::toolchains::build_folder_at;
+use crate::toolchains::{build_folder_at, is_package_folder};
 use crate::workspace::{
     Batch, COPIED_BITS, FileChange, Form, Ignored, PathError, Reason, Source, Stamp, WriteRefusal, expect_room,
 };
@@ -25,6 +26,10 @@ pub struct Changes<'a> {
     source: Touched,
     /// Ignored files, and ignored folders that it wrote in. Caches and build folders are not worth naming.
     pub left_out: BTreeSet<PathBuf>,
+    /// Every ignored file that it wrote, with where that is now.
+    ignored: Vec<(PathBuf, PathBuf)>,
+    /// Where the copy has a path of its own: that path, and the workspace's.
+    two_roots: Option<(&'a Path, &'a Path)>,
 }
 
 /// The files of a copy at one moment, each with what any write to it or any swap of it would move.
@@ -78,13 +83,16 @@ impl Sandbox {
             }
             (None, None) => Default::default(),
         };
-        let mut changes = Changes { before, source: Touched::new(), left_out: BTreeSet::new() };
+        let two_roots = Some((self.root(), &*layout.terms.root)).filter(|(seen, real)| seen != real);
+        let mut changes =
+            Changes { before, source: Touched::new(), left_out: BTreeSet::new(), ignored: Vec::new(), two_roots };
         for (path, place) in touched {
-            match self.ignored_part(source, &written, &path).filter(|_| !changes.before.has(&path)) {
-                None => _ = changes.source.insert(path, place),
-                Some(_) if self.is_in_cache(&written, &path) => {}
-                Some(part) => _ = changes.left_out.insert(part.into()),
-            }
+            let Some(part) = self.ignored_part(source, &written, &path).filter(|_| !changes.before.has(&path)) else {
+                changes.source.insert(path, place);
+                continue;
+            };
+            changes.left_out.extend((!self.is_in_cache(&written, &path)).then(|| part.into()));
+            changes.ignored.extend(place.map(|place| (path, place)));
         }
         Ok(changes)
     }
@@ -106,12 +114,17 @@ impl Sandbox {
 
     fn is_in_cache(&self, written: &Path, path: &Path) -> bool {
         let root = &self.layout.terms.root;
+        // Tools keep their caches among the packages, under names that begin with a dot.
+        let is_among_packages = |entry: &Path| {
+            let is_hidden = entry.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+            entry.parent().is_some_and(is_package_folder) && (is_hidden || self.has_installed.load(Ordering::Relaxed))
+        };
         let is_cache = |folder: &Path| {
             is_bytecode(folder)
                 || build_folder_at(root, &root.join(folder)).is_some()
                 || [written, root].iter().any(|top| top.join(folder).join(CACHE_TAG).is_file())
         };
-        path.ancestors().skip(1).any(is_cache)
+        path.ancestors().skip(1).any(is_cache) || path.ancestors().any(is_among_packages)
     }
 }
 
@@ -151,6 +164,9 @@ impl Changes<'_> {
                 total += bytes.len() as u64;
             }
             expect_room(limits, 0, total)?;
+            if let Some(cause) = self.would_mislead(old.as_ref(), new.as_ref()) {
+                return Err(unfit(&cause));
+            }
             let [old, new] = [old, new].map(|side| {
                 let (form, bytes) = side?;
                 let stamp = Stamp::of(&bytes, form);
@@ -160,6 +176,32 @@ impl Changes<'_> {
             batch.files.extend((old != new).then(|| FileChange { path: name.into(), old, new, counterpart: None }));
         }
         Ok(batch)
+    }
+
+    /// Why a change that suits the copy would do something else in the workspace.
+    fn would_mislead(&self, old: Option<&(Form, Vec<u8>)>, new: Option<&(Form, Vec<u8>)>) -> Option<String> {
+        let names = |side: Option<&(Form, Vec<u8>)>, root: &Path| {
+            side.is_some_and(|it| memchr::memmem::find(&it.1, root.as_os_str().as_encoded_bytes()).is_some())
+        };
+        match (old, new, self.two_roots) {
+            (Some((Form::File(_), bytes)), None, _) if !bytes.is_empty() => {
+                let has_its_size =
+                    |place: &Path| place.symlink_metadata().is_ok_and(|it| it.len() == bytes.len() as u64);
+                let is_it = |place: &Path| has_its_size(place) && read(place, u64::MAX).is_ok_and(|it| it.1 == *bytes);
+                let (to, _) = self.ignored.iter().find(|(_, place)| is_it(place))?;
+                Some(format!(
+                    "it was moved to {to:?}, which is ignored and is never applied; move it with a `rename` change"
+                ))
+            }
+            (_, Some(_), Some((copy, _))) if names(new, copy) => {
+                Some("it holds the path of the private copy, which at this sandbox level is not the workspace's".into())
+            }
+            (_, Some((Form::Link, _)), Some((_, real))) if names(new, real) => Some(
+                "at this sandbox level a large ignored file is shown as a link, and that was copied; use `cp -L`"
+                    .into(),
+            ),
+            _ => None,
+        }
     }
 }
 

@@ -25,6 +25,7 @@ const NO_NETWORK: &[&str] = &[
     "dial tcp",
     "--offline was specified",
     "goproxy=off",
+    "could not be found in registry index",
 ];
 const READ_ONLY: &[&str] = &["read-only file system", "readonlyfilesystem", "erofs", "device or resource busy"];
 const DENIED: &[&str] = &["permission denied", "permissiondenied", "eacces"];
@@ -71,7 +72,12 @@ fn advice(terms: &Terms, level: SandboxLevel, line: &str) -> Option<String> {
     let mut paths = words().map(Path::new).filter(|_| says(READ_ONLY) || says(DENIED) || says(MISSING) || is_refused);
     let about_path = paths.find_map(|path| about_path(terms, path, says(READ_ONLY), says(MISSING)));
     let lacks_network = !terms.config.network && (says(NO_NETWORK) || is_refused);
-    let about_network = "It has no network, and cannot reach this machine's own ports: set `network = true`";
+    let about_network = match terms.is_command {
+        true => {
+            "It has no network. A dependency that is written into the manifest is fetched for it; for more, set `network = true`"
+        }
+        false => "It has no network, and cannot reach this machine's own ports: set `network = true`",
+    };
     about_path.or_else(|| lacks_network.then(|| about_network.into()))
 }
 

@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{SnapshotId, name_some};
-use crate::jobs::{self, ActionResult, Job};
+use crate::jobs::{self, ActionResult, Folder, Job};
 use crate::journal;
 use crate::project::Project;
+use crate::snapshot::{self, has_other_inputs};
+use crate::workspace::Source;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DraftCheck")]
@@ -25,15 +27,18 @@ pub struct Check {
 pub enum CheckStatus {
     Passed,
     Failed,
-    /// It passed, but only after it had changed the source in its view.
+    /// It passed, but only after it had changed the source or a lock file in its view.
     Altered,
+    /// It passed, but its settings, a tracked key file or an ignored file that a cell edited have changed since.
+    Stale,
     Running,
 }
 
 crate::base::display_as_wire_name!(CheckStatus);
 
-/// The jobs that are still checking `tree`, and then the latest result of each validator on it.
-pub fn checks_on(project: &Project, tree: &SnapshotId) -> journal::Result<Vec<Check>> {
+/// The jobs that are still checking `tree`, and then the latest result of each validator on it. `source` is
+/// the workspace's.
+pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journal::Result<Vec<Check>> {
     let check = |job: Job, action, status| Check {
         action,
         status,
@@ -42,10 +47,15 @@ pub fn checks_on(project: &Project, tree: &SnapshotId) -> journal::Result<Vec<Ch
     };
     let running = jobs::active(project)?.into_iter().filter(|it| it.snapshot_id.as_ref() == Some(tree));
     let ended = project.journal.read(|view| journal::jobs::results_on(view, &project.identity.workspace, tree))?;
-    let ended = ended.into_iter().map(|(job, ActionResult { whole_action, passed, .. })| {
+    let fixtures = snapshot::fixtures_digest(project, source);
+    let ended = ended.into_iter().map(|(job, ActionResult { whole_action, settings_digest, passed, .. })| {
+        let settings = whole_action.as_ref().and_then(|it| project.config.validators.get(it)).map(|it| it.digest());
         let status = match passed {
             false => CheckStatus::Failed,
             true if job.source_state.altered => CheckStatus::Altered,
+            true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
+            true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
+            true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
             true => CheckStatus::Passed,
         };
         check(job, whole_action, status)
@@ -56,10 +66,14 @@ pub fn checks_on(project: &Project, tree: &SnapshotId) -> journal::Result<Vec<Ch
 /// Why `checks` do not show that each action in `required` has passed.
 pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String> {
     let lack = |action: &String| {
-        let runs: Vec<_> = checks.iter().filter(|it| it.action.as_ref() == Some(action)).collect();
+        let counts = |it: &&Check| it.action.as_ref() == Some(action) && it.status != CheckStatus::Stale;
+        let runs: Vec<_> = checks.iter().filter(counts).collect();
         match runs.iter().find(|it| it.status != CheckStatus::Passed) {
             Some(run) if run.status == CheckStatus::Failed => Some(format!("{action:?} failed (job {})", run.job_id)),
-            Some(run) => Some(format!("{action:?} changed the source that it checked (job {})", run.job_id)),
+            Some(run) => Some(format!(
+                "{action:?} changed the source or a lock file (job {}), which is for a command with `apply` to do",
+                run.job_id
+            )),
             None => runs.is_empty().then(|| format!("{action:?} has not passed on the whole project")),
         }
     };
@@ -67,7 +81,7 @@ pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String>
     let advice = match checks.iter().find(|it| it.status == CheckStatus::Running) {
         Some(job) => format!("job {} is still checking it, so wait for that with observe_jobs", job.job_id),
         None => {
-            "a run counts only if neither the draft nor the workspace has changed since, so validate it and land again"
+            "a run counts only if no file of the draft or of the workspace has changed since, so validate it and land again"
                 .into()
         }
     };

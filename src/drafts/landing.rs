@@ -5,7 +5,8 @@ use super::key;
 use crate::base::fail_point;
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
-use crate::workspace::{Ignored, Reason, WriteRefusal};
+use crate::toolchains::installers;
+use crate::workspace::{Batch, Ignored, Reason, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer, unavailable};
 
 pub struct Landed {
@@ -22,17 +23,17 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         changes if draft.is_replayed() => changes,
         changes => project.workspace.transfer(changes).map_err(with_advice)?,
     };
-    let (tree, will_equal_tree) = match writer.as_ref().and_then(Writer::lock) {
+    let (tree, will_equal_tree, source) = match writer.as_ref().and_then(Writer::lock) {
         Some(lock) => {
             let (present, source) = snapshot::take_holding(project, lock).map_err(unavailable)?;
             let is_ignored =
                 |path: &str| source.around.judge(project.workspace.root(), path.as_ref(), false) == Ignored::ByPerson;
             let makes_ignored_file = changes.files.iter().any(|it| it.old.is_none() && is_ignored(&it.path));
-            (snapshot::amend(project, &present, &changes).map_err(unavailable)?, !makes_ignored_file)
+            (snapshot::amend(project, &present, &changes).map_err(unavailable)?, !makes_ignored_file, source)
         }
-        None => (draft.snapshot().0, false),
+        None => (draft.snapshot().0, false, project.source().map_err(unavailable)?),
     };
-    let checks = checks_on(project, &tree).map_err(unavailable)?;
+    let checks = checks_on(project, &tree, &source).map_err(unavailable)?;
     if let Some(shortfall) = shortfall(&checks, required) {
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
@@ -52,9 +53,17 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
             project.journal.end_empty_landing(&call.cell_id).map_err(unavailable)?;
         }
         warnings.extend(writer.commit(&batch, Some(gate))?);
+        warnings.extend(uninstalled_packages(&batch));
     }
     draft.note_landing();
     Ok(Landed { changed_paths: changes.paths(), warnings })
+}
+
+/// What a draft installs is in its own view.
+fn uninstalled_packages(batch: &Batch) -> Option<String> {
+    let is_lock = |name: &str| installers().any(|it| it.lock_files.contains(&name));
+    let lock = batch.files.iter().find(|it| it.new.is_some() && it.path.rsplit('/').next().is_some_and(is_lock))?;
+    Some(format!("{:?} has changed, so install the packages before running the project outside cellgate", lock.path))
 }
 
 fn with_advice(mut refusal: WriteRefusal) -> WriteRefusal {

@@ -10,11 +10,11 @@ mod open;
 
 use std::io;
 
-pub use checks::{Check, checks_on};
+pub use checks::Check;
 pub use landing::{Landed, land};
 pub use open::{Draft, Opening, reset};
 
-use crate::base::{SnapshotId, nearest, shorten};
+use crate::base::{nearest, shorten};
 use crate::journal::JournalError;
 use crate::journal::drafts::{self as rows, DraftKey};
 use crate::project::Project;
@@ -79,12 +79,17 @@ pub fn list(project: &Project) -> Result<Vec<(String, Vec<String>)>, DraftError>
     })?)
 }
 
-/// The draft's changes, and the snapshot that landing it now would give.
-pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, SnapshotId), DraftError> {
+pub fn changes(project: &Project, name: &str) -> Result<Batch, DraftError> {
     let changes = project.journal.read(|view| rows::changes(view, key(project, name)))?;
-    let changes = changes.ok_or_else(|| DraftError::not_found(project, name))?;
-    let tree = snapshot::amend(project, &snapshot::take(project, give_up)?, &changes)?;
-    Ok((changes, tree))
+    changes.ok_or_else(|| DraftError::not_found(project, name))
+}
+
+/// The draft's changes, and the runs on the tree that landing it now would give.
+pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, Vec<Check>), DraftError> {
+    let changes = changes(project, name)?;
+    let (present, source) = snapshot::take_listed(project, give_up)?;
+    let checks = checks::checks_on(project, &snapshot::amend(project, &present, &changes)?, &source)?;
+    Ok((changes, checks))
 }
 
 /// Ends the draft without landing it, once no cell is working in it. Gives the paths that it changed.

@@ -1,12 +1,12 @@
 //! A draft while a cell works in it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{DraftError, DraftLock, key};
-use crate::base::{SnapshotId, fail_point, lock, name_some};
+use crate::base::{SnapshotId, fail_point, lock, name_some, permitted_bits};
 use crate::cell::DraftState;
 use crate::journal::drafts::{self as rows, DraftEdit};
 use crate::project::{Context, OpenDraft, Project, Tree};
@@ -86,7 +86,7 @@ impl Draft {
     }
 
     pub fn describe(&self) -> DraftState {
-        let landed = self.has_landed.load(Ordering::Relaxed);
+        let landed = self.has_landed.load(Ordering::Relaxed) && !self.opening.is_dry_run;
         DraftState { name: self.opening.name.clone(), changed_paths: self.changes().paths(), landed }
     }
 
@@ -111,7 +111,7 @@ impl Draft {
             let merged = files.entry(&file.path).or_insert_with(|| FileChange { counterpart: None, ..file.clone() });
             merged.new.clone_from(&file.new);
             if let Some(new) = merged.new.as_mut().filter(|it| it.form == Form::NewFile) {
-                new.form = Form::File(state.copy.default_mode().map_err(unavailable)?);
+                new.form = Form::File(permitted_bits() & 0o666);
             }
         }
         let mut merged =
@@ -128,23 +128,9 @@ impl Draft {
         })?;
         Ok(merged)
     }
-}
-
-impl OpenDraft for Draft {
-    fn name(&self) -> &str {
-        &self.opening.name
-    }
-
-    fn snapshot(&self) -> (SnapshotId, Option<String>) {
-        (lock(&self.state).tip.clone(), self.fixtures_digest.clone())
-    }
-
-    fn changes(&self) -> Arc<Batch> {
-        lock(&self.state).changes.clone()
-    }
 
     /// The copy goes first, since it can be put back and a stored edit cannot.
-    fn write(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal> {
+    fn store(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal> {
         let mut state = lock(&self.state);
         let changes = self.merged(&state, batch)?;
         let tip = snapshot::amend(&self.project, &self.base, &changes).map_err(unavailable)?;
@@ -166,6 +152,37 @@ impl OpenDraft for Draft {
         let _ = fail_point!("draft.saved");
         (state.changes, state.tip) = (Arc::new(changes), tip);
         Ok(())
+    }
+}
+
+impl OpenDraft for Draft {
+    fn name(&self) -> &str {
+        &self.opening.name
+    }
+
+    fn snapshot(&self) -> (SnapshotId, Option<String>) {
+        (lock(&self.state).tip.clone(), self.fixtures_digest.clone())
+    }
+
+    fn changes(&self) -> Arc<Batch> {
+        lock(&self.state).changes.clone()
+    }
+
+    fn write(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal> {
+        // Such a file would leave the draft, and then show what the workspace has and not what was written.
+        let mut undone = Batch { files: self.changes().files.clone(), ..Batch::default() };
+        let written: HashMap<_, _> =
+            batch.files.iter().map(|it| (&it.path, it.new.as_ref().map(|it| &it.hash))).collect();
+        undone.files.retain(|it| written.get(&it.path) == Some(&it.old.as_ref().map(|it| &it.hash)));
+        if let Some(path) = self.project.workspace.conflicts_with(&undone).first().filter(|_| !self.is_replayed()) {
+            let message = format!("{path:?} changed in the workspace after the draft had; reset it, and edit it again");
+            return Err(WriteRefusal::new(Reason::StaleFileRevision, message).at_path(path));
+        }
+        self.store(batch, call)
+    }
+
+    fn take_back(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal> {
+        self.store(batch, call)
     }
 
     fn note_landing(&self) {
@@ -207,7 +224,7 @@ pub fn reset(draft: &dyn OpenDraft, paths: Option<&[String]>, call: &Context) ->
         ..Batch::default()
     };
     if !back.files.is_empty() {
-        draft.write(&back, call)?;
+        draft.take_back(&back, call)?;
     }
     Ok(back.paths())
 }

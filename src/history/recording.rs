@@ -31,6 +31,9 @@ pub struct Recording {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Annex {
     pub changes: Vec<FileDiff>,
+    /// The same change for `git apply`, exact in every byte. A draft's edits are not in it until they land.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub patch: String,
     pub toolchains: Vec<String>,
     /// The results of jobs that ended after the cell had handed them off.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -146,12 +149,13 @@ impl Annex {
         let mut toolchains: Vec<_> = jobs.into_iter().filter_map(|it| it.toolchain).collect();
         toolchains.sort();
         toolchains.dedup();
-        let mut changes = writes::changes(&project.journal, row.id())?;
+        let written = writes::changes(&project.journal, row.id())?;
+        let (mut changes, patch) = (written.diffs(), project.patch_of(&written) + &row.account.patch);
         // A landing shows all of its draft, and so does the approval that it waits for.
         if changes.is_empty() && row.account.facts.approval.is_none() {
             let edits = project.journal.read(|view| journal::drafts::edits_of(view, row.id()))?;
             changes.extend(edits.into_iter().flat_map(|edit| edit.diffs));
         }
-        Ok(Self { changes, toolchains, ended_jobs })
+        Ok(Self { changes, patch, toolchains, ended_jobs })
     }
 }

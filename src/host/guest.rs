@@ -176,6 +176,7 @@ impl Guest {
                 Heard::Call { ordinal: self.calls, tool: shorten(&tool, MAX_NAME_BYTES), arguments: arguments.into() }
             }
             FromWorker::Text(text) => self.output.print(text).map(|()| Heard::Nothing)?,
+            FromWorker::Image(image) => self.output.show(image).map(|()| Heard::Nothing)?,
             FromWorker::Warning(advice) => {
                 // Marked as the worker's, so that it cannot pass for a word from the host.
                 let advice = format!("script: {}", shorten(&advice, MAX_MESSAGE_BYTES / 4));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::base::json_text::{self, MAX_DEPTH};
-use crate::cell::{CellOutput, Failure, FailureKind, Limit, LimitKind, Truncation};
+use crate::cell::{CellOutput, Failure, FailureKind, Image, Limit, LimitKind, Truncation};
 
 /// Past this the cell fails. Up to it, output is only cut.
 pub const HARD_LIMIT_BYTES: u64 = 16 << 20;
@@ -17,6 +17,7 @@ pub struct Output {
     room: usize,
     content: Vec<String>,
     result: Option<Value>,
+    images: Vec<Image>,
     content_cut: bool,
     returned_bytes: u64,
     omitted_bytes: u64,
@@ -31,6 +32,7 @@ impl Output {
             room: budget,
             content: Vec::new(),
             result: None,
+            images: Vec::new(),
             content_cut: false,
             returned_bytes: 0,
             omitted_bytes: 0,
@@ -54,6 +56,11 @@ impl Output {
         counted
     }
 
+    /// Half an image is of no use, so only the hard limit bounds them.
+    pub fn show(&mut self, image: Image) -> Result<(), Box<Failure>> {
+        self.count(&image.data).and(self.count(&image.mime_type)).map(|()| self.images.push(image))
+    }
+
     /// A value that is too long comes back as the start of its JSON, in a string.
     pub fn give_back(&mut self, json: &str) -> Result<(), Box<Failure>> {
         self.count(json)?;
@@ -75,6 +82,7 @@ impl Output {
     pub fn copy_into(&self, output: &mut CellOutput) {
         output.content.clone_from(&self.content);
         output.result.clone_from(&self.result);
+        output.images.clone_from(&self.images);
         output.stats.returned_bytes = self.returned_bytes;
         output.output_truncated = (self.omitted_bytes > 0).then_some(Truncation { omitted_bytes: self.omitted_bytes });
     }

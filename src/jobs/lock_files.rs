@@ -1,13 +1,20 @@
-//! A lock file that a validator moves after a cell's edit joins that edit, in its diff and in its undo.
+//! A lock file that a validator moves after a cell's edit joins that edit, in its diff and in its undo. In a draft
+//! it joins the draft, which would otherwise land a manifest without the lock file that goes with it.
 
 use std::collections::BTreeMap;
+use std::{fs, io};
 
+use super::{Folder, Job};
 use crate::base::CellId;
-use crate::confine::Sandbox;
+use crate::confine::{Leavings, Sandbox};
 use crate::journal::Journal;
 use crate::journal::writes::{self, Write};
+use crate::project::Context;
 use crate::toolchains::is_lock_file;
-use crate::workspace::{Batch, Content, FileChange, Source, Workspace};
+use crate::workspace::{Batch, Content, FileChange, Source, Stamp, Workspace};
+
+/// In a job's folder: the lock files that it brought up to date, and that its draft does not have yet.
+const UNJOINED: &str = "lock-files.json";
 
 /// Each lock file by its path. One that cannot be read has no content, and is left out of the edit.
 type Contents = BTreeMap<String, Option<Content>>;
@@ -65,4 +72,41 @@ fn contents(workspace: &Workspace, Source { files, around }: &Source) -> Content
     let lock_files = listed.chain(ignored).filter(|(path, is_file)| *is_file && is_lock_file(path));
     let read = |path: &str| workspace.resolve(path).and_then(|file| workspace.read(&file)).ok();
     lock_files.filter_map(|(path, _)| path.to_str()).map(|path| (path.to_owned(), read(path))).collect()
+}
+
+impl Folder {
+    pub(super) fn store_lock_files(&self, sandbox: &Sandbox, leavings: &Leavings) -> io::Result<()> {
+        let source = sandbox.source()?;
+        let locks = leavings.dropped_locks.iter().filter(|(path, _)| source.has_file(path));
+        let locks: Vec<_> = locks.filter_map(|(path, bytes)| Some((path.to_str()?, bytes))).collect();
+        if locks.is_empty() { Ok(()) } else { fs::write(self.join(UNJOINED), serde_json::to_vec(&locks)?) }
+    }
+
+    /// Whether the job ran with other lock files than its snapshot has.
+    pub fn has_unjoined_lock_files(&self) -> bool {
+        self.join(UNJOINED).exists()
+    }
+}
+
+/// Gives the call's draft the lock files that `job` ran with, so that its result speaks of the draft as it is then.
+/// Says what it did.
+pub fn join_draft(call: &Context, job: &mut Job) -> Option<String> {
+    let (draft, file) = (call.tree.draft()?, Folder::of(&call.project.state, &job.id).join(UNJOINED));
+    let (locks, mut batch): (Vec<(String, Vec<u8>)>, _) =
+        (serde_json::from_slice(&fs::read(&file).ok()?).ok()?, Batch::default());
+    for (path, bytes) in locks {
+        let old = call.workspace().resolve(&path).and_then(|it| call.workspace().read(&it)).ok()?;
+        let new = Stamp::of(&bytes, old.stamp.form);
+        batch.contents.extend([(old.stamp.hash.clone(), old.bytes), (new.hash.clone(), bytes)]);
+        batch.files.push(FileChange { path, old: Some(old.stamp), new: Some(new), counterpart: None });
+    }
+    let paths = batch.paths().join(", ");
+    if let Err(refusal) = draft.write(&batch, call) {
+        return Some(format!("the validator brought {paths} up to date, and the draft could not take that: {refusal}"));
+    }
+    let tree = draft.snapshot().0;
+    if call.project.journal.move_job_to(&job.id, &tree).is_ok() && fs::remove_file(file).is_ok() {
+        job.source_state.source_digest = job.source_state.source_digest.take().map(|_| tree.to_string());
+    }
+    Some(format!("the validator brought {paths} up to date, and that has joined the draft"))
 }

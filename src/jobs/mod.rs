@@ -20,6 +20,7 @@ pub use crate::journal::jobs::{ActionResult, Audit, Job, JobEnding, JobStatus, O
 pub use command::Printed;
 pub use evidence::{Evidence, EvidenceStatus, evidence};
 pub use folder::Folder;
+pub use lock_files::join_draft;
 pub use logs::{LogPage, last_lines};
 pub use queries::{active, find, list, of_cell, outcome};
 pub use start::{StartError, Started, start};

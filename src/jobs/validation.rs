@@ -49,15 +49,9 @@ pub struct Validation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command_summary: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub diagnostics: Option<Findings>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tests_run_count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warnings_count: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stdout_tail: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stderr_tail: Option<String>,
     /// Set when the failure looks like the sandbox's doing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
@@ -80,6 +74,12 @@ pub struct Validation {
     /// What a lower sandbox level lacks, and how to raise it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox_note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnostics: Option<Findings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout_tail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_tail: Option<String>,
 }
 
 impl Validation {
@@ -153,7 +153,7 @@ impl Validation {
     }
 
     /// A pass gives its caller only what there may be to act on.
-    pub fn brief_if_passed(self) -> Self {
+    pub fn trimmed_if_passed(self) -> Self {
         if self.passed != Some(true) {
             return self;
         }
@@ -162,7 +162,6 @@ impl Validation {
             passed: None,
             execution_state: None,
             exit_code: None,
-            job_id: None,
             stdout_tail: None,
             stderr_tail: None,
             ..self

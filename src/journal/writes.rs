@@ -154,9 +154,9 @@ fn insert(transaction: &Transaction, write: &Write, batch: &Batch) -> Result<()>
         let (path, belongings) = (&file.path, batch.belongings.get(&file.path).map(Json));
         insert.execute((id, position, path, old_hash, old_mode, new_hash, new_mode, &file.counterpart, belongings))?;
     }
-    let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO write_folders VALUES (?, ?, ?)")?;
+    let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO write_folders VALUES (?, ?, ?, ?)")?;
     for (folders, made) in [(&batch.made_folders, true), (&batch.removed_folders, false)] {
-        folders.iter().try_for_each(|path| insert.execute((id, path, made)).map(drop))?;
+        folders.iter().try_for_each(|path| insert.execute((id, path, made, batch.folder_modes.get(path))).map(drop))?;
     }
     batch.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))
 }
@@ -241,11 +241,14 @@ pub fn outline(View(connection): View, write: &Write) -> Result<Batch> {
         Ok(FileChange { path: row.get(0)?, old: side(row, 1)?, new: side(row, 3)?, counterpart: row.get(5)? })
     };
     let files = connection.prepare_cached(sql)?.query_map([&write.id], file)?.collect::<rusqlite::Result<_>>()?;
-    let mut select =
-        connection.prepare_cached("SELECT path FROM write_folders WHERE write_id = ? AND made = ? ORDER BY path")?;
-    let mut folders =
-        |made: bool| select.query_map((&write.id, made), |row| row.get(0))?.collect::<rusqlite::Result<_>>();
-    Ok(Batch { files, made_folders: folders(true)?, removed_folders: folders(false)?, ..Batch::default() })
+    let mut batch = Batch { files, ..Batch::default() };
+    let sql = "SELECT path, made, mode FROM write_folders WHERE write_id = ? ORDER BY path";
+    for row in connection.prepare_cached(sql)?.query_map([&write.id], |row| row.try_into())? {
+        let (path, made, mode): (String, bool, Option<u32>) = row?;
+        batch.folder_modes.extend(mode.map(|mode| (path.clone(), mode)));
+        if made { &mut batch.made_folders } else { &mut batch.removed_folders }.push(path);
+    }
+    Ok(batch)
 }
 
 /// The whole batch, with its rows and every content verified.

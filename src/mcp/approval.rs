@@ -9,6 +9,7 @@ use rmcp::model::{
     ElicitationSchema, InputRequest, InputRequiredResult, ServerRequest,
 };
 use rmcp::service::PeerRequestOptions;
+use rmcp::task_manager::TaskContext;
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
@@ -45,13 +46,18 @@ impl Approvals {
         Self { runtime, secret: [random_id(), random_id()].concat().into() }
     }
 
-    /// What to ask, if `served` is held and the client can show a form.
-    pub async fn question(&self, tool: &str, served: &Served, context: &Exchange) -> Option<Question> {
+    /// `None` if the client cannot show a form.
+    pub fn through(&self, context: &Exchange) -> Option<Self> {
+        let modes = context.client_capabilities()?.elicitation?;
+        (modes.form.is_some() || modes.url.is_none()).then(|| self.clone())
+    }
+
+    /// What to ask, if `served` is held.
+    pub async fn question(&self, tool: &str, served: &Served) -> Option<Question> {
         let cell_id = match served {
             Served::Cell(cell) => cell.output.approval.as_ref().and(cell.output.cell_id.clone()),
             Served::Call(call) => call.output.get("approval").and(call.cell_id.clone()),
         }?;
-        context.client_capabilities()?.elicitation.filter(|modes| modes.form.is_some() || modes.url.is_none())?;
         // The record says what is held. A tool's reply could say anything.
         let held = self.read(&cell_id).await.ok()?.output.approval?;
         let schema = ElicitationSchema::builder().required_bool_with(FIELD, |field| field.title("Make this change"));
@@ -76,6 +82,19 @@ impl Approvals {
             return None;
         };
         let Ok(Ok(ClientResult::ElicitResult(answer))) = reply else { return None };
+        self.decide(&question.tool, &question.cell_id, Some(decision(&answer)?), client, caller).await.ok()
+    }
+
+    /// A task waits for the answer among its inputs.
+    pub async fn ask_in_task(
+        &self,
+        question: Question,
+        client: &Client,
+        caller: Caller,
+        task: &TaskContext,
+    ) -> Option<Served> {
+        let asked = task.request_input(QUESTION_KEY, InputRequest::Elicitation(ElicitRequest::new(question.form)));
+        let answer = ElicitResult::deserialize(caller.cancel.run_until_cancelled(asked).await?.ok()?).ok()?;
         self.decide(&question.tool, &question.cell_id, Some(decision(&answer)?), client, caller).await.ok()
     }
 

@@ -1,9 +1,13 @@
-//! Keeps an error short enough that no client cuts it, since a cut could take the receipt.
+//! Keeps a result short enough that no client cuts it, since a cut could take the receipt.
 
 use serde_json::{Map, Value, json};
 
-/// Clients cut at about 10,000 characters. The rest is room for those that write the JSON afresh.
-const MAX_BYTES: usize = 9_000;
+use crate::runtime::entry::Served;
+
+/// Clients cut an error at about 10,000 characters. The rest is room for those that write the JSON afresh.
+pub const ERROR_BYTES: usize = 9_000;
+/// They cut any other result at 40,000.
+pub const RESULT_BYTES: usize = 36_000;
 /// Ids, digests and codes are shorter than this, and so are never cut.
 const SMALLEST_SHARE: usize = 160;
 const BYTES_PER_ITEM: usize = 16;
@@ -11,10 +15,18 @@ const BYTES_PER_ITEM: usize = 16;
 const FEWEST_FIELDS: usize = 40;
 const MARK: &str = "…[cut]…";
 
-pub fn cell_error(error: Value) -> Value {
-    shrink(error, |error, share| {
-        let mut cut = cut_value(error, share);
-        let (whole, output) = (&error["output"], &mut cut["output"]);
+/// `result` is the JSON of `served`.
+pub fn within(served: &Served, result: Value, bytes: usize) -> Value {
+    match served {
+        Served::Cell(_) => cell(result, bytes),
+        Served::Call(_) => call(result, bytes),
+    }
+}
+
+fn cell(result: Value, bytes: usize) -> Value {
+    shrink(result, bytes, |result, share| {
+        let mut cut = cut_value(result, share);
+        let (whole, output) = (&result["output"], &mut cut["output"]);
         let mut omitted = 0;
         output["content"] = cut_content(&whole["content"], share, &mut omitted);
         if let Some(result) = whole.get("result") {
@@ -26,28 +38,28 @@ pub fn cell_error(error: Value) -> Value {
             let earlier = whole["output_truncated"]["omitted_bytes"].as_u64().unwrap_or(0);
             output["output_truncated"] = json!({"omitted_bytes": earlier + omitted as u64});
         }
-        warn(output, "this error was shortened, but not its receipt; read_cell gives all of it");
+        warn(output, "this result was shortened, but not its receipt; read_cell gives all of it, from `page: 1` on");
         cut
     })
 }
 
-pub fn call_error(error: Value) -> Value {
-    shrink(error, |error, share| {
-        let mut cut = cut_value(error, share);
-        warn(&mut cut, "this error's long texts and lists were shortened");
+fn call(result: Value, bytes: usize) -> Value {
+    shrink(result, bytes, |result, share| {
+        let mut cut = cut_value(result, share);
+        warn(&mut cut, "this result's long texts and lists were shortened; ask for less, or for a `page` of read_cell");
         cut
     })
 }
 
-/// Gives each part of `error` a smaller and smaller share, until the whole fits.
-fn shrink(error: Value, cut: impl Fn(&Value, usize) -> Value) -> Value {
-    let fits = |value: &Value| value.to_string().len() <= MAX_BYTES;
-    if fits(&error) {
-        return error;
+/// Gives each part of `result` a smaller and smaller share, until the whole fits.
+fn shrink(result: Value, bytes: usize, cut: impl Fn(&Value, usize) -> Value) -> Value {
+    let fits = |value: &Value| value.to_string().len() <= bytes;
+    if fits(&result) {
+        return result;
     }
-    let shares = std::iter::successors(Some(MAX_BYTES), |share| Some(share * 3 / 4));
-    let mut attempts = shares.take_while(|&share| share > SMALLEST_SHARE).map(|share| cut(&error, share));
-    attempts.find(fits).unwrap_or_else(|| cut(&error, SMALLEST_SHARE))
+    let shares = std::iter::successors(Some(bytes), |share| Some(share * 3 / 4));
+    let mut attempts = shares.take_while(|&share| share > SMALLEST_SHARE).map(|share| cut(&result, share));
+    attempts.find(fits).unwrap_or_else(|| cut(&result, SMALLEST_SHARE))
 }
 
 fn cut_value(value: &Value, share: usize) -> Value {
@@ -79,7 +91,7 @@ fn cut_content(content: &Value, share: usize, omitted: &mut usize) -> Value {
 }
 
 /// Keeps both ends: a message ends with what to do, and a log with what went wrong.
-fn cut_text(text: &str, bytes: usize) -> String {
+pub fn cut_text(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }

@@ -8,22 +8,21 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::descriptions;
+use super::{brief, descriptions};
 use crate::cell::{CallResult, CellResult, Class, Mode};
-use crate::config::Config;
+use crate::project::Project;
 use crate::runtime::entry::{ENTRY_TOOLS, EntryArguments};
 use crate::tools::{Callable, Catalogue, Place};
 
 /// The tools whose answer depends on `session_id`, which the host takes out of their arguments.
 const BY_SESSION: [&str; 2] = ["list_jobs", "read_session_handoff"];
 
-pub fn tools(catalogue: &Catalogue, config: &Config) -> Vec<Tool> {
+pub fn tools(catalogue: &Catalogue, project: &Project) -> Vec<Tool> {
     let reaches_outside = catalogue.namespaces().next().is_some();
     let entries = ENTRY_TOOLS
         .into_iter()
-        .map(|(name, mode)| entry_tool(name, mode, descriptions::of(mode, config), reaches_outside));
-    let controls =
-        catalogue.iter().filter(|tool| tool.spec().place == Place::Direct || tool.spec().class == Class::Landing);
+        .map(|(name, mode)| entry_tool(name, mode, descriptions::of(mode, project), reaches_outside));
+    let controls = catalogue.iter().filter(|tool| tool.spec().is_listed());
     entries.chain(controls.map(|tool| control_tool(&**tool))).collect()
 }
 
@@ -101,6 +100,12 @@ fn for_results() -> SchemaGenerator {
 /// Strict validators refuse formats such as `uint32`, and `describe_tools` has the prose.
 fn output_schema(mut schema: Schema) -> Arc<JsonObject> {
     remove_everywhere(&mut schema, &["title", "description", "format", "default"]);
+    RecursiveTransform(|schema: &mut Schema| {
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|name| !brief::OPTIONAL.split(' ').any(|it| name == it));
+        }
+    })
+    .transform(&mut schema);
     Arc::new(into_object(schema))
 }
 

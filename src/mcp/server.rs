@@ -2,20 +2,26 @@
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult, ErrorCode, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
-    ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CancelTaskParams, CustomRequest, CustomResult, ErrorCode, GetTaskParams,
+    GetTaskResult, Implementation, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    ServerCapabilities, ServerConfig, Tool, UpdateTaskParams,
 };
+use rmcp::task_manager::TaskManager;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
 use tokio::sync::watch;
 
 use super::approval::Approvals;
+use super::brief::Brevity;
 use super::client::{Client, Exchange};
-use super::{fit, listing};
+use super::listing;
+use super::presenting::present;
+use super::tasks::LongCall;
 use crate::base::{nearest, shorten};
+use crate::cell::{Handoff, Request, Scope};
 use crate::host::Caller;
 use crate::project::{Progress, ProgressSink};
 use crate::runtime::Runtime;
@@ -30,16 +36,25 @@ pub struct Server {
     runtime: Runtime,
     tools: Arc<OnceLock<Vec<Tool>>>,
     approvals: Approvals,
+    tasks: TaskManager,
+    is_brief: bool,
 }
 
 impl Server {
-    pub fn new(runtime: Runtime) -> Self {
+    /// Where it `is_brief`, so is each result for which the caller does not say otherwise.
+    pub fn new(runtime: Runtime, is_brief: bool) -> Self {
         runtime.host().pool.warm();
-        Self { approvals: Approvals::new(runtime.clone()), runtime, tools: Arc::default() }
+        Self {
+            approvals: Approvals::new(runtime.clone()),
+            runtime,
+            tools: Arc::default(),
+            tasks: TaskManager::new(),
+            is_brief,
+        }
     }
 
     fn tools(&self) -> &[Tool] {
-        self.tools.get_or_init(|| listing::tools(&self.runtime.host().catalogue, &self.runtime.project().config))
+        self.tools.get_or_init(|| listing::tools(&self.runtime.host().catalogue, self.runtime.project()))
     }
 
     /// The tools of a cell can be called too, though the list leaves them out.
@@ -53,29 +68,52 @@ impl Server {
 
     async fn call(
         &self,
-        request: CallToolRequestParams,
+        mut request: CallToolRequestParams,
         client: &Client,
-        caller: Caller,
+        mut caller: Caller,
         context: &Exchange,
     ) -> Result<CallToolResponse, ErrorData> {
+        let (tool, arguments) = (request.name.to_string(), Value::Object(request.arguments.take().unwrap_or_default()));
+        let (brevity, approvals) = (Brevity::of(&tool, &arguments, self.is_brief), self.approvals.through(context));
+        let present = |served: Served| CallToolResponse::from(present(&served, brevity));
         if request.request_state.is_some() {
             return self.approvals.take_answer(&request, client, caller).await.map(present);
         }
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let served = self.runtime.serve(&request.name, arguments, caller.clone()).await;
-        let Some(question) = self.approvals.question(&request.name, &served, context).await else {
-            return Ok(present(served));
-        };
-        if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
-            return Ok(self.approvals.ask_by_result(question).into());
+        let may_be_task =
+            entry::mode_of(&tool).is_some() && context.client_capabilities().is_some_and(|it| it.supports_tasks());
+        if may_be_task {
+            caller.handoff = Handoff::RaisedToMs(Request::MAX_TIMEOUT_MS);
         }
-        Ok(present(self.approvals.ask_by_request(question, client, caller, context).await.unwrap_or(served)))
+        let (runtime, name, its_caller) = (self.runtime.clone(), tool.clone(), caller.clone());
+        let mut serving = Box::pin(async move { runtime.serve(&name, arguments, its_caller).await });
+        let patience = Duration::from_secs(self.runtime.project().config.limits.handoff_secs);
+        let served = tokio::select! {
+            biased;
+            served = &mut serving => served,
+            () = tokio::time::sleep(patience), if may_be_task => {
+                let call = LongCall { tool, serving, client: client.clone(), caller, brevity, approvals };
+                return Ok(CallToolResponse::Task(call.into_task(&self.tasks)));
+            }
+        };
+        let Some(approvals) = approvals else { return Ok(present(served)) };
+        let Some(question) = approvals.question(&tool, &served).await else { return Ok(present(served)) };
+        if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
+            return Ok(approvals.ask_by_result(question).into());
+        }
+        Ok(present(approvals.ask_by_request(question, client, caller, context).await.unwrap_or(served)))
+    }
+
+    /// A task's id cannot be guessed, and yet it grants no more than its holder's scopes do.
+    fn tasks(&self, context: &Exchange, scope: Scope) -> Result<&TaskManager, ErrorData> {
+        let scopes = client_of(context).map(|it| it.scopes.clone()).unwrap_or_default();
+        let allowed = Caller::with_scopes(scopes).require(&[scope]);
+        allowed.map(|()| &self.tasks).map_err(|problem| ErrorData::invalid_params(problem, None))
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("cellgate", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -107,10 +145,22 @@ impl ServerHandler for Server {
         // Neither companion ends, so a call that is cancelled is still drained and answered.
         tokio::select! {
             biased;
-            never = pass_on_cancellation(&context, client, &caller) => never,
+            never = client.pass_on_cancellation(context.ct.cancelled(), &caller) => never,
             never = report_progress(&context, lines) => never,
             response = self.call(request, client, caller.clone(), &context) => response,
         }
+    }
+
+    async fn get_task(&self, request: GetTaskParams, context: Exchange) -> Result<GetTaskResult, ErrorData> {
+        self.tasks(&context, Scope::ProjectRead)?.get_task(&request.task_id).map(GetTaskResult::new)
+    }
+
+    async fn update_task(&self, request: UpdateTaskParams, context: Exchange) -> Result<(), ErrorData> {
+        self.tasks(&context, Scope::ProjectWrite)?.update_task(&request.task_id, request.input_responses)
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, context: Exchange) -> Result<(), ErrorData> {
+        self.tasks(&context, Scope::ProjectRead)?.cancel_task(&request.task_id)
     }
 
     /// The library sends here whatever it could not read as a request that it knows.
@@ -128,17 +178,6 @@ fn client_of(context: &Exchange) -> Option<&Client> {
     context.extensions.get().or_else(|| context.extensions.get::<http::request::Parts>()?.extensions.get())
 }
 
-/// A client that cancels wants its validator stopped. One that only leaves may come back for it.
-async fn pass_on_cancellation<T>(context: &Exchange, client: &Client, caller: &Caller) -> T {
-    tokio::select! {
-        biased;
-        () = context.ct.cancelled() => {}
-        () = client.gone.cancelled() => caller.gone.cancel(),
-    }
-    caller.cancel.cancel();
-    std::future::pending().await
-}
-
 /// Only the latest line is kept, so a slow client never holds a validator up.
 async fn report_progress<T>(context: &Exchange, mut lines: watch::Receiver<String>) -> T {
     let mut count = 0.0;
@@ -148,15 +187,4 @@ async fn report_progress<T>(context: &Exchange, mut lines: watch::Receiver<Strin
         let _ = context.peer.notify_progress(ProgressNotificationParam::new(token, count).with_message(line)).await;
     }
     std::future::pending().await
-}
-
-/// Some clients show a model only the structured form and some only the text, so both hold it all.
-fn present(served: Served) -> CallToolResponse {
-    let result = serde_json::to_value(&served).expect("a result has string keys and no failing serializer");
-    match served {
-        _ if served.success() => CallToolResult::structured(result),
-        Served::Cell(_) => CallToolResult::structured_error(fit::cell_error(result)),
-        Served::Call(_) => CallToolResult::structured_error(fit::call_error(result)),
-    }
-    .into()
 }

@@ -77,3 +77,11 @@ pub fn too_large() -> String {
 pub fn error_response(id: Option<RequestId>, code: ErrorCode, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
+
+/// For an id that could not be read, JSON-RPC has null. Since 2025-11-25, MCP's schema wants it left out instead.
+pub fn in_revision(mut error: Value, revision: Option<&str>) -> Value {
+    if error["id"].is_null() && revision >= Some("2025-11-25") {
+        error.as_object_mut().map(|it| it.shift_remove("id"));
+    }
+    error
+}

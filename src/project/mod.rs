@@ -19,8 +19,7 @@ use crate::base::{Identity, StateFolder};
 use crate::cell::Fence;
 use crate::config::Config;
 use crate::journal::Journal;
-use crate::workspace::Source;
-use crate::workspace::Workspace;
+use crate::workspace::{Batch, Source, Workspace};
 
 pub struct Project {
     pub workspace: Arc<Workspace>,
@@ -38,6 +37,12 @@ pub struct Project {
 }
 
 impl Project {
+    /// `batch` as a patch whose paths start at the repository's root, as git wants them.
+    pub fn patch_of(&self, batch: &Batch) -> String {
+        let place = self.workspace.root().strip_prefix(&self.identity.repository_root);
+        batch.patch(&place.map(|it| it.to_string_lossy()).unwrap_or_default())
+    }
+
     /// The repository's fence now, unless the journal cannot be read.
     pub fn fence(&self) -> Option<Fence> {
         self.journal.fence(&self.identity.repository).ok()

@@ -15,6 +15,8 @@ pub trait OpenDraft: Send + Sync {
     fn changes(&self) -> Arc<Batch>;
     /// Stores all of `batch`, which starts from the draft's files, or none of it.
     fn write(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal>;
+    /// As `write`, for a batch that only takes changes out of the draft.
+    fn take_back(&self, batch: &Batch, call: &Context) -> Result<(), WriteRefusal>;
     fn note_landing(&self);
     /// It lies over a recorded tree, so what the workspace holds now is no matter.
     fn is_replayed(&self) -> bool;

@@ -44,7 +44,7 @@ impl Protection {
 }
 
 fn lacks(offer: &Offer) -> Vec<(bool, &'static str)> {
-    const PROOF: &str = "a frozen copy at the workspace's path, so nothing is ever proven";
+    const PROOF: &str = "a frozen copy at the workspace's path, so --isolate proves nothing";
     match offer.level {
         SandboxLevel::Full => vec![
             (offer.landlock == 0, "Landlock as a second layer"),

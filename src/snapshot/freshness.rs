@@ -33,13 +33,22 @@ pub fn judge(project: &Project) -> impl Fn(&SourceState) -> SourceState {
     move |state| {
         let present = state.source_digest.as_ref().filter(|_| !state.dry_run).and_then(|_| present.as_ref());
         let mut judged = state.judged(fence.as_ref(), present.map(|it| &*it.digest));
-        let has_other_inputs =
-            |it: &Present| it.fixtures_digest != state.fixtures_digest || has_ignored_edit(project, &it.source, state);
-        if !state.dry_run && (present.is_some_and(has_other_inputs) || project.workspace.expect_in_place().is_err()) {
+        let is_unlike = |it: &Present| has_other_inputs(project, &it.source, it.fixtures_digest.as_deref(), state);
+        if !state.dry_run && (present.is_some_and(is_unlike) || project.workspace.expect_in_place().is_err()) {
             judged.freshness = Freshness::Stale;
         }
         judged
     }
+}
+
+/// Whether something that no snapshot holds, and that the validator could read, is known to have changed since.
+pub fn has_other_inputs(
+    project: &Project,
+    source: &Source,
+    fixtures_digest: Option<&str>,
+    state: &SourceState,
+) -> bool {
+    fixtures_digest != state.fixtures_digest.as_deref() || has_ignored_edit(project, source, state)
 }
 
 /// Covers the keys and certificates that git has as they stand. A validator can read those, and no snapshot has them.

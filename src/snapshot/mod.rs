@@ -25,7 +25,7 @@ use std::time::Duration;
 pub use amend::amend;
 pub use checkout::restore;
 pub use files::Files;
-pub use freshness::{fixtures_digest, has_changed_since, judge, rejudge};
+pub use freshness::{fixtures_digest, has_changed_since, has_other_inputs, judge, rejudge};
 pub use frozen::Frozen;
 pub use scratch::Scratch;
 pub use store::{BlobSet, adopt, missing_blobs};

@@ -1,10 +1,7 @@
 //! The private copy of the workspace that a dry run or a draft reads and edits.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use super::checkout::{self, Links, Restored, chunks, resolve};
 use super::scan::{self, Scan};
@@ -14,10 +11,8 @@ use super::{Result, at, remove, stat_cache};
 use crate::base::SnapshotId;
 use crate::journal::Journal;
 use crate::project::Project;
-use crate::workspace::{COPIED_BITS, Workspace, unified};
+use crate::workspace::{Batch, FileChange, Form, Stamp, Workspace};
 use crate::writes::GiveUp;
-
-const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
 
 /// A job needs none of it, as it runs on a snapshot of the copy.
 pub struct Scratch {
@@ -71,16 +66,8 @@ impl Scratch {
         self.slot.vouch(self.base);
     }
 
-    /// The permission bits that the system gives to a new file.
-    pub fn default_mode(&self) -> Result<u32> {
-        let mut builder = tempfile::Builder::new();
-        let probe = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(self.slot.folder());
-        Ok(probe.and_then(|it| it.as_file().metadata()).map_err(at(self.slot.folder()))?.permissions().mode()
-            & COPIED_BITS)
-    }
-
-    /// What has been changed in the copy, as a unified diff. The changes are then taken back, for the next dry run.
-    pub fn finish(self) -> Result<String> {
+    /// What has been changed in the copy. The changes are then taken back, for the next dry run.
+    pub fn finish(self) -> Result<Batch> {
         // A call that was cut off may still be writing.
         let is_still = Arc::strong_count(&self.workspace) == 1;
         let now = Scan::of_copy(&self.workspace, &self.stat_cache)?;
@@ -89,12 +76,12 @@ impl Scratch {
             tree::compare(Some(self.base), now.root, &load)
         })?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        let deadline = Instant::now() + DIFF_TIME_LIMIT;
-        let diff = changes.iter().map(|change| self.diff_of(change, deadline)).collect();
+        let mut batch = Batch::default();
+        let noted = changes.iter().try_for_each(|change| self.note(change, &mut batch));
         if is_still && self.take_back(changes).is_ok() {
             self.vouch();
         }
-        diff
+        noted.map(|()| batch)
     }
 
     fn take_back(&self, changes: Vec<Change>) -> Result<()> {
@@ -107,11 +94,8 @@ impl Scratch {
         self.journal.read(|view| Ok(checkout::apply(view, &back, root, Links::All, &mut Restored::default())))?
     }
 
-    fn diff_of(&self, Change { path, old, new }: &Change, deadline: Instant) -> Result<String> {
+    fn note(&self, Change { path, old, new }: &Change, batch: &mut Batch) -> Result<()> {
         let [old, new] = [old, new].map(|node| node.filter(|it| it.kind != NodeKind::Folder));
-        if old.map(|it| it.hash) == new.map(|it| it.hash) {
-            return Ok(String::new());
-        }
         let stored =
             |node: Node| self.journal.read(|view| chunks(view, node)?.iter().map(|it| it.load(view)).collect());
         let present = |node: Node| {
@@ -123,9 +107,16 @@ impl Scratch {
             blobs.truncate(blobs.len() - usize::from(node.kind == NodeKind::Chunked));
             Result::Ok(blobs)
         };
-        let (old, new): (Option<Vec<_>>, _) = (old.map(stored).transpose()?, new.map(present).transpose()?);
-        let [old, new] = [old, new].map(|blobs| blobs.map(|it| it.concat()));
-        Ok(unified(&path.to_string_lossy(), old.as_deref(), new.as_deref(), deadline))
+        let blobs: [Option<Vec<_>>; 2] = [old.map(stored).transpose()?, new.map(present).transpose()?];
+        let [old, new] = [(old, &blobs[0]), (new, &blobs[1])].map(|(node, blobs)| {
+            let (node, bytes) = (node?, blobs.as_ref()?.concat());
+            let stamp = Stamp::of(&bytes, if node.kind == NodeKind::Link { Form::Link } else { Form::File(node.mode) });
+            batch.contents.insert(stamp.hash.clone(), bytes);
+            Some(stamp)
+        });
+        let path = path.to_string_lossy().into_owned();
+        batch.files.extend((old != new).then_some(FileChange { path, old, new, counterpart: None }));
+        Ok(())
     }
 }
 

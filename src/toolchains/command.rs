@@ -23,6 +23,8 @@ impl Command {
         step.arguments = arguments.to_vec();
         step.timeout_secs = timeout.map_or(step.timeout_secs, Timeout::secs);
         step.environment.extend(search_path(root, cwd).map(|path| ("PATH".into(), path)));
+        // With no network, npm would try again for a minute before it said so.
+        step.environment.push(("npm_config_fetch_retries".into(), "0".into()));
         Plan { timeout_secs: step.timeout_secs, steps: vec![step], command: Some(self) }
     }
 }

@@ -205,6 +205,7 @@ impl Planner<'_> {
         let mut step = Invocation::new(name, Path::new(""), program, &[]);
         step.arguments = arguments.to_vec();
         (step.junit, step.is_whole) = (validator.junit.clone(), true);
+        step.settings_digest = Some(validator.digest());
         step.toolchain = Toolchain::of_program(program);
         step.timeout_secs = validator.timeout_secs.unwrap_or(step.timeout_secs);
         if name == "test" || self.selection.min_tests.is_some() && !matches!(name, "check" | "format_check") {

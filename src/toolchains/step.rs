@@ -16,6 +16,8 @@ pub struct Invocation {
     pub selection: String,
     /// It has no selection, and its project lies in no other.
     pub is_whole: bool,
+    /// Of the settings of a configured validator. A pass under other settings does not stand for it.
+    pub settings_digest: Option<String>,
     /// The selection may reach code that a run with none leaves out.
     pub may_widen: bool,
     /// A name on `PATH`, an absolute path, or a path from `folder`.
@@ -78,6 +80,7 @@ impl Invocation {
             format: Format::Mixed,
             toolchain: None,
             is_whole: false,
+            settings_digest: None,
             may_widen: false,
             unshown: Vec::new(),
             is_filtered: false,

@@ -1,6 +1,7 @@
 //! The tools that a runtime has, with their Rust types erased.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use schemars::{Schema, SchemaGenerator};
 use super::describe_tools::DescribeTools;
 use super::{Call, Reply, Settled, Tool, parse_arguments};
 use crate::cell::{ChildFailureKind, Class, Mode, Scope};
+use crate::project::Project;
 
 /// Where a tool comes from and who may call it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub enum Place {
     Draft,
     /// For direct calls alone: it looks at or steers cells and jobs.
     Direct,
+    /// It speaks of the catalogue, to cells and to direct callers alike.
+    Catalogue,
     /// From an embedding program or another MCP server. Undo and dry runs cannot cover it.
     Added,
 }
@@ -39,6 +43,11 @@ impl Spec {
         if self.mutates_if.is_some_and(|mutates| mutates(arguments)) { Class::Mutation } else { self.class }
     }
 
+    /// Whether a server shows it in its list of tools.
+    pub fn is_listed(&self) -> bool {
+        matches!(self.place, Place::Direct | Place::Catalogue) || self.class == Class::Landing
+    }
+
     /// Whether a script in `mode` can make a call of this `class`.
     pub fn is_admitted(&self, mode: Mode, class: Class) -> bool {
         mode.admits(class) && (self.place != Place::Draft || mode == Mode::Draft)
@@ -49,6 +58,14 @@ impl Spec {
         let needed = [Some(self.scope), self.mutates_if.map(|_| class.scope())].into_iter().flatten();
         needed.map(|it| if in_draft && it == Scope::ProjectWrite { Scope::JobRun } else { it }).collect()
     }
+}
+
+/// Whether the tool `name` is worth suggesting in this project.
+pub fn suits(project: &Project, name: &str) -> bool {
+    let root = project.workspace.root();
+    let within = || root.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    !name.starts_with("cargo_")
+        || root.ancestors().map(Path::to_owned).chain(within()).any(|it| it.join("Cargo.toml").exists())
 }
 
 pub type Started = Pin<Box<dyn Future<Output = Settled> + Send>>;
@@ -125,7 +142,7 @@ impl Catalogue {
     /// Adds `describe_tools`, which sees all the others, and closes the catalogue.
     pub fn finish(mut self) -> Arc<Self> {
         Arc::new_cyclic(|catalogue| {
-            self.add(DescribeTools(catalogue.clone()), Place::Direct);
+            self.add(DescribeTools(catalogue.clone()), Place::Catalogue);
             self
         })
     }

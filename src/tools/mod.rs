@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 pub use answer::{Answer, Fact, Reply, Settled};
 pub use arguments::parse_arguments;
 pub use call::Call;
-pub use catalogue::{Callable, Catalogue, Listed, Namespace, Place, Spec, Started};
+pub use catalogue::{Callable, Catalogue, Listed, Namespace, Place, Spec, Started, suits};
 
 use crate::cell::Class;
 

@@ -92,8 +92,8 @@ impl Tool for RunCommand {
     type Output = Written<CommandOutput>;
 
     const NAME: &str = "run_command";
-    const DESCRIPTION: &str = "Runs any program in a sandbox, on a private copy, and gives its output. Nothing that it \
-        writes lasts, unless `apply` makes an edit of it, as for a fixer or a generator. The project's own programs are \
+    const DESCRIPTION: &str = "Runs any program or shell line in a sandbox, on a private copy, and gives its output. \
+        Nothing that it writes lasts, unless `apply` makes an edit of it, as for a fixer or a generator. The project's own programs are \
         on the PATH.";
     const CLASS: Class = Class::Validator;
 

@@ -1,9 +1,10 @@
 //! One live connection to a server, and the tools that it has listed.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, Tool};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, PaginatedRequestParams, ProtocolVersion, Tool};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::{Peer, RoleClient, ServiceError};
 
@@ -92,8 +93,21 @@ impl Connection {
 
     /// Asks for the tools again, through all of their pages. An answer also ends any doubt.
     pub async fn list(&self) -> Result<(), ServiceError> {
-        let tools = self.peer().list_all_tools_with_max_pages(MAX_PAGES).await?;
-        *lock(&self.tools) = tools.items.into();
+        let mut page = self.peer().list_tools(None).await?;
+        let (mut tools, mut cursors) = (std::mem::take(&mut page.tools), HashSet::new());
+        // A cursor that is empty, comes again or is not understood ends the list, and spoils no page before it.
+        while let Some(cursor) = page.next_cursor.filter(|it| !it.is_empty() && cursors.insert(it.clone())) {
+            page = match self.peer().list_tools(Some(PaginatedRequestParams::default().with_cursor(Some(cursor)))).await
+            {
+                Err(ServiceError::McpError(_) | ServiceError::UnexpectedResponse) => break,
+                _ if cursors.len() >= MAX_PAGES => break,
+                page => page?,
+            };
+            tools.append(&mut page.tools);
+        }
+        let mut names = HashSet::new();
+        tools.retain(|it| names.insert(it.name.clone()));
+        *lock(&self.tools) = tools.into();
         self.in_doubt.store(false, Ordering::Relaxed);
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod connection;
 mod http;
 mod integers;
+mod mending;
 mod process;
 mod secrets;
 mod server;
@@ -33,6 +34,13 @@ pub fn register(catalogue: &mut Catalogue, config: &Config, root: &Path) -> Resu
         let mut variables = server.env.iter().chain(&server.bearer_token_env);
         if !variables.all(|it| !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')) {
             return Err(fault("`env` and `bearer_token_env` take the names of variables, never their values"));
+        }
+        if server
+            .plain_env
+            .iter()
+            .any(|(name, value)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0'))
+        {
+            return Err(fault("`plain_env` takes a table of variables, such as { REGION = \"north\" }"));
         }
         catalogue.add_namespace(Arc::new(Server::new(name, server, url, root)));
     }

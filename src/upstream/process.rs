@@ -6,12 +6,16 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::StreamExt;
 use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+use tokio_util::io::StreamReader;
 
+use super::mending::{MAX_MESSAGE_BYTES, mend};
 use super::secrets::Secrets;
 use crate::base::lock;
 use crate::config::McpServerConfig;
@@ -33,12 +37,13 @@ impl Process {
         config: &McpServerConfig,
         root: &Path,
         secrets: &Secrets,
-    ) -> io::Result<(Self, (ChildStdout, ChildStdin))> {
+    ) -> io::Result<(Self, (impl AsyncRead + Send + Unpin + use<>, ChildStdin))> {
         let (program, arguments) = config.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let names = PLAIN_VARIABLES.into_iter().chain(config.env.iter().map(String::as_str));
         let mut command = Command::new(if program.contains('/') { root.join(program) } else { program.into() });
         command.args(arguments).current_dir(root).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env_clear().envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(&config.plain_env);
         // In a group of its own, Ctrl-C at the terminal does not cut a call off before the drain.
         let mut child = command.process_group(0).spawn().map_err(crate::base::naming_process_limit)?;
         let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -47,7 +52,7 @@ impl Process {
         };
         let said = Arc::default();
         let listener = tokio::spawn(listen(errors, secrets.clone(), Arc::clone(&said)));
-        Ok((Self { child, said, listener }, (output, input)))
+        Ok((Self { child, said, listener }, (mended(output), input)))
     }
 
     /// What a server that failed to start had to say.
@@ -64,6 +69,17 @@ impl Drop for Process {
             let _ = kill_process_group(group, Signal::TERM);
         }
     }
+}
+
+/// `output` with each line mended. One that is too long passes as it is, for the library to refuse.
+fn mended(output: ChildStdout) -> impl AsyncRead + Send + Unpin {
+    let lines = futures_util::stream::try_unfold(BufReader::new(output), async |mut output| {
+        let mut line = Vec::new();
+        (&mut output).take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line).await?;
+        let line = line.strip_suffix(b"\n").map(|it| (mend(it) + "\n").into_bytes()).unwrap_or(line);
+        io::Result::Ok((!line.is_empty()).then(|| (Bytes::from(line), output)))
+    });
+    StreamReader::new(Box::pin(lines.fuse()))
 }
 
 /// A secret can only be recognised in a whole line, so one that is too long ends the listening.

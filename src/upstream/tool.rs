@@ -52,6 +52,9 @@ struct ContentBlock {
     text: Option<String>,
     #[schemars(default, skip_serializing_if = "Option::is_none")]
     data: Option<String>,
+    #[serde(rename = "mimeType")]
+    #[schemars(default, skip_serializing_if = "Option::is_none")]
+    mime_type: Option<String>,
 }
 
 impl RemoteTool {

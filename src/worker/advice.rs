@@ -16,14 +16,16 @@ pub const AWAIT_EACH_CALL: &str = "Put `await` before the call, or give it a `.c
     `forEach` does not wait for an async callback: use `for…of` or `await Promise.all(list.map(…))`.";
 pub const CYCLE: &str =
     "JSON cannot hold a value that contains itself. Pick the fields that are needed, or use console.log.";
+pub const NO_IMAGE: &str =
+    r#"image() takes a block as servers send it: {data: "…in base 64…", mimeType: "image/png"}."#;
 pub const UNFIRED_TIMER: &str =
     "The script ended before a timer fired, so its callback never ran. To wait, use `await sleep(ms)`.";
 
 const PYTHON: &str = "This looks like Python, but a cell is JavaScript or TypeScript. For example: \
     const r = await tools.read_files({items: [{path: \"README.md\"}]}); text(r.output.items[0].output.text)";
-const SHELL: &str = "This looks like a shell command, but a cell is JavaScript or TypeScript and runs no programs. \
-    Use tools.search_project_texts to search, tools.read_files to read, tools.get_git_status for git, and \
-    tools.project_validate to build or test.";
+const SHELL: &str = "This looks like a shell command, but a cell is JavaScript or TypeScript. \
+    Use tools.search_project_texts to search, tools.read_files to read, tools.project_validate to build or test, and \
+    tools.run_command({shell}) for any other program.";
 const FENCE: &str =
     "Send only the code. A Markdown fence is accepted around the whole source, with no text outside it.";
 
@@ -77,7 +79,7 @@ pub fn for_undefined_name(name: &str, source: &str) -> Option<&'static str> {
         }
         "process" | "Deno" | "Bun" | "execSync" | "spawnSync" => {
             "A cell has no process, environment or shell. Its data comes in `input`, it prints with text(), it ends \
-             with `return`, and tools.project_validate runs the project's checks."
+             with `return`, and tools.project_validate and tools.run_command run programs."
         }
         "window" | "document" | "localStorage" => "A cell is not a browser. It works through tools.* alone.",
         "path" => "Import it first: const path = require(\"node:path\").",

@@ -39,6 +39,7 @@ mod tag {
     pub const IDLE: u8 = 22;
     pub const RETURNED: u8 = 23;
     pub const THREW: u8 = 24;
+    pub const IMAGE: u8 = 25;
 
     pub const OUT_OF_MEMORY: u8 = 32;
     pub const OUT_OF_TIME: u8 = 33;
@@ -105,6 +106,7 @@ pub fn encode_from_worker(message: &FromWorker, out: &mut Vec<u8>) {
             put(out, tag::CALL, &[&(tool.len() as u64).to_le_bytes(), tool.as_bytes(), arguments.as_bytes()]);
         }
         FromWorker::Text(text) => put(out, tag::TEXT, &[text.as_bytes()]),
+        FromWorker::Image(image) => put_json(out, tag::IMAGE, image),
         FromWorker::Warning(text) => put(out, tag::WARNING, &[text.as_bytes()]),
         FromWorker::SetTimer { id, delay_ms } => put_json(out, tag::SET_TIMER, &(id, delay_ms)),
         FromWorker::ClearTimer { id } => put_json(out, tag::CLEAR_TIMER, id),
@@ -144,6 +146,7 @@ fn message(tag: u8, body: &[u8]) -> Option<FromWorker> {
             FromWorker::Call { tool: text(tool)?, arguments: text(arguments)? }
         }
         tag::TEXT => FromWorker::Text(text(body)?),
+        tag::IMAGE => FromWorker::Image(json(body)?),
         tag::WARNING => FromWorker::Warning(text(body)?),
         tag::SET_TIMER => json(body).map(|(id, delay_ms)| FromWorker::SetTimer { id, delay_ms })?,
         tag::CLEAR_TIMER => FromWorker::ClearTimer { id: json(body)? },

@@ -14,7 +14,7 @@ pub mod source;
 
 pub use handle::Worker;
 pub use pool::Pool;
-pub use process::{main, protections};
+pub use process::{main, protections, run_confined};
 
 /// The versions on which a script's values depend.
 pub const RUNTIME: &str = concat!("cellgate ", env!("CARGO_PKG_VERSION"), ", boa 0.22");

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::cell::{ChildFailure, Location, Ordinal};
+use crate::cell::{ChildFailure, Image, Location, Ordinal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Start {
@@ -59,6 +59,7 @@ pub enum FromWorker {
     },
     /// One item of `content`.
     Text(String),
+    Image(Image),
     /// Advice for the script's author, such as a forgotten `await`.
     Warning(String),
     /// Fires once. An interval sets a new timer each time.

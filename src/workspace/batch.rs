@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::belongings::Belongings;
-use super::paths::split;
-use super::transaction::Found;
-use super::{Form, Reason, Stamp, Workspace, WriteRefusal};
+use super::paths::folders_above;
+use super::transaction::{Found, is_no_folder};
+use super::{Form, Pivots, Reason, Stamp, Workspace, WriteRefusal};
 use crate::base::hex;
 use crate::cell::Limits;
 
@@ -55,6 +56,8 @@ pub struct Batch {
     pub made_folders: Vec<String>,
     /// Parents first. One that still holds something is left.
     pub removed_folders: Vec<String>,
+    /// The permission bits of those folders, unless the system is to choose them.
+    pub folder_modes: HashMap<String, u32>,
     /// The bytes of each side of each file, by hash.
     pub contents: HashMap<String, Vec<u8>>,
     /// Of each file that is deleted or brought back, by path.
@@ -110,13 +113,33 @@ impl Batch {
     /// The batch that takes this one back.
     pub fn inverse(self, workspace: &Workspace) -> Self {
         let turn = |file: FileChange| FileChange { old: file.new, new: file.old, ..file };
-        let files: Vec<_> = self.files.into_iter().map(turn).collect();
-        let made_folders = workspace.missing_folders(&files);
-        Self { files, made_folders, removed_folders: self.made_folders, ..self }.with_belongings(workspace)
+        let files = self.files.into_iter().map(turn).collect();
+        Self { files, made_folders: self.removed_folders, removed_folders: self.made_folders, ..self }.fitted(workspace)
     }
 
-    /// Notes whose each deleted file is, so that an undo can give it back.
-    pub(super) fn with_belongings(mut self, workspace: &Workspace) -> Self {
+    /// Adds the folders that it may leave empty to those that it removes.
+    pub(super) fn without_emptied_folders(mut self) -> Self {
+        let above = |is_gone| {
+            let files = self.files.iter().filter(move |it| it.new.is_none() == is_gone);
+            files.flat_map(|it| folders_above(&it.path)).collect::<BTreeSet<_>>()
+        };
+        let mut emptied = above(true);
+        emptied.extend(self.removed_folders.iter().map(String::as_str));
+        self.removed_folders = emptied.difference(&above(false)).copied().map(String::from).collect();
+        self
+    }
+
+    /// Puts the files in an order that can be written, and notes the folders that they need and what an undo needs.
+    pub(super) fn fitted(mut self, workspace: &Workspace) -> Self {
+        let pivots = Pivots::of(&self.files);
+        self.files.sort_by_key(|it| it.new.is_some() || pivots.over(&it.path).is_none());
+        let needed = self.files.iter().filter(|it| it.old.is_none()).flat_map(|it| folders_above(&it.path));
+        let wanted = self.made_folders.iter().flat_map(|it| folders_above(it).chain([it.as_str()]));
+        self.made_folders = workspace.missing_folders(needed.chain(wanted), &pivots);
+        for folder in &self.removed_folders {
+            let found = workspace.open_folder(folder).and_then(|it| it.metadata());
+            self.folder_modes.extend(found.map(|it| (folder.clone(), it.mode() & 0o7777)));
+        }
         for file in self.files.iter().filter(|it| it.new.is_none() && it.counterpart.is_none()) {
             self.belongings.extend(workspace.belongings(&file.path).map(|it| (file.path.clone(), it)));
         }
@@ -125,20 +148,12 @@ impl Batch {
 }
 
 impl Workspace {
-    /// The folders that must be made before `files` can be written, parents first.
-    pub(super) fn missing_folders(&self, files: &[FileChange]) -> Vec<String> {
-        let mut missing = BTreeSet::new();
-        for file in files.iter().filter(|file| file.old.is_none()) {
-            let mut folder = split(&file.path).0;
-            while !folder.is_empty() && !missing.contains(folder) && self.lacks_folder(folder) {
-                missing.insert(folder);
-                folder = split(folder).0;
-            }
-        }
-        missing.into_iter().map(String::from).collect()
-    }
-
-    fn lacks_folder(&self, folder: &str) -> bool {
-        self.open_folder(folder).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    /// Those of `folders` that are not there, parents first.
+    pub(super) fn missing_folders<'a>(&self, folders: impl Iterator<Item = &'a str>, pivots: &Pivots) -> Vec<String> {
+        let is_missing = |folder: &&str| match self.open_folder(folder) {
+            Err(error) if pivots.over(folder).is_some() => is_no_folder(&error),
+            opened => opened.is_err_and(|error| error.kind() == io::ErrorKind::NotFound),
+        };
+        BTreeSet::from_iter(folders).into_iter().filter(is_missing).map(String::from).collect()
     }
 }

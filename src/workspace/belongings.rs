@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::{MetadataExt, fchown};
 
-use rustix::fs::{AtFlags, Gid, Uid, XattrFlags};
+use rustix::fs::{AtFlags, FileType, Gid, Uid, XattrFlags};
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
@@ -23,11 +23,10 @@ pub struct Belongings {
 impl Workspace {
     /// Of the file, or the link itself, at `path`.
     pub(super) fn belongings(&self, path: &str) -> Option<Belongings> {
-        let of_link = || {
-            let link = rustix::fs::statat(&self.handle, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-            Some(Belongings { owner: link.st_uid, group: link.st_gid, attributes: Vec::new() })
-        };
-        self.open_file(path.as_ref()).and_then(|file| Belongings::of(&file)).ok().or_else(of_link)
+        let found = rustix::fs::statat(&self.handle, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let bare = Belongings { owner: found.st_uid, group: found.st_gid, attributes: Vec::new() };
+        let is_folder = FileType::from_raw_mode(found.st_mode) == FileType::Directory;
+        (!is_folder).then(|| self.open_file(path.as_ref()).and_then(|file| Belongings::of(&file)).unwrap_or(bare))
     }
 }
 

@@ -77,10 +77,12 @@ impl Workspace {
         Ok(Content { stamp: Stamp::of(&bytes, Form::of(&metadata)), bytes, shared: metadata.nlink() > 1 })
     }
 
-    /// The final link of `link` itself: its content is its target.
-    pub(super) fn read_link(&self, link: &Resolved) -> Result<Content, PathError> {
-        let target = rustix::fs::readlinkat(&self.handle, &link.entry, Vec::new());
-        let bytes = target.map_err(|error| PathError::Io(link.given.clone(), error.into()))?.into_bytes();
+    /// The file or the link itself at `entry`. A link's content is its target.
+    pub(super) fn read_entry(&self, entry: &Resolved) -> Result<Content, PathError> {
+        let Ok(target) = rustix::fs::readlinkat(&self.handle, &entry.entry, Vec::new()) else {
+            return self.read(entry);
+        };
+        let bytes = target.into_bytes();
         Ok(Content { stamp: Stamp::of(&bytes, Form::Link), bytes, shared: false })
     }
 }

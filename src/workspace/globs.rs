@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::base::shorten;
+use crate::base::{shorten, unicode};
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{pattern}` is not a valid glob: {cause}")]
@@ -62,8 +62,11 @@ impl Globs {
                 None if bare.contains('/') => bare.to_owned(),
                 None => format!("**/{bare}"),
             };
-            let glob = GlobBuilder::new(&full).literal_separator(true).case_insensitive(ignore_case).build();
-            set.add(glob.map_err(|error| invalid(pattern, error.kind().to_string()))?);
+            // In brackets, a letter and its accent would each be a choice of its own.
+            for spelling in unicode::spellings(&full).iter().take(if full.contains('[') { 1 } else { usize::MAX }) {
+                let glob = GlobBuilder::new(spelling).literal_separator(true).case_insensitive(ignore_case).build();
+                set.add(glob.map_err(|error| invalid(pattern, error.kind().to_string()))?);
+            }
             spelt_out.push(full);
         }
         let set = set.build().map_err(|error| invalid(&patterns.join(", "), error.kind().to_string()))?;

@@ -7,7 +7,7 @@ use rustix::fs::{AtFlags, FileType, readlinkat, statat};
 use rustix::io::Errno;
 
 use super::{Workspace, rules};
-use crate::base::shorten;
+use crate::base::{shorten, unicode};
 
 const MAX_PATH_BYTES: usize = 4095;
 const MAX_NAME_BYTES: usize = 255;
@@ -24,6 +24,10 @@ pub enum PathError {
     Sensitive(String),
     #[error("{0:?} does not exist; list_project_tracked_files shows what does")]
     NotFound(String),
+    #[error("{0:?} does not exist, but {1:?} does: its accents are composed in another way, so give it as \"{1}\"")]
+    SpeltOtherwise(String, String),
+    #[error("{0:?} is not in this private copy: it was deleted here, or it is ignored and only commands can read it")]
+    NotCopied(String),
     #[error("{0:?} is a link to something that does not exist")]
     BrokenLink(String),
     #[error("{0:?} is {1}, not a file")]
@@ -41,7 +45,7 @@ impl PathError {
         match self {
             Self::Invalid(..) | Self::Outside(_) => "invalid_path",
             Self::Sensitive(_) => "sensitive_path",
-            Self::NotFound(_) | Self::BrokenLink(_) => "not_found",
+            Self::NotFound(_) | Self::SpeltOtherwise(..) | Self::NotCopied(_) | Self::BrokenLink(_) => "not_found",
             Self::NotFile(..) => "not_file",
             Self::NotFolder(_) => "not_folder",
             Self::TooLarge(..) => "too_large",
@@ -73,6 +77,17 @@ pub struct Resolved {
     /// With every link resolved: what a read or an edit acts on.
     pub real: String,
     pub kind: PathKind,
+    absence: Absence,
+}
+
+/// Why a caller may have expected something where there is nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Absence {
+    Plain,
+    /// This path exists, and differs only in Unicode composition.
+    SpeltAs(String),
+    /// It is in the workspace that this is a copy of.
+    NotCopied,
 }
 
 impl Resolved {
@@ -88,27 +103,39 @@ impl Resolved {
             PathKind::Folder => PathError::NotFile(path, "a folder"),
             PathKind::Special => PathError::NotFile(path, "a pipe, a socket or a device"),
             PathKind::Missing | PathKind::BeneathFile if self.is_link() => PathError::BrokenLink(path),
-            PathKind::Missing | PathKind::BeneathFile => PathError::NotFound(path),
+            PathKind::Missing | PathKind::BeneathFile => self.not_found(),
         })
+    }
+
+    fn not_found(&self) -> PathError {
+        match (self.given.clone(), self.absence.clone()) {
+            (path, Absence::Plain) => PathError::NotFound(path),
+            (path, Absence::SpeltAs(other)) => PathError::SpeltOtherwise(path, other),
+            (path, Absence::NotCopied) => PathError::NotCopied(path),
+        }
     }
 }
 
 impl Workspace {
     /// Resolves `path`, which need not exist. It refuses one that leaves the workspace or is secret.
     pub fn resolve(&self, path: &str) -> Result<Resolved, PathError> {
-        let invalid = |why| Err(PathError::Invalid(shorten(path, 200), why));
-        if path.contains('\0') {
-            return invalid("it holds a NUL character");
-        }
-        if path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
-            return invalid("it is too long");
-        }
+        self.follow(path, true)
+    }
+
+    /// As [`Workspace::resolve`], but a final link is not followed, and counts as a file.
+    pub fn resolve_entry(&self, path: &str) -> Result<Resolved, PathError> {
+        self.follow(path, false)
+    }
+
+    fn follow(&self, path: &str, to_the_end: bool) -> Result<Resolved, PathError> {
+        expect_usable(path)?;
         let relative = self.relative(path).ok_or_else(|| PathError::Outside(path.into()))?;
         let mut trail = Trail { workspace: self, given: path, real: String::new(), kind: PathKind::Folder, links: 0 };
         let mut entry = String::new();
-        for name in names(&relative) {
+        let last = names(&relative).count();
+        for (number, name) in (1..).zip(names(&relative)) {
             entry = join(&trail.real, name);
-            trail.step(name)?;
+            trail.step(name, to_the_end || number < last)?;
             if name == ".." {
                 entry.clone_from(&trail.real);
             }
@@ -118,7 +145,21 @@ impl Workspace {
         if [&given, &entry, &trail.real].iter().any(|spelling| rules::is_hidden(Path::new(spelling))) {
             return Err(PathError::Sensitive(path.into()));
         }
-        Ok(Resolved { given, entry, real: trail.real, kind: trail.kind })
+        let absence = match trail.kind {
+            PathKind::Missing if self.original.as_ref().is_some_and(|it| it.join(&entry).is_file()) => {
+                Absence::NotCopied
+            }
+            PathKind::Missing if !entry.is_ascii() => self.lookalike(&entry).map_or(Absence::Plain, Absence::SpeltAs),
+            _ => Absence::Plain,
+        };
+        Ok(Resolved { given, entry, real: trail.real, kind: trail.kind, absence })
+    }
+
+    /// Each name may have been saved by another system, and so be composed in its own way.
+    fn lookalike(&self, path: &str) -> Option<String> {
+        let exists = |it: &String| statat(&self.handle, it, AtFlags::SYMLINK_NOFOLLOW).is_ok();
+        let step = |folder: String, name| unicode::spellings(name).iter().map(|it| join(&folder, it)).find(exists);
+        names(path).try_fold(String::new(), step).filter(|it| it != path)
     }
 
     /// The folder `path`, relative to the root and with its links resolved.
@@ -126,7 +167,7 @@ impl Workspace {
         let resolved = self.resolve(path)?;
         match resolved.kind {
             PathKind::Folder => Ok(resolved.real),
-            PathKind::Missing | PathKind::BeneathFile => Err(PathError::NotFound(resolved.given)),
+            PathKind::Missing | PathKind::BeneathFile => Err(resolved.not_found()),
             PathKind::File | PathKind::Special => Err(PathError::NotFolder(resolved.given)),
         }
     }
@@ -157,7 +198,7 @@ struct Trail<'a> {
 }
 
 impl Trail<'_> {
-    fn step(&mut self, name: &str) -> Result<(), PathError> {
+    fn step(&mut self, name: &str, follows_link: bool) -> Result<(), PathError> {
         if name == ".." {
             if self.real.is_empty() {
                 return Err(PathError::Outside(self.given.into()));
@@ -169,8 +210,8 @@ impl Trail<'_> {
         let path = if self.real.is_empty() { "." } else { &self.real };
         let found = statat(&self.workspace.handle, path, AtFlags::SYMLINK_NOFOLLOW);
         self.kind = match found.map(|stat| FileType::from_raw_mode(stat.st_mode)) {
-            Ok(FileType::Symlink) => return self.follow_link(),
-            Ok(FileType::RegularFile) => PathKind::File,
+            Ok(FileType::Symlink) if follows_link => return self.follow_link(),
+            Ok(FileType::RegularFile | FileType::Symlink) => PathKind::File,
             Ok(FileType::Directory) => PathKind::Folder,
             Ok(_) => PathKind::Special,
             Err(Errno::NOENT) => PathKind::Missing,
@@ -192,7 +233,7 @@ impl Trail<'_> {
         let relative = self.workspace.relative(target).ok_or_else(|| PathError::Outside(self.given.into()))?;
         self.real.truncate(if target.starts_with('/') { 0 } else { split(&self.real).0.len() });
         self.kind = PathKind::Folder;
-        names(&relative).try_for_each(|name| self.step(name))
+        names(&relative).try_for_each(|name| self.step(name, true))
     }
 
     fn invalid(&self, why: &'static str) -> PathError {
@@ -200,7 +241,23 @@ impl Trail<'_> {
     }
 }
 
-fn names(path: &str) -> impl Iterator<Item = &str> {
+pub fn expect_usable(path: &str) -> Result<(), PathError> {
+    let invalid = |why| Err(PathError::Invalid(shorten(path, 200), why));
+    if path.contains('\0') {
+        return invalid("it holds a NUL character");
+    }
+    if path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
+        return invalid("it is too long");
+    }
+    Ok(())
+}
+
+/// The topmost comes first.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+pub fn names(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 

@@ -99,7 +99,7 @@ impl WriteRefusal {
 impl From<PathError> for WriteRefusal {
     fn from(error: PathError) -> Self {
         let reason = match error {
-            PathError::NotFound(_) | PathError::BrokenLink(_) => Reason::NotFound,
+            _ if error.code() == "not_found" => Reason::NotFound,
             PathError::Sensitive(_) => Reason::PathPolicyRejected,
             PathError::TooLarge(..) => Reason::BatchTooLarge,
             _ => Reason::InvalidPath,

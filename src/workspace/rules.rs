@@ -13,7 +13,8 @@ const EXAMPLE_SUFFIXES: [&str; 4] = [".example", ".sample", ".template", ".dist"
 pub const CONTROLLING_NAMES: [&str; 6] =
     [".git", ".cargo", ".mcp.json", config::FILE_NAME, "rust-toolchain", "rust-toolchain.toml"];
 /// Other MCP clients' counterparts of `.mcp.json`, in which a cell could drop `--scopes`.
-const CLIENT_SETTINGS: [&str; 3] = [".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml"];
+const CLIENT_SETTINGS: [&str; 4] =
+    [".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml", ".gemini/settings.json"];
 
 /// Whether `relative`, or a folder above it, is named as secrets are.
 pub fn is_secret(relative: &Path) -> bool {

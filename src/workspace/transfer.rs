@@ -1,11 +1,10 @@
 //! Turning what was changed in a copy, by a command or in a draft, into a batch for this folder.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::collections::HashMap;
 
 use super::plan::writable;
 use super::transaction::Found;
-use super::{Batch, FileChange, Form, Reason, Stamp, Workspace, WriteRefusal};
+use super::{Batch, FileChange, Form, Pivots, Reason, Stamp, Workspace, WriteRefusal};
 use crate::base::name_some;
 
 /// The part of a mode that a snapshot holds, and so all that a copy has.
@@ -15,7 +14,6 @@ impl Workspace {
     /// The batch that makes `changes` here, under the same guards as any edit.
     pub fn transfer(&self, mut changes: Batch) -> Result<Batch, WriteRefusal> {
         changes.files.iter().try_for_each(|file| self.may_make(file).map_err(|it| it.at_path(&file.path)))?;
-        expect_no_change_of_kind(&changes.files)?;
         let stale = self.fit(&mut changes.files);
         if let Some(first) = stale.first() {
             let names = name_some(stale.iter().map(|it| format!("{it:?}")), stale.len());
@@ -25,11 +23,7 @@ impl Workspace {
             return Err(refusal);
         }
         pair_renames(&mut changes.files);
-        changes.made_folders = self.missing_folders(&changes.files);
-        let deleted = changes.files.iter().filter(|it| it.new.is_none());
-        let emptied: BTreeSet<_> = deleted.flat_map(|it| folders_above(&it.path)).collect();
-        changes.removed_folders = emptied.into_iter().map(String::from).collect();
-        Ok(changes.with_belongings(self))
+        Ok(changes.without_emptied_folders().fitted(self))
     }
 
     /// The paths at which this folder no longer has what `changes` started from.
@@ -39,17 +33,16 @@ impl Workspace {
 
     fn may_make(&self, file: &FileChange) -> Result<(), WriteRefusal> {
         self.unprotected(&file.path)?;
-        let is_link = [&file.old, &file.new].into_iter().flatten().any(|it| it.form == Form::Link);
-        if is_link && self.protected.lies_beneath(Path::new(&file.path)) {
-            let message = format!("a link at {:?} would stand for protected files; ask a person to make it", file.path);
-            return Err(WriteRefusal::new(Reason::PathPolicyRejected, message));
+        if [&file.old, &file.new].into_iter().flatten().any(|it| it.form == Form::Link) {
+            self.may_be_link(&file.path)?;
         }
         file.old.iter().try_for_each(writable)
     }
 
     /// Gives each side the mode bits that the copy lacked. Returns the paths that do not fit.
     fn fit(&self, files: &mut [FileChange]) -> Vec<String> {
-        let fits = |file: &mut FileChange| match (self.look(&file.path), &mut file.old) {
+        let pivots = Pivots::of(files);
+        let fits = |file: &mut FileChange| match (self.look(&file.path, &pivots), &mut file.old) {
             (Ok(Found::Content(Stamp { hash, form: Form::File(mode) })), Some(old)) => {
                 if let Some(Stamp { form: Form::File(new_mode), .. }) = &mut file.new {
                     *new_mode |= mode & !COPIED_BITS;
@@ -60,19 +53,6 @@ impl Workspace {
         };
         files.iter_mut().filter_map(|file| (!fits(file)).then(|| file.path.clone())).collect()
     }
-}
-
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at])
-}
-
-/// A write swaps files, and cannot swap a file for a folder.
-fn expect_no_change_of_kind(files: &[FileChange]) -> Result<(), WriteRefusal> {
-    let paths: BTreeSet<_> = files.iter().map(|it| &*it.path).collect();
-    let Some(both) = paths.iter().flat_map(|it| folders_above(it)).find(|it| paths.contains(it)) else { return Ok(()) };
-    let message =
-        format!("{both:?} is a file on one side and a folder on the other; remove the old one in a cell of its own");
-    Err(WriteRefusal::new(Reason::InvalidChange, message).at_path(both))
 }
 
 /// A file that is gone from one path and is the same at another has been renamed.

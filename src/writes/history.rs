@@ -10,7 +10,7 @@ use crate::journal::writes::{self as rows, Write};
 use crate::journal::{self, Journal};
 use crate::project::Context;
 use crate::project::Project;
-use crate::workspace::{Batch, FileChange, FileDiff, Reason, Workspace, WriteRefusal};
+use crate::workspace::{Batch, FileChange, Pivots, Reason, Workspace, WriteRefusal};
 
 /// What became of a call's write. `None` if it recorded no intent, and so touched nothing.
 pub fn status(journal: &Journal, cell_id: &CellId, ordinal: Ordinal) -> journal::Result<Option<WriteStatus>> {
@@ -19,9 +19,9 @@ pub fn status(journal: &Journal, cell_id: &CellId, ordinal: Ordinal) -> journal:
 }
 
 /// What the cell's own committed write changed, with the lock files that followed it.
-pub fn changes(journal: &Journal, cell_id: &CellId) -> journal::Result<Vec<FileDiff>> {
+pub fn changes(journal: &Journal, cell_id: &CellId) -> journal::Result<Batch> {
     let (own, sequel) = both_parts(journal, cell_id, rows::batch)?;
-    Ok(own.followed_by(sequel).diffs())
+    Ok(own.followed_by(sequel))
 }
 
 /// The paths that no longer hold what the cell wrote.
@@ -29,9 +29,8 @@ pub fn changed_since(project: &Project, cell_id: &CellId) -> journal::Result<Vec
     let (own, mut sequel) = both_parts(&project.journal, cell_id, rows::outline)?;
     sequel.files.retain(|file| own.files.iter().any(|it| it.path == file.path));
     let files = own.followed_by(sequel).files;
-    let is_as_written =
-        |file: &FileChange| project.workspace.look(&file.path).is_ok_and(|it| file.shows(&it, &file.new));
-    Ok(files.into_iter().filter(|file| !is_as_written(file)).map(|file| file.path).collect())
+    let changed = project.workspace.unlike(&files, |file, found| file.shows(found, &file.new));
+    Ok(changed.into_iter().map(String::from).collect())
 }
 
 /// Takes back the write of the cell that `call` belongs to, with no need of approval.
@@ -44,7 +43,8 @@ pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Resu
     let (writer, workspace) = (Writer::begin(context)?, context.workspace());
     let (own, mut sequel) = both_parts(&context.project.journal, cell_id, rows::batch_as_made).map_err(unavailable)?;
     // Any later build may rewrite a lock file, and that must not stand in the way of an undo.
-    let has_moved = |file: &mut FileChange| !workspace.look(&file.path).is_ok_and(|it| it.holds(&file.new));
+    let has_moved =
+        |file: &mut FileChange| !workspace.look(&file.path, &Pivots::default()).is_ok_and(|it| it.holds(&file.new));
     let moved: Vec<_> = sequel.files.extract_if(.., has_moved).collect();
     let done = own.followed_by(sequel);
     if done.files.is_empty() {
@@ -64,7 +64,7 @@ pub fn undo(context: &Context, cell_id: &CellId, gate: Option<Gate<'_>>) -> Resu
     Ok((batch, warnings))
 }
 
-/// An undo can be undone in its lock, and so on. A cell's revert of itself cannot.
+/// An undo can be undone in its turn, and so on. A cell's revert of itself cannot.
 fn is_undone(view: View, cell_id: &CellId) -> journal::Result<bool> {
     let (mut chain, mut undone) = (vec![cell_id.to_owned()], false);
     while let Some(write) = rows::undoing(view, &chain[chain.len() - 1])? {
@@ -78,10 +78,9 @@ fn is_undone(view: View, cell_id: &CellId) -> journal::Result<bool> {
 }
 
 fn expect_unchanged(workspace: &Workspace, inverse: &Batch, cell_id: &CellId) -> Result<(), WriteRefusal> {
-    let changed: Vec<_> = workspace.unlike_old(inverse).collect();
+    let changed = workspace.unlike(&inverse.files, |file, found| found.is(&file.old));
     let Some(first) = changed.first() else { return Ok(()) };
-    let is_restored = |file: &FileChange| workspace.look(&file.path).is_ok_and(|found| file.shows(&found, &file.new));
-    let message = if inverse.files.iter().all(is_restored) {
+    let message = if workspace.unlike(&inverse.files, |file, found| file.shows(found, &file.new)).is_empty() {
         format!("the edit of cell {cell_id} is undone already: {first:?} is as it was before")
     } else {
         let names = shorten(&changed.iter().map(|path| format!("{path:?}")).collect::<Vec<_>>().join(", "), 2000);

@@ -176,7 +176,7 @@ fn roll_back(project: &Project, write: &Write, reached: Option<usize>) -> Result
         return Err(Obstacle { paths: Vec::new(), reason: "the journal has lost the record of how it ended".into() });
     }
     let (workspace, batch) = (workspace_of(project, write)?, batch_of(project, write)?);
-    let transaction = Transaction { workspace: &workspace, id: &write.id, batch: &batch };
+    let transaction = Transaction::new(&workspace, &write.id, &batch);
     let paths = transaction.foreign_paths().map_err(RecoveryError::from)?;
     if !paths.is_empty() {
         return Err(Obstacle { paths, reason: "a file holds neither its old content nor its new".into() });
@@ -187,7 +187,7 @@ fn roll_back(project: &Project, write: &Write, reached: Option<usize>) -> Result
 fn clear_up(project: &Project, write: &Write, status: WriteStatus) -> Result<Vec<String>, RecoveryError> {
     let workspace = workspace_of(project, write)?;
     let batch = project.journal.read(|view| rows::outline(view, write))?;
-    let transaction = Transaction { workspace: &workspace, id: &write.id, batch: &batch };
+    let transaction = Transaction::new(&workspace, &write.id, &batch);
     Ok(if status == WriteStatus::Committed { transaction.tidy() } else { transaction.discard(|_| false) }?)
 }
 
@@ -217,7 +217,7 @@ fn impose(project: &Project, workspace: &Workspace, write: &Write, keep: Keep) -
     // Keeping the files as they are must work with a damaged intent too.
     let load = if keep == Keep::Current { rows::outline } else { rows::batch };
     let batch = project.journal.read(|view| load(view, write))?;
-    let transaction = Transaction { workspace, id: &write.id, batch: &batch };
+    let transaction = Transaction::new(workspace, &write.id, &batch);
     let foreign = transaction.foreign_contents()?;
     project.journal.keep_displaced(write, &foreign)?;
     let saved: Vec<_> = foreign.into_iter().map(|(path, bytes)| Saved { path, hash: sha256_hex(&bytes) }).collect();

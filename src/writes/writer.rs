@@ -86,7 +86,7 @@ impl<'a> Writer<'a> {
             return Ok(draft.write(batch, self.context).map(|()| self.warnings)?);
         }
         let id = random_id();
-        let transaction = Transaction { workspace: self.context.workspace(), id: &id, batch };
+        let transaction = Transaction::new(self.context.workspace(), &id, batch);
         match self.lock.take() {
             Some(lock) => {
                 let write = self.intend(&lock, &transaction, gate)?;

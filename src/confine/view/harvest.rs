@@ -23,8 +23,8 @@ pub struct Leavings {
     pub outdated: Vec<PathBuf>,
     /// When the first file was written that is not kept. What was built from then on may count on it.
     pub first_loss: Option<SystemTime>,
-    /// Lock files that were brought up to date in a frozen copy alone.
-    pub dropped_locks: Vec<PathBuf>,
+    /// Lock files that were brought up to date in a frozen copy alone, with what they then held.
+    pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
 }
@@ -43,7 +43,6 @@ impl<'a> Harvest<'a> {
 impl Leavings {
     /// Notes a discarded change to `path`, given where each of its versions is.
     pub(super) fn discard(&mut self, path: &Path, before: Option<&Path>, after: Option<&Path>) {
-        let modified = |file: &Path| file.symlink_metadata().and_then(|it| it.modified()).ok();
         let is_unchanged = before
             .zip(after)
             .is_some_and(|(before, after)| is_same(before, after) || is_only_tidied(path, before, after));
@@ -52,10 +51,8 @@ impl Leavings {
             self.altered_source |= before.is_some();
             after.inspect(|it| self.note_loss(it));
         }
-        // It may have held other bytes in between.
-        if before.is_some() && (!is_unchanged || before.map(modified) != after.map(modified)) {
-            self.outdated.push(path.into());
-        }
+        // Even with its old bytes and its old time, it may have held other bytes in between.
+        self.outdated.extend(before.map(|_| path.into()));
     }
 
     /// Notes a change to `path` that goes in silence.
@@ -64,7 +61,9 @@ impl Leavings {
             return;
         }
         self.note_loss(after);
-        self.dropped_locks.extend((is_lock_file(path) && before.is_some()).then(|| path.into()));
+        if is_lock_file(path) && before.is_some() && after.symlink_metadata().is_ok_and(|it| it.is_file()) {
+            self.dropped_locks.extend(fs::read(after).map(|bytes| (path.into(), bytes)));
+        }
     }
 
     fn note_loss(&mut self, file: &Path) {

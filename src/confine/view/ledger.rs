@@ -70,6 +70,10 @@ impl Settlement<'_> {
             is_later || !story.own.contains(&FileId::of(it))
         });
         let (existed, is_folder) = (story.original.is_some(), found.as_ref().is_some_and(|it| it.is_dir()));
+        // The command may have moved the original back itself, after a build of other bytes.
+        if is_foreign && existed && self.judge.fate(Change { path, is_folder: false, existed }) == Fate::Discarded {
+            self.leavings.outdated.push(path.into());
+        }
         if is_foreign || (found.is_none() && !existed) {
             return false;
         }

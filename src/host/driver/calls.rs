@@ -1,7 +1,6 @@
 //! The way of one call: made, queued, judged, recorded, started and settled.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::task::{self, JoinError};
 use tracing::Instrument;
@@ -13,13 +12,11 @@ use crate::project::{Context, Tree};
 
 use crate::base::fail_point;
 use crate::base::{blocking, nearest};
-use crate::cell::{
-    ChildFailureKind, Class, Failure, FailureKind, Handoff, Limit, LimitKind, Ordinal, SourceState, Step,
-};
+use crate::cell::{ChildFailureKind, Class, Failure, FailureKind, Limit, LimitKind, Ordinal, SourceState, Step};
 use crate::journal::{self};
 use crate::policy::Denial;
 use crate::project::Closing;
-use crate::tools::{Answer, Call, Callable, Fact, Place, Settled};
+use crate::tools::{Answer, Call, Callable, Fact, Place, Settled, suits};
 
 const MAX_QUEUED_BYTES: u64 = 256 << 20;
 
@@ -200,12 +197,7 @@ impl Driver<'_> {
             cell_id: self.header.cell_id.clone(),
             ordinal,
             session: Some(request.session.clone()),
-            handoff_after: match request.handoff {
-                Handoff::AsConfigured | Handoff::Never if self.draft.is_some() => self.patience_in_draft(),
-                Handoff::AsConfigured => Some(Duration::from_secs(self.header.limits.handoff_secs)),
-                Handoff::AfterMs(wait) => Some(Duration::from_millis(wait)),
-                Handoff::Never => None,
-            },
+            handoff_after: self.patience(),
             is_scripted: request.source().is_some(),
             isolate: request.options.isolate,
             is_dry_run: request.options.dry_run,
@@ -248,7 +240,8 @@ impl Driver<'_> {
             Some(_) => format!(" in {mode} mode: it needs edit mode (execute_mutating_code_mode)"),
             None => String::new(),
         };
-        let nearest = nearest(name, self.header.tools.iter().map(String::as_str)).unwrap_or_default();
+        let names = self.header.tools.iter().map(String::as_str).filter(|it| suits(&self.host.project, it));
+        let nearest = nearest(name, names).unwrap_or_default();
         format!("tools.{name} is not a function{reason}; the nearest admitted tool is tools.{nearest}")
     }
 }

@@ -1,9 +1,6 @@
 //! What a cell in a draft has that others do not.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use tokio::time::Instant;
 
 use super::{Driver, Stop};
 use crate::base::{SnapshotId, blocking};
@@ -11,11 +8,6 @@ use crate::cell::{FailureKind, Mode};
 use crate::drafts::{Draft, Opening};
 use crate::jobs;
 use crate::project::OpenDraft;
-
-/// The share of its wall clock that a script has left when a validator is handed off, within these bounds.
-const SHARE_TO_END_IN: u64 = 10;
-const LEAST_MS_TO_END_IN: u64 = 250;
-const MOST_MS_TO_END_IN: u64 = 2000;
 
 impl Driver<'_> {
     /// It comes after the claim of a key, so that a repeat neither waits for the draft nor makes it again.
@@ -45,13 +37,6 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// A draft's validator is waited for as long as the cell can, and still end in good order.
-    pub fn patience_in_draft(&self) -> Option<Duration> {
-        let to_end_in =
-            (self.header.request.timeout_ms? / SHARE_TO_END_IN).clamp(LEAST_MS_TO_END_IN, MOST_MS_TO_END_IN);
-        Some(self.deadline()?.saturating_duration_since(Instant::now() + Duration::from_millis(to_end_in)))
-    }
-
     /// Frees the draft for the next cell. The passes that its landing made evidence of stop being private.
     pub async fn close_draft(&mut self) {
         let Some(draft) = self.draft.take() else { return };
@@ -59,12 +44,13 @@ impl Driver<'_> {
         let (project, cell_id, has_landed) = (self.host.project.clone(), self.header.cell_id.clone(), state.landed);
         (facts.draft, facts.snapshot_id) = (Some(state), Some(draft.snapshot().0.to_string()));
         let is_dry_run = facts.dry_run;
-        let (diff, jobs) = blocking(move || {
+        let (change, jobs) = blocking(move || {
             let jobs = has_landed.then(|| jobs::of_cell(&project, &cell_id).ok()).flatten();
-            (is_dry_run.then(|| draft.changes().diff()), jobs.unwrap_or_default())
+            let changes = is_dry_run.then(|| draft.changes());
+            (changes.map(|it| (it.diff(), project.patch_of(&it))), jobs.unwrap_or_default())
         })
         .await;
-        self.ledger.account.facts.diff = diff.filter(|it| !it.is_empty());
+        change.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
         for effect in self.ledger.effects_mut() {
             let job = jobs.iter().find(|job| job.ordinal == effect.ordinal);
             if let Some((state, job)) = effect.outcome.source_state().zip(job) {

@@ -102,8 +102,9 @@ impl Driver<'_> {
     /// A dry run gives its diff, and an isolated cell names its tree.
     async fn describe_tree(&mut self) {
         if let Some(scratch) = self.scratch.take() {
-            match blocking(move || scratch.finish()).await {
-                Ok(diff) => self.ledger.account.facts.diff = Some(diff).filter(|diff| !diff.is_empty()),
+            let project = self.host.project.clone();
+            match blocking(move || scratch.finish().map(|batch| (batch.diff(), project.patch_of(&batch)))).await {
+                Ok((diff, patch)) => self.ledger.account.note_dry_change(diff, patch),
                 Err(error) => self.ledger.account.facts.warn(format!("the dry run's diff could not be made: {error}")),
             }
         } else if self.header.request.options.isolate && self.header.request.mode != Mode::Draft {

@@ -3,6 +3,7 @@
 mod calls;
 mod draft;
 mod finish;
+mod patience;
 
 use std::collections::{HashMap, VecDeque};
 use std::future::pending;

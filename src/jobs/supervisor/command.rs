@@ -11,6 +11,9 @@ use crate::jobs::command::Capture;
 use crate::jobs::{Folder, JobEnding};
 use crate::toolchains::Command;
 
+const NO_BUILD_LASTS: &str =
+    "what is ignored never lasts, so a later test sees the old files unless its own command builds them";
+
 pub struct CommandRun<'a> {
     command: &'a Command,
     folder: Folder,
@@ -58,13 +61,20 @@ impl<'a> CommandRun<'a> {
         Ok(match &self.command.apply {
             Some(limits) if *ending == JobEnding::Passed => {
                 self.folder.store_changes(changes.batch(limits))?;
-                discarded(changes.left_out.iter().collect(), "what is ignored is never applied")
+                discarded(changes.left_out.iter().collect(), NO_BUILD_LASTS)
             }
             Some(_) => discarded(
                 changes.paths(LISTED_PATHS),
                 "it failed; to keep it all the same, add its code to ok_exit_codes",
             ),
-            None => discarded(changes.paths(LISTED_PATHS), "to keep it, pass `apply: true`"),
+            None => {
+                let source = discarded(changes.paths(LISTED_PATHS), "to keep it, pass `apply: true`");
+                let ignored = discarded(changes.left_out.iter().collect(), NO_BUILD_LASTS).warning;
+                Discarded {
+                    warning: source.warning.into_iter().chain(ignored).reduce(|a, b| format!("{a}; {b}")),
+                    ..source
+                }
+            }
         })
     }
 }

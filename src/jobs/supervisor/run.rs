@@ -32,6 +32,7 @@ pub struct Run<'a> {
     journal: &'a Journal,
     stop: &'a File,
     began: Instant,
+    folder: Folder,
     logs: LogWriter,
     command: Option<CommandRun<'a>>,
     report: Tally,
@@ -58,7 +59,8 @@ impl<'a> Run<'a> {
             stop,
             began: Instant::now(),
             command: order.plan.command.as_ref().map(|it| CommandRun::new(it, folder.clone())),
-            logs: LogWriter::new(folder),
+            logs: LogWriter::new(folder.clone()),
+            folder,
             report: Tally::default(),
             confinement: None,
             toolchain: None,
@@ -97,6 +99,7 @@ impl<'a> Run<'a> {
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
         self.warnings.extend(self.logs.close());
+        let is_for_draft = self.order.dry_run && terms.snapshot_id().is_some() && self.command.is_none();
         let handed = self.command.as_ref().zip(sandbox.as_ref()).map(|(it, sandbox)| it.hand_over(sandbox, &ending));
         let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();
         let discarded = handed.unwrap_or_else(|| Ok(discarded(&leavings))).unwrap_or_else(|error| {
@@ -104,8 +107,9 @@ impl<'a> Run<'a> {
             Discarded::default()
         });
         self.warnings.extend(discarded.warning.into_iter().chain(leavings.troubles.iter().take(5).cloned()));
-        if self.order.dry_run && terms.snapshot_id().is_some() {
-            self.warnings.extend(sandbox.as_ref().and_then(|it| lock_warning(it, &leavings)));
+        if let Some(sandbox) = sandbox.as_ref().filter(|_| is_for_draft) {
+            let stored = self.folder.store_lock_files(sandbox, &leavings);
+            self.warnings.extend(stored.err().map(|it| format!("a lock file's change could not be kept: {it}")));
         }
         let mut audit = None;
         if let Some((sandbox, before)) = audited.zip(census) {
@@ -232,6 +236,7 @@ impl<'a> Run<'a> {
                 selection: step.selection.clone(),
                 may_widen: step.may_widen,
                 whole_action: step.is_whole.then(|| step.action.clone()),
+                settings_digest: step.settings_digest.clone(),
                 passed,
             });
         }
@@ -257,16 +262,6 @@ fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded
         )
     });
     Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
-}
-
-/// A draft would otherwise land a manifest without the lock file that goes with it.
-fn lock_warning(sandbox: &Sandbox, leavings: &Leavings) -> Option<String> {
-    let source = sandbox.source().ok()?;
-    let lock = leavings.dropped_locks.iter().find(|it| source.has_file(it))?;
-    Some(format!(
-        "the validator brought {lock:?} up to date, and the draft does not have that; \
-         run the package manager with run_command and `apply: true`, then validate again"
-    ))
 }
 
 fn shortfall(confinement: &sandbox::Protection) -> Option<String> {

@@ -146,5 +146,7 @@ pub struct ActionResult {
     pub may_widen: bool,
     /// The action, if the run covered the whole project.
     pub whole_action: Option<String>,
+    /// Of a configured validator's settings.
+    pub settings_digest: Option<String>,
     pub passed: bool,
 }

@@ -14,7 +14,7 @@ use crate::base::{CellId, JobId, SnapshotId, WorkspaceId};
 
 const COLUMNS: &str = "id, session, cell_id, ordinal, status, command_summary, source_state, snapshot_id,
                        timeout_secs, sync_wait_ms, toolchain, created_ms, ended_ms";
-const RESULT_COLUMNS: &str = "validator, selection, may_widen, whole_action, passed";
+const RESULT_COLUMNS: &str = "validator, selection, may_widen, whole_action, settings_digest, passed";
 
 fn job(row: &Row) -> rusqlite::Result<Job> {
     Ok(Job {
@@ -84,6 +84,13 @@ impl Journal {
         self.write(Survives::Crash, |transaction| Ok(transaction.execute(sql, [id]).map(drop)?))
     }
 
+    /// Says that the job ran on `tree`, which differs from its snapshot only in what the job itself brought up to date.
+    pub fn move_job_to(&self, id: &JobId, tree: &SnapshotId) -> Result<()> {
+        let sql = "UPDATE jobs SET snapshot_id = ?2, source_state = json_replace(source_state, '$.source_digest', ?2)
+            WHERE id = ?1";
+        self.write(Survives::PowerLoss, |transaction| Ok(transaction.execute(sql, (id, tree)).map(drop)?))
+    }
+
     /// Leaves a job alone if its end was recorded after all.
     pub fn mark_job_lost(&self, id: &JobId) -> Result<()> {
         self.write(Survives::Crash, |transaction| mark_lost(transaction, id))
@@ -108,15 +115,16 @@ impl Journal {
                     "UPDATE jobs SET source_state = json_set(source_state, '$.altered', json('true')) WHERE id = ?";
                 transaction.execute(sql, [id])?;
             }
-            let sql = "INSERT OR REPLACE INTO job_verdicts (job, validator, selection, may_widen, whole_action, passed)
-                VALUES (?, ?, ?, ?, ?, ?)";
-            for ActionResult { validator, selection, may_widen, whole_action, passed } in results {
+            let sql =
+                &format!("INSERT OR REPLACE INTO job_verdicts (job, {RESULT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)");
+            for ActionResult { validator, selection, may_widen, whole_action, settings_digest, passed } in results {
                 transaction.prepare_cached(sql)?.execute((
                     position,
                     validator,
                     selection,
                     may_widen,
                     whole_action,
+                    settings_digest,
                     passed,
                 ))?;
             }
@@ -225,6 +233,7 @@ fn with_result(row: &Row) -> rusqlite::Result<(Job, ActionResult)> {
         selection: row.get("selection")?,
         may_widen: row.get("may_widen")?,
         whole_action: row.get("whole_action")?,
+        settings_digest: row.get("settings_digest")?,
         passed: row.get("passed")?,
     };
     Ok((job(row)?, verdict))

@@ -13,6 +13,8 @@ CREATE INDEX writes_by_generation ON writes (workspace, generation);
 ALTER TABLE write_files ADD COLUMN made_mode INTEGER;
 -- JSON: the owner and the extended attributes of a file that the write deletes or brings back.
 ALTER TABLE write_files ADD COLUMN belongings TEXT;
+-- The permission bits of a folder that the write removes, moves or brings back.
+ALTER TABLE write_folders ADD COLUMN mode INTEGER;
 
 CREATE TABLE drafts (
     number       INTEGER PRIMARY KEY,
@@ -47,6 +49,8 @@ CREATE TABLE draft_edits (
 
 -- The action, where the run covered the whole project.
 ALTER TABLE job_verdicts ADD COLUMN whole_action TEXT;
+-- For a configured validator, the digest of its settings.
+ALTER TABLE job_verdicts ADD COLUMN settings_digest TEXT;
 -- For a draft's job that became evidence by a landing: the position of the latest job at that moment.
 ALTER TABLE jobs ADD COLUMN landed_after INTEGER;
 CREATE INDEX jobs_by_snapshot ON jobs (snapshot_id) WHERE snapshot_id IS NOT NULL;

@@ -2,13 +2,14 @@
 
 use crate::base::shorten;
 use crate::cell::Mode;
-use crate::config::Config;
-use crate::toolchains;
+use crate::project::Project;
+use crate::{toolchains, tools};
 
 /// Clients cut a description at 2,048 characters, so a long list of names must not push the rest out.
 const NAMES_BYTES: usize = 120;
 
-pub fn of(mode: Mode, config: &Config) -> String {
+pub fn of(mode: Mode, project: &Project) -> String {
+    let config = &project.config;
     let template = match mode {
         Mode::Read => include_str!("read.md"),
         Mode::Check => include_str!("check.md"),
@@ -24,6 +25,7 @@ pub fn of(mode: Mode, config: &Config) -> String {
     let lines = template.lines().filter(|line| config.sandbox.commands.are_on() || !line.contains("run_command"));
     (lines.collect::<Vec<_>>().join("\n"))
         .replace("$HANDOFF", &config.limits.handoff_secs.to_string())
+        .replace("$CARGO", if tools::suits(project, "cargo_check") { ", cargo_check, cargo_test" } else { "" })
         .replace("$SERVERS", &servers)
         .replace("$ACTIONS", &list(toolchains::actions(&config.validators).collect()))
 }

@@ -19,10 +19,11 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::Allowed;
 use super::tokens::{Token, Tokens};
+use super::{Allowed, batch};
 use crate::base::{blocking, lock};
 use crate::cell::Scope;
+use crate::mcp::batches;
 use crate::mcp::client::Client;
 use crate::mcp::server::Server;
 use crate::mcp::wire::{self, MAX_MESSAGE_BYTES, Unreadable};
@@ -39,7 +40,7 @@ const MAX_SESSIONS: usize = 1024;
 const SESSION_IDLE_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
-type Response = http::Response<BoxBody<Bytes, Infallible>>;
+pub(super) type Response = http::Response<BoxBody<Bytes, Infallible>>;
 
 pub struct Gate {
     protocol: StreamableHttpService<Server, LocalSessionManager>,
@@ -74,7 +75,7 @@ enum Refusal {
 }
 
 impl Gate {
-    pub fn new(runtime: &Runtime, address: SocketAddr, allowed: Allowed) -> Self {
+    pub fn new(runtime: &Runtime, is_brief: bool, address: SocketAddr, allowed: Allowed) -> Self {
         let mut config = StreamableHttpServerConfig::default().enforce_origin_validation();
         config.allowed_hosts.extend(allowed.hosts.into_iter().chain([address.ip().to_string()]));
         let own_origins = [format!("http://{address}"), format!("http://localhost:{}", address.port())];
@@ -85,7 +86,7 @@ impl Gate {
         let mut manager = LocalSessionManager::default();
         manager.session_config.sse_retry = None;
         manager.session_config.keep_alive = Some(SESSION_IDLE_TIMEOUT);
-        let (server, live_sessions) = (Server::new(runtime.clone()), Arc::new(manager));
+        let (server, live_sessions) = (Server::new(runtime.clone(), is_brief), Arc::new(manager));
         Self {
             protocol: StreamableHttpService::new(move || Ok(server.clone()), live_sessions.clone(), config),
             tokens: Tokens::of(runtime.project()),
@@ -99,10 +100,12 @@ impl Gate {
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        let revision = revision(request.headers()).map(String::from);
+        let refuse = |refusal: Refusal| refusal.into_response(revision.as_deref());
         match request.uri().path() {
             HEALTH_PATH => json_response(StatusCode::OK, &json!({"status": "ok"})),
-            MCP_PATH => self.admit(request).await.unwrap_or_else(Refusal::into_response),
-            _ => Refusal::NoRoute.into_response(),
+            MCP_PATH => self.admit(request).await.unwrap_or_else(refuse),
+            _ => refuse(Refusal::NoRoute),
         }
     }
 
@@ -123,11 +126,14 @@ impl Gate {
         let (mut head, body) = request.into_parts();
         let token = self.authenticate(&head.headers).await?;
         let gone = self.session_of(&head.headers, &token)?;
-        let (mut place, mut message) = (None, Bytes::new());
+        let (mut place, mut message, mut is_batch) = (None, Bytes::new(), false);
         if head.method == Method::POST {
             place = Some(self.places.clone().try_acquire_owned().map_err(|_| Refusal::Busy)?);
             message = read_body(body).await?;
-            if opens_session(&message)? {
+            // That revision has no header to name it by.
+            let takes_batches = revision(&head.headers).is_none_or(|it| it == batches::REVISION);
+            is_batch = takes_batches && session_id(&head.headers).is_some() && batches::split(&message).is_some();
+            if !is_batch && opens_session(&message)? {
                 self.make_room_for_session().await?;
             }
         } else if head.method == Method::GET {
@@ -137,6 +143,9 @@ impl Gate {
         let name = format!("the MCP client with the token `{}`", token.name).into();
         let scopes = token.scopes.iter().copied().filter(|scope| self.ceiling.contains(scope)).collect();
         head.extensions.insert(Client { name, scopes, gone: gone.clone() });
+        if is_batch {
+            return Ok(batch::answer(&self.protocol, &head, &message).await);
+        }
 
         let response = self.protocol.handle(Request::from_parts(head, Full::new(message))).await;
         if let Some(id) = session_id(response.headers()) {
@@ -178,6 +187,10 @@ impl Gate {
     }
 }
 
+fn revision(headers: &HeaderMap) -> Option<&str> {
+    headers.get("mcp-protocol-version")?.to_str().ok()
+}
+
 fn session_id(headers: &HeaderMap) -> Option<&str> {
     headers.get(SESSION_HEADER)?.to_str().ok()
 }
@@ -199,7 +212,7 @@ fn opens_session(message: &[u8]) -> Result<bool, Refusal> {
 }
 
 impl Refusal {
-    fn into_response(self) -> Response {
+    fn into_response(self, revision: Option<&str>) -> Response {
         let header = match self {
             Self::NoToken => Some((WWW_AUTHENTICATE, r#"Bearer realm="cellgate""#)),
             Self::WrongToken => Some((WWW_AUTHENTICATE, r#"Bearer realm="cellgate", error="invalid_token""#)),
@@ -216,15 +229,18 @@ impl Refusal {
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, &*wire::too_large()),
             Self::BrokenBody => (StatusCode::REQUEST_TIMEOUT, "the body did not arrive whole"),
             Self::Unreadable(Unreadable(None)) => (StatusCode::BAD_REQUEST, "the message cannot be read"),
-            Self::Unreadable(Unreadable(Some(error))) => return json_response(StatusCode::BAD_REQUEST, &error),
+            Self::Unreadable(Unreadable(Some(error))) => {
+                return json_response(StatusCode::BAD_REQUEST, &wire::in_revision(error, revision));
+            }
         };
-        let mut response = json_response(status, &wire::error_response(None, ErrorCode::INVALID_REQUEST, message));
+        let error = wire::error_response(None, ErrorCode::INVALID_REQUEST, message);
+        let mut response = json_response(status, &wire::in_revision(error, revision));
         response.headers_mut().extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }
 }
 
-fn json_response(status: StatusCode, body: &Value) -> Response {
+pub(super) fn json_response(status: StatusCode, body: &Value) -> Response {
     let mut response = Response::new(Full::from(body.to_string()).boxed());
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -1,5 +1,6 @@
 //! Serving streamable HTTP: the listener, its bounds, and the drain.
 
+mod batch;
 mod gate;
 pub mod tokens;
 
@@ -50,11 +51,12 @@ pub fn url(address: SocketAddr) -> String {
 /// Serves until `stop` is cancelled, then drains and records what had started.
 pub async fn serve(
     runtime: Runtime,
+    is_brief: bool,
     listener: TcpListener,
     allowed: Allowed,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let gate = Arc::new(Gate::new(&runtime, listener.local_addr()?, allowed));
+    let gate = Arc::new(Gate::new(&runtime, is_brief, listener.local_addr()?, allowed));
     let (places, connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
     while let Some((stream, place)) = stop.run_until_cancelled(accept(&listener, &places)).await {
         let (gate, places) = (gate.clone(), places.clone());

@@ -1,12 +1,20 @@
+//! `read_cell`.
+
+use std::num::NonZeroUsize;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::base::{blocking, shorten};
-use crate::cell::{CellResult, ChildFailureKind, Class, Mode};
+use crate::cell::{CellOutput, CellResult, ChildFailureKind, Class, Mode};
 use crate::history;
 use crate::journal::cells::{self, LookupError};
 use crate::project::Project;
 use crate::tools::{Answer, Call, Tool};
+
+/// Escaped once more, a page still fits where clients cut a result.
+const PAGE_BYTES: usize = 16_000;
 
 pub struct ReadCell;
 
@@ -16,6 +24,8 @@ pub struct ReadCellArguments {
     /// An id, a unique prefix, or "last".
     cell_id: Option<String>,
     idempotency_key: Option<String>,
+    /// From 1: gives long output in parts.
+    page: Option<NonZeroUsize>,
 }
 
 /// The cell's `output`, as it stands now.
@@ -26,7 +36,32 @@ pub struct ReadCellOutput {
     mode: Mode,
     session_id: String,
     #[serde(flatten)]
-    output: crate::cell::CellOutput,
+    output: CellOutput,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<Page>,
+}
+
+/// Joined in order, the pages' texts are the JSON of `{content, result, diff}`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "CellPage")]
+struct Page {
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_page: Option<usize>,
+}
+
+impl Page {
+    /// Takes all that can be long out of `output`.
+    fn of(output: &mut CellOutput, number: NonZeroUsize) -> Self {
+        let diff = output.diff.take().or_else(|| output.approval.as_mut()?.diff.take());
+        output.images.clear();
+        let whole =
+            json!({"content": std::mem::take(&mut output.content), "result": output.result.take(), "diff": diff});
+        let whole = whole.to_string();
+        let [start, end] =
+            [number.get() - 1, number.get()].map(|it| whole.floor_char_boundary(it.saturating_mul(PAGE_BYTES)));
+        Self { text: whole[start..end].into(), next_page: (end < whole.len()).then(|| number.get() + 1) }
+    }
 }
 
 impl Tool for ReadCell {
@@ -50,12 +85,14 @@ impl Tool for ReadCell {
                 }
             };
             name.and_then(|name| history::load(project, &name)).map_or_else(super::failed_lookup, |row| {
-                let CellResult { success, output, .. } = history::present(project, &row);
+                let CellResult { success, mut output, .. } = history::present(project, &row);
+                let page = arguments.page.map(|number| Page::of(&mut output, number));
                 Answer::done(ReadCellOutput {
                     success,
                     mode: row.header.request.mode,
                     session_id: row.header.request.session,
                     output,
+                    page,
                 })
             })
         })

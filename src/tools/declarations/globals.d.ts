@@ -1,5 +1,7 @@
 /** Adds one item to the result's `content`: a string as it is, anything else as compact JSON. */
 declare function text(value: unknown): void;
+/** Hands an image, such as a block from another server, on to the client. */
+declare function image(block: { data?: string; mimeType?: string }): void;
 /** The request's data. Long text needs no escaping there. */
 declare const input: any;
 declare function sleep(ms: number): Promise<void>;

@@ -77,6 +77,9 @@ impl<'a> Walk<'a> {
         }
         self.depth += 1;
         let mut parts = Vec::from_iter(self.own_choices(schema));
+        if schema["$ref"].is_string() && schema["properties"].is_object() {
+            parts.push(vec![self.object(schema)]);
+        }
         for alternatives in [&schema["anyOf"], &schema["oneOf"]].into_iter().filter_map(Value::as_array) {
             parts.push(self.alternatives(alternatives));
         }

@@ -78,9 +78,8 @@ impl Tool for ReadDraft {
 
     async fn call(&self, NamedDraft { draft: name }: NamedDraft, Call { context: call }: Call) -> Answer<DraftDetail> {
         let read = move || {
-            let (changes, tree) = drafts::read(&call.project, &name, &|| call.is_closed())?;
-            let (stale_paths, validation) =
-                (call.workspace().conflicts_with(&changes), drafts::checks_on(&call.project, &tree)?);
+            let (changes, validation) = drafts::read(&call.project, &name, &|| call.is_closed())?;
+            let stale_paths = call.workspace().conflicts_with(&changes);
             Ok(DraftDetail { name, changed_paths: changes.paths(), diff: changes.diff(), stale_paths, validation })
         };
         answer(blocking(read).await)

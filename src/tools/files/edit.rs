@@ -15,7 +15,7 @@ use crate::base::blocking;
 use crate::cell::Class;
 use crate::project::Context;
 use crate::tools::{Answer, Call, Tool};
-use crate::workspace::plan::{Change, Outcome};
+use crate::workspace::plan::{Change, Outcome, StepKind};
 use crate::workspace::{Batch, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer};
 
@@ -24,7 +24,7 @@ pub struct EditProjectFiles;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditArguments {
-    /// One for each file.
+    /// One for each file, folder or patch. All paths are as they are before the edit.
     changes: Vec<FileRequest>,
     /// Gives the diff and writes nothing. It still spends the cell's one mutation.
     #[serde(default)]
@@ -51,6 +51,7 @@ pub struct EditOutput {
 
 #[derive(Serialize, JsonSchema)]
 struct EditedFile {
+    /// Of its change. A patch or a folder gives several files.
     index: usize,
     kind: ChangeKind,
     path: String,
@@ -72,7 +73,7 @@ impl Tool for EditProjectFiles {
     type Output = Written<EditOutput>;
 
     const NAME: &'static str = "edit_project_files";
-    const DESCRIPTION: &'static str = "Edits, creates, writes, deletes and renames files: all of the changes or none. \
+    const DESCRIPTION: &'static str = "Edits, patches, creates, writes, deletes, moves and renames files and folders: all of the changes or none. \
         Outside a draft a cell has one attempt, so put every change in one call.";
     const CLASS: Class = Class::Mutation;
 
@@ -89,8 +90,8 @@ fn edit(arguments: EditArguments, call: &Context) -> Result<Answer<Written<EditO
     let workspace = call.workspace();
     let begin = || (!arguments.dry_run).then(|| Writer::begin(call)).transpose();
     let formatting = if arguments.format {
-        let first_plan = begin().and_then(|_lock| workspace.plan(&changes))?;
-        Formatting::of(&first_plan, call)?
+        let mut first_plan = begin().and_then(|_lock| workspace.plan(&changes))?;
+        Formatting::of(&mut first_plan, call)?
     } else {
         Formatting::default()
     };
@@ -142,9 +143,15 @@ fn report(
         warnings.push(format!("the edit breaks the hard link of {path:?}{others}: the other names keep the old file"));
     }
     let changed_paths = if dry { Vec::new() } else { changed_paths(&outcomes) };
-    let file = |(index, outcome): (usize, Outcome)| EditedFile {
-        index,
-        kind: kinds[index],
+    let file = |outcome: Outcome| EditedFile {
+        index: outcome.change,
+        kind: match outcome.kind {
+            StepKind::Create => ChangeKind::Create,
+            StepKind::Move => ChangeKind::Rename,
+            StepKind::Delete => ChangeKind::Delete,
+            StepKind::Change if kinds[outcome.change] == ChangeKind::Write => ChangeKind::Write,
+            StepKind::Change => ChangeKind::Edit,
+        },
         path: outcome.path,
         to_path: outcome.to_path,
         changed: outcome.changed && !dry,
@@ -158,7 +165,7 @@ fn report(
         state_changed: changed,
         execution_state: WriteState::Completed,
         changed_paths,
-        files: outcomes.into_iter().enumerate().map(file).collect(),
+        files: outcomes.into_iter().map(file).collect(),
         would_change: unwritten.map(|batch| !batch.files.is_empty()),
         diff: unwritten.map(Batch::diff),
     };

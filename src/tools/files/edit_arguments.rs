@@ -4,23 +4,30 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::workspace::edit::{Action, Edit, LineRange, Pick, Selector};
-use crate::workspace::plan::{Change, Operation};
-use crate::workspace::{Reason, WriteRefusal};
+use crate::workspace::plan::{Change, Operation, PathChange};
+use crate::workspace::{Reason, WriteRefusal, patch};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FileRequest {
     /// Default `edit`.
     kind: Option<ChangeKind>,
-    path: String,
-    /// From read_files. Needed except by `create`, and by edits whose text occurs once.
+    /// For all but `patch`.
+    path: Option<String>,
+    /// From read_files. Needed to write, delete or rename a file, and by edits whose text does not occur just once.
     expected_read_revision: Option<u64>,
-    /// For `edit`. All resolve against the file as it is now.
+    /// For `edit` and `rename`. All resolve against the file as it is now.
     edits: Option<Vec<TextEdit>>,
     /// For `create` and `write`.
     content: Option<String>,
-    /// For `rename`.
+    /// For `rename`, of a file or a folder.
     to_path: Option<String>,
+    /// For `patch`: a unified diff, a git diff or a `*** Begin Patch` text, of any number of files.
+    patch: Option<String>,
+    /// For `delete`, of a folder.
+    recursive: Option<bool>,
+    /// Sets or clears the executable bit. An `edit` may have nothing else.
+    executable: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize, JsonSchema)]
@@ -31,6 +38,7 @@ pub enum ChangeKind {
     Write,
     Delete,
     Rename,
+    Patch,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -63,6 +71,7 @@ enum EditKind {
     InsertBefore,
     InsertAfter,
     ReplaceRange,
+    Append,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -74,27 +83,32 @@ struct LineScope {
 
 impl FileRequest {
     pub fn kind(&self) -> ChangeKind {
-        self.kind.unwrap_or(ChangeKind::Edit)
+        self.kind.unwrap_or(if self.patch.is_some() { ChangeKind::Patch } else { ChangeKind::Edit })
     }
 
     pub fn into_change(self) -> Result<Change, WriteRefusal> {
-        let (kind, Self { path, expected_read_revision, edits, content, to_path, .. }) = (self.kind(), self);
-        let operation = match (kind, edits, content, to_path) {
-            (ChangeKind::Edit, Some(edits), None, None) if !edits.is_empty() => {
-                let edits = edits.into_iter().enumerate();
-                let read =
-                    |(index, edit): (_, TextEdit)| edit.into_edit().map_err(|it| it.at_edit(index).at_path(&path));
-                Operation::Edit(edits.map(read).collect::<Result<_, _>>()?)
+        use ChangeKind::{Create, Delete, Edit, Patch, Rename, Write};
+        let kind = self.kind();
+        let Self { path, expected_read_revision: expected_revision, edits, content, to_path, executable, .. } = self;
+        let locate = |refusal: WriteRefusal| path.iter().fold(refusal, |refusal, path| refusal.at_path(path));
+        let invalid = || locate(WriteRefusal::new(Reason::InvalidChange, kind.usage()));
+        let read = |(index, edit): (_, TextEdit)| edit.into_edit().map_err(|it| locate(it.at_edit(index)));
+        let edits: Vec<_> = edits.into_iter().flatten().enumerate().map(read).collect::<Result<_, _>>()?;
+        let (is_unguarded, recursive) = (expected_revision.is_none(), self.recursive == Some(true));
+        let operation = match (kind, edits.is_empty(), content, to_path, self.patch) {
+            _ if recursive && kind != Delete => return Err(invalid()),
+            (Edit, is_bare, None, None, None) if !is_bare || executable.is_some() => Operation::Edit(edits),
+            (Create, true, Some(content), None, None) if is_unguarded => Operation::Create(content),
+            (Write, true, Some(content), None, None) => Operation::Write(content),
+            (Delete, true, None, None, None) if executable.is_none() => Operation::Delete { recursive },
+            (Rename, _, None, Some(to), None) => Operation::Rename { to, edits },
+            (Patch, true, None, None, Some(text)) if path.is_none() && is_unguarded && executable.is_none() => {
+                return patch::parse(&text).map(Change::Patch);
             }
-            (ChangeKind::Create, None, Some(content), None) if expected_read_revision.is_none() => {
-                Operation::Create(content)
-            }
-            (ChangeKind::Write, None, Some(content), None) => Operation::Write(content),
-            (ChangeKind::Delete, None, None, None) => Operation::Delete,
-            (ChangeKind::Rename, None, None, Some(to_path)) => Operation::Rename(to_path),
-            _ => return Err(WriteRefusal::new(Reason::InvalidChange, kind.usage()).at_path(&path)),
+            _ => return Err(invalid()),
         };
-        Ok(Change { path, expected_revision: expected_read_revision, operation })
+        let path = path.clone().ok_or_else(invalid)?;
+        Ok(Change::Path(PathChange { path, expected_revision, executable, operation }))
     }
 }
 
@@ -102,13 +116,16 @@ impl ChangeKind {
     fn usage(self) -> &'static str {
         match self {
             Self::Edit => {
-                "an `edit` takes at least one of `edits`, and no `content` or `to_path`; \
+                "an `edit` takes `path` and at least one of `edits`, or `executable`, and no `content` or `to_path`; \
                  for those, set `kind` to create, write or rename"
             }
-            Self::Create => "a `create` takes just `path` and `content`",
-            Self::Write => "a `write` takes just `path`, `content` and `expected_read_revision`",
-            Self::Delete => "a `delete` takes just `path` and `expected_read_revision`",
-            Self::Rename => "a `rename` takes just `path`, `to_path` and `expected_read_revision`",
+            Self::Create => "a `create` takes just `path`, `content` and `executable`",
+            Self::Write => "a `write` takes just `path`, `content`, `expected_read_revision` and `executable`",
+            Self::Delete => "a `delete` takes just `path`, and `expected_read_revision` or for a folder `recursive`",
+            Self::Rename => {
+                "a `rename` takes just `path`, `to_path`, `expected_read_revision`, `edits` and `executable`"
+            }
+            Self::Patch => "a `patch` takes just `patch`, whose own headers name the files",
         }
     }
 }
@@ -140,6 +157,9 @@ impl TextEdit {
                 {
                     return Ok(Edit::Lines { lines: LineRange { first, last }, new_text });
                 }
+                (EditKind::Append, None, None, Some(new_text), None, None) if scope.is_none() && pick == Pick::Only => {
+                    return Ok(Edit::Append { new_text });
+                }
                 _ => return Err(invalid(kind.usage())),
             };
         Ok(Edit::Anchored { anchor, action, new_text, selector: Selector { scope, pick } })
@@ -152,6 +172,7 @@ impl EditKind {
             Self::ReplaceExact => "`replace_exact`, the default kind, takes just `old_text`, `new_text` and selectors",
             Self::DeleteExact => "`delete_exact` takes just `old_text` and selectors",
             Self::InsertBefore | Self::InsertAfter => "an insert takes just `anchor_text`, `new_text` and selectors",
+            Self::Append => "`append` takes just `new_text`",
             Self::ReplaceRange => "`replace_range` takes just `start_line`, `end_line` and `new_text`",
         }
     }

@@ -87,11 +87,11 @@ fn list(workspace: &Workspace, arguments: &ListArguments) -> Answer<ListOutput> 
         Ok(folder) => folder,
         Err(error) => return Answer::not_started(error.code(), error.to_string()),
     };
-    let query = arguments.query.as_deref().map(str::to_lowercase);
+    let query = arguments.query.as_deref().map(comparable);
     let mut listing = workspace.files_in(&folder);
     listing.entries.retain(|Entry { path, .. }| {
         (globs.is_empty() || globs.matches_from(&folder, path))
-            && query.as_ref().is_none_or(|query| path.to_string_lossy().to_lowercase().contains(query))
+            && query.as_ref().is_none_or(|query| comparable(&path.to_string_lossy()).contains(query))
     });
     let all = rolled_up(&listing.entries, &folder, arguments.depth.map_or(usize::MAX, NonZeroUsize::get));
     let limit = arguments.limit.map_or(DEFAULT_LIMIT, NonZeroUsize::get);
@@ -120,4 +120,8 @@ pub fn rolled_up(files: &[Entry], folder: &str, depth: usize) -> Vec<ListEntry> 
         }
     }
     entries
+}
+
+fn comparable(text: &str) -> String {
+    crate::base::unicode::composed(text).to_lowercase()
 }

@@ -7,7 +7,9 @@ mod git;
 mod list;
 mod overview;
 mod read;
+mod scope;
 mod search;
+mod syntax;
 mod undo;
 mod written;
 
@@ -19,6 +21,8 @@ use super::{Catalogue, Place};
 pub fn register(catalogue: &mut Catalogue) {
     catalogue.add(read::ReadFiles, Place::Workspace);
     catalogue.add(search::SearchProjectTexts, Place::Workspace);
+    catalogue.add(syntax::SearchProjectSyntax, Place::Workspace);
+    catalogue.add(syntax::ReadFileOutlines, Place::Workspace);
     catalogue.add(list::ListProjectTrackedFiles, Place::Workspace);
     catalogue.add(overview::ReadProjectOverview, Place::Workspace);
     git::register(catalogue);

@@ -33,6 +33,9 @@ struct ReadRequest {
     path: String,
     /// From 1.
     start_line: Option<NonZeroUsize>,
+    /// Where in that line to start, as `rest_of_line` gave it.
+    #[serde(default)]
+    start_byte: usize,
     /// How many lines. Default: all.
     limit: Option<NonZeroUsize>,
     /// The item fails if the file is no longer this revision.
@@ -74,6 +77,9 @@ struct FileText {
     has_more: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_start_line: Option<usize>,
+    /// A line was longer than `max_result_bytes`, and `next_start_line` is past it. Read on in it with these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rest_of_line: Option<RestOfLine>,
     /// `max_result_bytes` cut the text short.
     #[serde(skip_serializing_if = "is_false")]
     truncated: bool,
@@ -85,6 +91,12 @@ struct FileText {
     encoding: Option<&'static str>,
     #[serde(skip_serializing_if = "is_false")]
     crlf: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RestOfLine {
+    start_line: usize,
+    start_byte: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -117,10 +129,15 @@ impl Tool for ReadFiles {
         let most = usize::try_from(limits.file_bytes.saturating_mul(RESULT_FILES)).unwrap_or(usize::MAX);
         let room = arguments.max_result_bytes.map_or(most, |bytes| bytes.get().min(most));
         blocking(move || {
-            let mut reader = Reader { workspace: call.workspace(), numbered: arguments.with_line_numbers, room };
-            let items: Vec<_> =
-                arguments.items.into_iter().enumerate().map(|(index, it)| reader.item(index, it)).collect();
-            let truncated = items.iter().any(|item| matches!(&item.output, Reading::Text(text) if text.has_more));
+            let (workspace, numbered) = (call.workspace(), arguments.with_line_numbers);
+            let mut reader = Reader { workspace, numbered, budget: room, room };
+            let items: Vec<_> = arguments.items.iter().enumerate().map(|(index, it)| reader.item(index, it)).collect();
+            // Whoever asks for one line or one byte wants the revision, and builds nothing on the text.
+            let is_cut = |(request, item): (&ReadRequest, &ReadItem)| {
+                let wants_text = request.limit != Some(NonZeroUsize::MIN) && room > 1;
+                wants_text && matches!(&item.output, Reading::Text(text) if text.has_more)
+            };
+            let truncated = arguments.items.iter().zip(&items).any(is_cut);
             Answer::new(ReadOutput { items }, Fact::Done { truncated })
         })
         .await
@@ -130,13 +147,15 @@ impl Tool for ReadFiles {
 struct Reader<'a> {
     workspace: &'a Workspace,
     numbered: bool,
-    /// How many more bytes of text the call may give.
+    /// How many bytes of text the call may give in all.
+    budget: usize,
+    /// How many of those are left.
     room: usize,
 }
 
 impl Reader<'_> {
-    fn item(&mut self, index: usize, request: ReadRequest) -> ReadItem {
-        let (error, output) = match self.read(&request) {
+    fn item(&mut self, index: usize, request: &ReadRequest) -> ReadItem {
+        let (error, output) = match self.read(request) {
             Ok(text) => (None, Reading::Text(text)),
             Err(unread) => (Some(unread.message.clone()), Reading::Failed(unread)),
         };
@@ -159,9 +178,16 @@ impl Reader<'_> {
         let lines = Lines::of(whole.as_bytes());
         let start_line = request.start_line.map_or(1, NonZeroUsize::get);
         let last_wanted = request.limit.map_or(usize::MAX, |limit| (start_line - 1).saturating_add(limit.get()));
-        let (text, whole_lines, truncated) = self.excerpt(&whole[lines.span(start_line, last_wanted)], start_line);
+        let first = &whole[lines.span(start_line, start_line)];
+        let (skipped, has_all_room) = (first.floor_char_boundary(request.start_byte), self.room == self.budget);
+        let wanted = &whole[lines.span(start_line, last_wanted)][skipped..];
+        let (text, whole_lines, truncated) = self.excerpt(wanted, start_line);
+        // No later call could hold this line either, so paging by lines must get past it.
+        let is_too_long = truncated && whole_lines == 0 && has_all_room;
+        let label = if self.numbered { format!("{start_line} | ").len() } else { 0 };
+        let rest_of_line = RestOfLine { start_line, start_byte: skipped + text.len().saturating_sub(label) };
         let end_line = (start_line - 1 + whole_lines).min(lines.count());
-        let has_more = end_line < lines.count();
+        let (has_more, next_line) = (end_line < lines.count(), end_line + 1 + usize::from(is_too_long));
         Ok(FileText {
             text,
             read_revision,
@@ -169,7 +195,8 @@ impl Reader<'_> {
             start_line,
             end_line,
             has_more,
-            next_start_line: has_more.then_some(end_line + 1),
+            next_start_line: (next_line <= lines.count()).then_some(next_line),
+            rest_of_line: is_too_long.then_some(rest_of_line),
             truncated,
             lossy: document.is_lossy(),
             encoding: match document.encoding {

@@ -34,6 +34,8 @@ pub struct ObserveJobsArguments {
     wait_secs: Option<u64>,
     wake_on: Option<Wake>,
     tail_lines: Option<usize>,
+    #[serde(rename = "brief")]
+    _brief_is_for_the_edge: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -93,7 +93,7 @@ impl Tool for ProjectValidate {
     type Output = Validation;
 
     const NAME: &str = "project_validate";
-    const DESCRIPTION: &str = "Checks a Rust, Go, Python, Node, CMake or make project in a sandbox, or runs a validator named in cellgate.toml.";
+    const DESCRIPTION: &str = "Runs the tests, or the lint, type, build or format check, of a Rust, Go, Python, Node, CMake or make project in a sandbox; or a validator named in cellgate.toml.";
     const CLASS: Class = Class::Validator;
 
     async fn call(&self, arguments: ProjectValidateArguments, Call { context: call }: Call) -> Answer<Validation> {

@@ -45,6 +45,9 @@ pub async fn validate(request: ValidatorRequest, call: Context) -> Answer<Valida
     };
     let waited = wait(&mut started, &call, true).await;
     blocking(move || {
+        if matches!(waited, Waited::Ended(_)) {
+            started.warnings.extend(jobs::join_draft(&call, &mut started.job));
+        }
         let answer = conclude(&call.project, &started.job, waited);
         started.warnings.drain(..).fold(answer, Answer::warning)
     })
@@ -98,6 +101,6 @@ fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> 
         _ => Fact::Validated(source_state.clone().into()),
     };
     let (error, warnings) = (outcome.error(), outcome.all_warnings());
-    let answer = Answer::new(Validation::ended(job, outcome, source_state).brief_if_passed(), fact);
+    let answer = Answer::new(Validation::ended(job, outcome, source_state).trimmed_if_passed(), fact);
     warnings.into_iter().fold(error.into_iter().fold(answer, Answer::failed), Answer::warning)
 }

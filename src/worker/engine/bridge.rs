@@ -1,5 +1,6 @@
 //! The `host` object that the prelude is written against, and the events that come back.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use boa_engine::job::{GenericJob, Job};
 use boa_engine::native_function::NativeFunctionPointer;
 use boa_engine::object::ObjectInitializer;
@@ -9,6 +10,7 @@ use boa_engine::{Context, JsArgs, JsNativeError, JsObject, JsResult, JsString, J
 use super::json::{self, Purpose};
 use super::session::{PendingCall, Session, Timer};
 use super::{builtins, patching, web};
+use crate::cell::Image;
 use crate::worker::advice;
 use crate::worker::protocol::{FromWorker, ToWorker};
 
@@ -18,6 +20,7 @@ const FUNCTIONS: &[(&str, NativeFunctionPointer)] = &[
     ("toolNames", tool_names),
     ("isNamespace", is_namespace),
     ("print", print),
+    ("image", image),
     ("setTimer", set_timer),
     ("clearTimer", clear_timer),
     ("enqueue", enqueue),
@@ -139,6 +142,15 @@ fn print(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<
         None => json::write(value, Purpose::Output, context)?.unwrap_or_else(|| value.display().to_string()),
     };
     Session::of(context).send(FromWorker::Text(text));
+    Ok(JsValue::undefined())
+}
+
+fn image(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let block = json::write(arguments.get_or_undefined(0), Purpose::Arguments, context)?.unwrap_or_default();
+    let is_sound = |it: &Image| it.mime_type.starts_with("image/") && BASE64_STANDARD.decode(&it.data).is_ok();
+    let image = serde_json::from_str(&block).ok().filter(is_sound);
+    let image = image.ok_or_else(|| JsNativeError::typ().with_message(advice::NO_IMAGE))?;
+    Session::of(context).send(FromWorker::Image(image));
     Ok(JsValue::undefined())
 }
 

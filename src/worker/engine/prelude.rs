@@ -77,6 +77,7 @@ pub fn install(context: &mut Context) -> JsResult<()> {
         global.delete_property_or_throw(JsString::from(name), context)?;
     }
     define(&global, js_string!("text"), host.get(js_string!("print"), context)?);
+    define(&global, js_string!("image"), host.get(js_string!("image"), context)?);
     let (get, set) = (NativeFunction::from_fn_ptr(bridge::input), NativeFunction::from_fn_ptr(bridge::set_input));
     define_accessor(&global, "input", get, set, context);
     define_function(&global, "require", modules::require, context);

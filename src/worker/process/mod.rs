@@ -67,6 +67,15 @@ pub fn main(arguments: &[OsString]) -> i32 {
     })
 }
 
+/// Runs other `work` on untrusted input under a worker's confinement, with the same three descriptors.
+pub fn run_confined(memory_mib: u64, work: fn() -> io::Result<()>) -> i32 {
+    platform::on_large_stack(move || {
+        let limits = Limits::inherited();
+        let confined = isolate().and_then(|()| platform::confine()).and_then(|()| limits.bound_memory(memory_mib));
+        exit(confined.and_then(|()| work()).is_err().into())
+    })
+}
+
 /// What a fork server and its workers have in common.
 fn isolate() -> io::Result<()> {
     platform::isolate()?;
@@ -111,8 +120,12 @@ impl Limits {
         // The soft limit lets the worker say why it dies. The hard one needs no help from it.
         let seconds = start.script_seconds.clamp(1, self.seconds.max(1));
         lower(Resource::Cpu, seconds, (seconds + 1).min(self.seconds))?;
+        self.bound_memory(start.memory_mib)
+    }
+
+    fn bound_memory(&self, memory_mib: u64) -> io::Result<()> {
         if platform::LIMITS_MEMORY {
-            let bytes = start.memory_mib.saturating_mul(1 << 20).saturating_add(ENGINE_BYTES).min(self.bytes);
+            let bytes = memory_mib.saturating_mul(1 << 20).saturating_add(ENGINE_BYTES).min(self.bytes);
             lower(Resource::Data, bytes, bytes)?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Applying edits to one file's content. Pure: bytes in, bytes or a refusal out.
 
 mod matching;
-mod near_miss;
+pub(super) mod near_miss;
 #[cfg(test)]
 mod tests;
 
@@ -12,12 +12,13 @@ use super::refusal::{Candidate, Reason, WriteRefusal};
 use super::text::{Document, Lines, is_wholly_crlf, with_crlf};
 use matching::Finder;
 
-const MAX_LISTED_PLACES: usize = 1000;
+pub(super) const MAX_LISTED_PLACES: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub enum Edit {
     Anchored { anchor: String, action: Action, new_text: String, selector: Selector },
     Lines { lines: LineRange, new_text: String },
+    Append { new_text: String },
 }
 
 /// Where the new text goes, relative to the anchor.
@@ -105,6 +106,11 @@ impl<'a> Planner<'a> {
                 }
                 self.texts.push(text);
                 self.push(Splice { range, action: Action::Replace, edit: index, text: self.texts.len() - 1 })
+            }
+            Edit::Append { new_text } => {
+                self.texts.push(if self.document.crlf { with_crlf(new_text) } else { new_text.clone().into_bytes() });
+                let (range, text) = (body.len()..body.len(), self.texts.len() - 1);
+                self.push(Splice { range, action: Action::InsertBefore, edit: index, text })
             }
             Edit::Anchored { anchor, action, new_text, selector } => {
                 let places = self.select(anchor, *selector)?;
@@ -232,7 +238,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn naming_lines(places: &[Candidate]) -> String {
+pub(super) fn naming_lines(places: &[Candidate]) -> String {
     let numbers: Vec<_> = places.iter().take(10).map(|place| place.start_line.to_string()).collect();
     match places.len() {
         0 => String::new(),

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use icu_normalizer::DecomposingNormalizer;
 use memchr::memmem;
 
-use crate::base::shorten;
+use crate::base::{shorten, unicode};
 use crate::workspace::refusal::Candidate;
 
 const MAX_CANDIDATES: usize = 5;
@@ -46,9 +47,12 @@ fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{200b}'..='\u{200d}' | '\u{feff}')
 }
 
-/// `line` without what is easily mistyped: spacing, case, and the style of quotes and dashes.
+/// `line` without what is easily mistyped: spacing, case, the style of quotes and dashes, and the composition of accents.
 fn essence(line: &str) -> impl Iterator<Item = char> {
-    line.chars().filter(|it| !is_blank(*it)).map(|it| plain(it).to_ascii_lowercase())
+    DecomposingNormalizer::new_nfd()
+        .normalize_iter(line.chars())
+        .filter(|it| !is_blank(*it))
+        .map(|it| plain(it).to_ascii_lowercase())
 }
 
 fn alike_but_for_form(lines: &[&str], sought: &[&str]) -> Vec<(usize, usize)> {
@@ -137,6 +141,8 @@ fn what_differs(found: &str, wanted: &str) -> &'static str {
         "trailing whitespace differs"
     } else if alike(|line| line.chars().map(plain).collect()) {
         "one has curly quotes or dashes, and the other straight ones"
+    } else if alike(|line| unicode::decomposed(line).into()) {
+        "the accents are composed differently, so try the text's normalize(\"NFD\") or normalize(\"NFC\")"
     } else if alike(str::to_lowercase) {
         "the case differs"
     } else if !alike(|line| line.replace(is_blank, "")) {

@@ -3,23 +3,27 @@
 //! Each file has a spare name beside it, which follows from the write's id. New content is staged
 //! there, then trades places with the old, which stays until the write is committed. So a rollback
 //! needs no room on the disk, and after a crash the journal is enough to find everything.
+//!
+//! Where a file gives way to a folder or a folder to a file, the spare names lie beside that pivot, in the
+//! folder that stays. The old side goes first, and the folders are made or removed as the new side arrives.
 
 mod repair;
 mod slot;
+mod spot;
 
 use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 
-use rustix::fs::{AtFlags, Mode};
 use rustix::io::Errno;
 
 use super::paths::{join, split};
-use super::{Batch, FileChange, Form, Stamp, Workspace};
+use super::{Batch, FileChange, Form, Pivots, Stamp, Workspace};
 use crate::base::held::TEMPORARY_PREFIX;
 use crate::base::{Beside, beside, fail_point};
-pub use slot::Found;
 use slot::{Slot, SwapError};
+pub use spot::Found;
+use spot::Spot;
 
 /// A disk serves many waiting syncs with one flush.
 const STAGING_THREADS: usize = 16;
@@ -48,41 +52,47 @@ pub enum Abort {
 }
 
 pub struct Transaction<'a> {
-    pub workspace: &'a Workspace,
+    workspace: &'a Workspace,
     pub id: &'a str,
     pub batch: &'a Batch,
+    pivots: Pivots,
 }
 
 impl Workspace {
-    /// What is at `path`, where no link is followed.
-    pub fn look(&self, path: &str) -> io::Result<Found> {
-        let (folder, name) = split(path);
-        match self.open_folder(folder) {
-            Ok(folder) => Slot { folder, name, spare: String::new() }.look(name),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Found::Nothing),
-            Err(error) if is_no_folder(&error) => Ok(Found::Other),
-            Err(error) => Err(error),
-        }
+    /// What is at `path`, where no link is followed. At or in one of the `pivots`, the other side counts as nothing.
+    pub fn look(&self, path: &str, pivots: &Pivots) -> io::Result<Found> {
+        let found = match Spot::at(self, path) {
+            Ok(spot) => spot.look()?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
+            Err(error) if is_no_folder(&error) => Found::Other,
+            Err(error) => return Err(error),
+        };
+        Ok(if found == Found::Other && pivots.over(path).is_some() { Found::Nothing } else { found })
     }
 
-    /// The paths that are not as `batch` expects to find them.
-    pub fn unlike_old<'a>(&self, batch: &'a Batch) -> impl Iterator<Item = &'a str> {
-        let is_old = |file: &FileChange| self.look(&file.path).is_ok_and(|found| found.is(&file.old));
-        batch.files.iter().filter(move |file| !is_old(file)).map(|file| &*file.path)
+    /// The paths of `files` at which what is there is not `as_expected`.
+    pub fn unlike<'a>(&self, files: &'a [FileChange], as_expected: fn(&FileChange, &Found) -> bool) -> Vec<&'a str> {
+        let pivots = Pivots::of(files);
+        let is_like = |file: &FileChange| self.look(&file.path, &pivots).is_ok_and(|found| as_expected(file, &found));
+        files.iter().filter(|file| !is_like(file)).map(|file| &*file.path).collect()
     }
 }
 
-impl Transaction<'_> {
+impl<'a> Transaction<'a> {
+    pub fn new(workspace: &'a Workspace, id: &'a str, batch: &'a Batch) -> Self {
+        Self { workspace, id, batch, pivots: Pivots::of(&batch.files) }
+    }
+
     /// Puts every new file in place and on the disk. Follow it with [`Transaction::tidy`], and a
     /// failure that was rolled back with [`Transaction::discard`].
     ///
     /// Before each file's turn, `note_reached` hears how many files have come to theirs.
     pub fn apply(&self, note_reached: impl Fn(usize) -> io::Result<()>) -> Result<(), Abort> {
-        self.make_folders(&self.batch.made_folders).and_then(|()| self.stage_all()).map_err(Abort::RolledBack)?;
+        let unhindered = self.batch.made_folders.iter().filter(|it| self.pivots.over(it).is_none());
+        self.make_folders(unhindered).and_then(|()| self.stage_all()).map_err(Abort::RolledBack)?;
         for (index, file) in self.batch.files.iter().enumerate() {
             let noted = fail_point!("write.swap").and_then(|()| note_reached(index + 1));
-            let slot = noted.and_then(|()| self.slot(index)).map_err(SwapError::Failed);
-            match slot.and_then(|slot| slot.swap(&file.old, &file.new)) {
+            match noted.map_err(SwapError::Failed).and_then(|()| self.swap(index, &file.old, &file.new)) {
                 Ok(()) => {}
                 Err(SwapError::Stuck(error)) => return Err(Abort::Stuck(Setback::Io(file.path.clone(), error))),
                 Err(error) => return Err(self.take_back(index, setback(file, error))),
@@ -125,31 +135,28 @@ impl Transaction<'_> {
         is_expendable: impl Fn(&FileChange, &Found) -> io::Result<bool>,
     ) -> Result<Vec<String>, Setback> {
         let mut kept = Vec::new();
-        self.for_each_slot(|file, slot| {
-            slot.remove(&slot.partial())?;
-            let found = slot.look(&slot.spare)?;
+        self.for_each_spare(|file, spare| {
+            spare.partial().remove()?;
+            let found = spare.look()?;
             if is_expendable(file, &found)? || found == Found::Nothing {
-                return slot.remove(&slot.spare);
+                return spare.remove();
             }
-            let name = format!("{}.saved-during-{}", &slot.name[..slot.name.floor_char_boundary(200)], self.id);
-            slot.move_to_vacancy(&slot.spare, &name)?;
-            kept.push(join(split(&file.path).0, &name));
+            let name = split(&file.path).1;
+            let name = format!("{}.saved-during-{}", &name[..name.floor_char_boundary(200)], self.id);
+            spare.move_to_vacancy(&spare.beside(name.clone()))?;
+            kept.push(join(self.spare_folder(file), &name));
             Ok(())
         })?;
-        self.remove_empty(folders);
+        self.remove_empty(folders.iter());
         self.sync_folders().map(|()| kept)
     }
 
-    fn make_folders(&self, folders: &[String]) -> Result<(), Setback> {
+    fn make_folders<'f>(&self, mut folders: impl Iterator<Item = &'f String>) -> Result<(), Setback> {
         let make = |path: &str| {
             fail_point!("write.folder")?;
-            let (parent, name) = split(path);
-            match rustix::fs::mkdirat(self.workspace.open_folder(parent)?, name, Mode::from_raw_mode(0o777)) {
-                Err(Errno::EXIST) => Ok(()),
-                made => Ok(made?),
-            }
+            Spot::at(self.workspace, path)?.make_folder(self.batch.folder_modes.get(path).copied())
         };
-        folders.iter().try_for_each(|path| make(path).map_err(at(path)))
+        folders.try_for_each(|path| make(path).map_err(at(path)))
     }
 
     fn stage_all(&self) -> Result<(), Setback> {
@@ -157,7 +164,7 @@ impl Transaction<'_> {
         let threads = files.len().div_ceil(2).clamp(1, STAGING_THREADS);
         let stage_share = |first: usize| {
             (first..files.len()).step_by(threads).try_for_each(|index| {
-                let staged = self.slot(index).and_then(|slot| self.stage(&files[index], &files[index].new, &slot));
+                let staged = self.spare(index).and_then(|spare| self.stage(&files[index], &files[index].new, &spare));
                 staged.map_err(at(&files[index].path))
             })
         };
@@ -167,11 +174,32 @@ impl Transaction<'_> {
         })
     }
 
-    fn stage(&self, file: &FileChange, side: &Option<Stamp>, slot: &Slot) -> io::Result<()> {
+    fn stage(&self, file: &FileChange, side: &Option<Stamp>, spare: &Spot) -> io::Result<()> {
         let Some(stamp) = side else { return Ok(()) };
         let present = self.workspace.belongings(file.counterpart.as_ref().unwrap_or(&file.path));
         let belongings = present.as_ref().or(self.batch.belongings.get(&file.path));
-        slot.stage(stamp.form, self.batch.content(stamp)?, belongings)
+        spare.stage(stamp.form, self.batch.content(stamp)?, belongings)
+    }
+
+    fn swap(&self, index: usize, outgoing: &Option<Stamp>, incoming: &Option<Stamp>) -> Result<(), SwapError> {
+        let path = &self.batch.files[index].path;
+        if let Some(pivot) = self.pivots.over(path).filter(|_| outgoing.is_none()) {
+            self.make_way(pivot, path).map_err(|setback| SwapError::Failed(io::Error::other(setback)))?;
+        }
+        let place = Spot::at(self.workspace, path).map_err(SwapError::Failed)?;
+        Slot { place, spare: self.spare(index).map_err(SwapError::Failed)? }.swap(outgoing, incoming)
+    }
+
+    /// Makes the folders of `pivot` for a file in them, or removes them for a file that takes their place.
+    fn make_way(&self, pivot: &str, path: &str) -> Result<(), Setback> {
+        let Batch { made_folders, removed_folders, .. } = self.batch;
+        let folders = made_folders.iter().chain(removed_folders).filter(|it| self.pivots.over(it) == Some(pivot));
+        if path == pivot {
+            self.remove_empty(folders);
+        } else if Spot::at(self.workspace, path).is_err() {
+            self.make_folders(folders)?;
+        }
+        Ok(())
     }
 
     /// Takes back the first `count` files, which `cause` has left without the rest.
@@ -190,27 +218,24 @@ impl Transaction<'_> {
         let file = &self.batch.files[index];
         let prepare = || {
             fail_point!("write.roll_back")?;
-            let slot = self.slot(index)?;
-            let spare = slot.look(&slot.spare)?;
-            if spare == Found::Nothing || spare.holds(&file.new) {
-                self.restage(file, &file.old, &slot)?;
+            let spare = self.spare(index)?;
+            let found = spare.look()?;
+            if found == Found::Nothing || found.holds(&file.new) {
+                self.restage(file, &file.old, &spare)?;
             }
-            Ok(slot)
+            Ok(())
         };
-        prepare().map_err(at(&file.path))?.swap(&file.new, &file.old).map_err(|error| setback(file, error))
+        prepare().map_err(at(&file.path))?;
+        self.swap(index, &file.new, &file.old).map_err(|error| setback(file, error))
     }
 
-    fn restage(&self, file: &FileChange, side: &Option<Stamp>, slot: &Slot) -> io::Result<()> {
-        slot.remove(&slot.spare).and(slot.remove(&slot.partial()))?;
-        self.stage(file, side, slot)
+    fn restage(&self, file: &FileChange, side: &Option<Stamp>, spare: &Spot) -> io::Result<()> {
+        spare.remove().and(spare.partial().remove())?;
+        self.stage(file, side, spare)
     }
 
-    fn remove_empty(&self, folders: &[String]) {
-        for (parent, name) in folders.iter().rev().map(|path| split(path)) {
-            if let Ok(parent) = self.workspace.open_folder(parent) {
-                let _ = rustix::fs::unlinkat(parent, name, AtFlags::REMOVEDIR);
-            }
-        }
+    fn remove_empty<'f>(&self, folders: impl DoubleEndedIterator<Item = &'f String>) {
+        folders.rev().flat_map(|path| Spot::at(self.workspace, path)).for_each(|it| it.remove_folder_if_empty());
     }
 
     fn sync_folders(&self) -> Result<(), Setback> {
@@ -218,30 +243,33 @@ impl Transaction<'_> {
         let paths = files.iter().map(|file| &file.path).chain(made_folders).chain(removed_folders);
         let sync = |folder| match self.workspace.open_folder(folder).map(rustix::fs::fsync) {
             Err(error) if is_no_folder(&error) => Ok(()),
-            Ok(Err(error)) if slot::is_unsupported(error) => Ok(()),
+            Ok(Err(error)) if spot::is_unsupported(error) => Ok(()),
             synced => Ok(synced??),
         };
         let folders: BTreeSet<_> = paths.map(|path| split(path).0).collect();
         folders.into_iter().try_for_each(|folder| sync(folder).map_err(at(folder)))
     }
 
-    /// Visits each file whose folder exists, even after a failure, and gives the first failure.
-    fn for_each_slot(&self, mut visit: impl FnMut(&FileChange, &Slot) -> io::Result<()>) -> Result<(), Setback> {
-        let results = self.batch.files.iter().enumerate().map(|(index, file)| match self.slot(index) {
+    /// Visits each spare name whose folder exists, even after a failure, and gives the first failure.
+    fn for_each_spare(&self, mut visit: impl FnMut(&FileChange, &Spot) -> io::Result<()>) -> Result<(), Setback> {
+        let results = self.batch.files.iter().enumerate().map(|(index, file)| match self.spare(index) {
             Err(error) if is_no_folder(&error) => Ok(()),
-            slot => slot.and_then(|slot| visit(file, &slot)).map_err(at(&file.path)),
+            spare => spare.and_then(|spare| visit(file, &spare)).map_err(at(&file.path)),
         });
         results.reduce(Result::and).unwrap_or(Ok(()))
     }
 
-    fn slot(&self, index: usize) -> io::Result<Slot<'_>> {
-        let (folder, name) = split(&self.batch.files[index].path);
-        let spare = format!("{TEMPORARY_PREFIX}{}-{index}", self.id);
-        Ok(Slot { folder: self.workspace.open_folder(folder)?, name, spare })
+    fn spare(&self, index: usize) -> io::Result<Spot> {
+        let name = format!("{TEMPORARY_PREFIX}{}-{index}", self.id);
+        Spot::at(self.workspace, &join(self.spare_folder(&self.batch.files[index]), &name))
+    }
+
+    fn spare_folder<'f>(&self, file: &'f FileChange) -> &'f str {
+        split(self.pivots.over(&file.path).unwrap_or(&file.path)).0
     }
 }
 
-fn is_no_folder(error: &io::Error) -> bool {
+pub(super) fn is_no_folder(error: &io::Error) -> bool {
     matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
 }
 

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use super::{Found, Setback, Transaction, at, setback};
+use super::{Found, Setback, Spot, Transaction, at, setback};
+use crate::workspace::paths::folders_above;
 use crate::workspace::{FileChange, Stamp};
 
 impl Transaction<'_> {
@@ -11,13 +12,13 @@ impl Transaction<'_> {
         let mut foreign = Vec::new();
         for (index, file) in self.batch.files.iter().enumerate() {
             let is_ours = || {
-                let found = self.workspace.look(&file.path)?;
+                let found = self.look(file)?;
                 if !found.is(&file.new) {
                     return Ok(found.holds(&file.old));
                 }
                 // The owner may have died just after displacing another program's save.
-                let Ok(slot) = self.slot(index) else { return Ok(true) };
-                let spare = slot.look(&slot.spare)?;
+                let Ok(spare) = self.spare(index) else { return Ok(true) };
+                let spare = spare.look()?;
                 io::Result::Ok(spare == Found::Nothing || spare.holds(&file.old) || spare.holds(&file.new))
             };
             if !is_ours().map_err(at(&file.path))? {
@@ -33,11 +34,11 @@ impl Transaction<'_> {
     pub fn roll_back(&self, reached: Option<usize>) -> Result<(), Setback> {
         for (index, file) in self.batch.files.iter().enumerate().take(reached.unwrap_or(usize::MAX)).rev() {
             let has_landed = || {
-                let spare = self.slot(index).ok().map(|slot| slot.look(&slot.spare)).transpose()?;
+                let spare = self.spare(index).ok().map(|it| it.look()).transpose()?;
                 // A deletion that happened left the old file at the spare name.
                 let is_waiting = spare.is_some_and(|it| file.shows(&it, &file.new))
                     && (file.new.is_some() || reached == Some(index + 1));
-                io::Result::Ok(!is_waiting && !file.shows(&self.workspace.look(&file.path)?, &file.old))
+                io::Result::Ok(!is_waiting && !file.shows(&self.look(file)?, &file.old))
             };
             if has_landed().map_err(at(&file.path))? {
                 self.swap_back(index)?;
@@ -49,12 +50,12 @@ impl Transaction<'_> {
     /// The bytes at each path and its spare name that are on neither side of the write.
     pub fn foreign_contents(&self) -> Result<Vec<(String, Vec<u8>)>, Setback> {
         let mut contents = Vec::new();
-        self.for_each_slot(|file, slot| {
-            for name in [slot.name, &slot.spare] {
-                let found = slot.look(name)?;
+        self.for_each_spare(|file, spare| {
+            for spot in Spot::at(self.workspace, &file.path).iter().chain([spare]) {
+                let found = spot.look()?;
                 if matches!(found, Found::Content(_)) && !found.holds(&file.old) && !found.holds(&file.new) {
                     let mut bytes = Vec::new();
-                    slot.scan(name, |more| bytes.extend_from_slice(more))?;
+                    spot.scan(|more| bytes.extend_from_slice(more))?;
                     contents.push((file.path.clone(), bytes));
                 }
             }
@@ -69,20 +70,25 @@ impl Transaction<'_> {
         side: impl Fn(&FileChange) -> &Option<Stamp>,
         is_saved: impl Fn(&str) -> bool,
     ) -> Result<(), Setback> {
-        for (index, file) in self.batch.files.iter().enumerate() {
-            let outgoing = match self.workspace.look(&file.path).map_err(at(&file.path))? {
+        let mut files: Vec<_> = self.batch.files.iter().enumerate().collect();
+        // What goes may stand in the way of what comes.
+        files.sort_by_key(|(_, file)| side(file).is_some());
+        for (index, file) in files {
+            let outgoing = match self.look(file).map_err(at(&file.path))? {
                 found if file.shows(&found, side(file)) => continue,
                 Found::Nothing => None,
                 Found::Content(stamp) if side(file).as_ref().is_some_and(|it| it.hash == stamp.hash) => Some(stamp),
                 Found::Content(stamp) if is_saved(&stamp.hash) => Some(stamp),
                 _ => return Err(Setback::Conflict(file.path.clone())),
             };
-            let vacancy = FileChange { old: outgoing.clone(), ..file.clone() };
-            self.make_folders(&self.workspace.missing_folders(&[vacancy]))?;
-            let slot = self.slot(index).map_err(at(&file.path))?;
-            self.restage(file, side(file), &slot).map_err(at(&file.path))?;
-            slot.swap(&outgoing, side(file)).map_err(|error| setback(file, error))?;
+            self.make_folders(self.workspace.missing_folders(folders_above(&file.path), &self.pivots).iter())?;
+            self.spare(index).and_then(|spare| self.restage(file, side(file), &spare)).map_err(at(&file.path))?;
+            self.swap(index, &outgoing, side(file)).map_err(|error| setback(file, error))?;
         }
         Ok(())
+    }
+
+    fn look(&self, file: &FileChange) -> io::Result<Found> {
+        self.workspace.look(&file.path, &self.pivots)
     }
 }

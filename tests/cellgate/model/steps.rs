@@ -102,7 +102,8 @@ impl Walk {
     fn work_in_draft(&mut self) {
         let (changes, before) = (self.changes(), self.parts());
         let crash = self.pick(&["", "", "", "", "draft.save=kill", "draft.saved=kill"]);
-        self.cell(&changes, &["--draft=d"]).env("CELLGATE_FAIL_POINT", crash).output().unwrap();
+        let edit = self.cell(&changes, &["--draft=d"]).env("CELLGATE_FAIL_POINT", crash).output().unwrap();
+        let is_refused = String::from_utf8_lossy(&edit.stdout).contains("stale_file_revision");
         let done = finish(self.cell(&[], &["--draft=d"]).spawn().unwrap());
         let items: Vec<_> = self.project.parts.iter().map(|(path, _)| json!({"path": path})).collect();
         let read = format!(
@@ -112,7 +113,7 @@ impl Walk {
         let seen = self.workspace.run(&read, &["--draft=d"])["output"]["result"].take();
         let seen: Parts = serde_json::from_value(seen).unwrap();
         assert_eq!(self.parts(), before, "{}", self.told());
-        if crash != "draft.save=kill" {
+        if crash != "draft.save=kill" && !is_refused {
             assert!(changes.iter().all(|(part, text)| seen[*part] == *text), "{seen:?} {}", self.told());
         }
         self.check(&done, seen);

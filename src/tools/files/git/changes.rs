@@ -1,7 +1,5 @@
 //! `read_workspace_changes`.
 
-use std::time::Instant;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +114,7 @@ fn whole_diff(
     let tracked = git.patches(&Comparison::Worktree(base), &[])?.into_iter().map(|it| it.preamble + &it.hunks.concat());
     let untracked = files.iter().filter(|file| file.status == GitStatus::Untracked).filter_map(|file| {
         let content = workspace.read(&workspace.resolve(&file.path).ok().filter(|it| !it.is_link())?).ok()?;
-        Some(diff::unified(&file.path, None, Some(&content.bytes), Instant::now()))
+        Some(diff::of_new_file(&file.path, &content.bytes))
     });
     let (mut whole, mut parts) = (String::new(), tracked.chain(untracked));
     while let Some(part) = parts.next().filter(|_| whole.len() <= MAX_DIFF_BYTES) {

@@ -49,7 +49,7 @@ impl Tool for ReadGitLog {
     type Output = LogOutput;
 
     const NAME: &'static str = "read_git_log";
-    const DESCRIPTION: &'static str = "Lists the commits that touch the workspace, newest first.";
+    const DESCRIPTION: &'static str = "Lists the history of commits that touch the workspace, newest first.";
     const CLASS: Class = Class::Read;
 
     async fn call(&self, arguments: LogArguments, Call { context: call }: Call) -> Answer<LogOutput> {

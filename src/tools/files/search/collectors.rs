@@ -14,7 +14,10 @@ const HINT_MARGIN: usize = 20;
 pub struct SearchMatch {
     pub path: String,
     line: usize,
-    /// The line, without its end.
+    /// Only with `multiline`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<usize>,
+    /// The line or lines, without the last end.
     preview: String,
     /// The line is long, and `preview` is the part around the match.
     #[serde(skip_serializing_if = "is_false")]
@@ -78,16 +81,18 @@ impl Collector for Matches {
             lines.reverse();
             lines
         });
-        let later = (hit.line + 1..).zip(hit.text[hit.range.end..].split_inclusive('\n'));
+        let last = hit.end_line().unwrap_or(hit.line);
+        let later = (last + 1..).zip(hit.text[hit.range.end..].split_inclusive('\n'));
         let start_line = hit.line.saturating_sub(HINT_MARGIN).max(1);
         self.found.push(SearchMatch {
             path: String::new(),
             line: hit.line,
+            end_line: hit.end_line(),
             preview: shown[..shown.floor_char_boundary(PREVIEW_BYTES)].to_owned(),
             preview_truncated,
             context_before,
             context_after: (after > 0).then(|| later.take(after).map(context_line).collect()),
-            read_hint: ReadHint { start_line, limit: hit.line - start_line + 1 + HINT_MARGIN },
+            read_hint: ReadHint { start_line, limit: last - start_line + 1 + HINT_MARGIN },
         });
         self.found.len() < self.enough
     }

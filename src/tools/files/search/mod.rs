@@ -9,11 +9,12 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::scope::{Filter, QueryError, bound, listing};
 use crate::base::{blocking, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::{Answer, Call, Fact, Tool};
 use crate::workspace::search::{Collector, Pattern};
-use crate::workspace::{GlobError, Globs, Listing, PathError, PathKind, Workspace};
+use crate::workspace::{Listing, Workspace};
 use collectors::{Matches, SearchMatch, Tally};
 
 const DEFAULT_LIMIT: usize = 1000;
@@ -21,7 +22,6 @@ const MAX_QUERIES: usize = 100;
 const MAX_CONTEXT_LINES: usize = 100;
 /// Matching lines and context lines in one answer. Its queries share them equally.
 const MAX_LINES: usize = 100_000;
-const MAX_SKIPPED: usize = 20;
 
 pub struct SearchProjectTexts;
 
@@ -34,8 +34,11 @@ pub struct SearchArguments {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Query {
-    /// Matches within one line. A regex is as in ripgrep; `(?i)` ignores case.
+    /// A regex is as in ripgrep; `(?i)` ignores case.
     pattern: String,
+    /// Lets a match span lines. `(?s)` then makes `.` match a line end too.
+    #[serde(default)]
+    multiline: bool,
     /// Default `regex`.
     pattern_mode: Option<PatternMode>,
     /// A folder or a file. Default: the root.
@@ -120,23 +123,12 @@ struct MatchingFile {
     match_count: Option<usize>,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum QueryError {
-    #[error(transparent)]
-    Path(#[from] PathError),
-    #[error(transparent)]
-    Glob(#[from] GlobError),
-    #[error("the pattern cannot be used: {0}")]
-    Pattern(String),
-}
-
 impl Tool for SearchProjectTexts {
     type Arguments = SearchArguments;
     type Output = SearchOutput;
 
     const NAME: &'static str = "search_project_texts";
-    const DESCRIPTION: &'static str =
-        "Searches text files by line, in path order, honouring ignore files. Each query succeeds or fails alone.";
+    const DESCRIPTION: &'static str = "Finds text or a regex in files, as grep does: in path order, honouring ignore files. Each query succeeds or fails alone.";
     const CLASS: Class = Class::Read;
 
     async fn call(
@@ -172,27 +164,15 @@ fn search(
     walks: &mut HashMap<String, Listing<PathBuf>>,
 ) -> Result<Findings, QueryError> {
     let pattern = query.compile()?;
-    let (included, excluded) = (Globs::new(&query.include_globs)?, Globs::new(&query.exclude_globs)?);
-    let start = workspace.resolve(&query.path)?;
-    if start.kind != PathKind::Folder {
-        start.expect_file()?;
-    }
-    let listing = walks.entry(start.real.clone()).or_insert_with(|| match start.kind {
-        PathKind::Folder => workspace.searchable_in(&start.real),
-        _ => Listing { entries: vec![start.real.clone().into()], gaps: Vec::new() },
-    });
-    let is_wanted = |path: &&PathBuf| {
-        (included.is_empty() || included.matches_from(&start.real, path)) && !excluded.matches_from(&start.real, path)
-    };
-    let files: Vec<_> = listing.entries.iter().filter(is_wanted).collect();
+    let (filter, start) = Filter::new(workspace, &query.path, &query.include_globs, &query.exclude_globs)?;
+    let listing = walks.entry(start.real.clone()).or_insert_with(|| listing(workspace, &start));
+    let files = listing.entries.iter().filter(|it| filter.admits(it)).collect();
     let mut run = Run { workspace, pattern, query, max_lines, files, skipped: listing.gaps.clone() };
     let findings = match query.result_mode.unwrap_or(ResultMode::Matches) {
         ResultMode::Matches => run.matches(),
         mode => run.files(mode == ResultMode::Count),
     };
-    if let Some(more @ 1..) = run.skipped.len().checked_sub(MAX_SKIPPED) {
-        run.skipped.splice(MAX_SKIPPED.., [format!("and {more} more")]);
-    }
+    bound(&mut run.skipped);
     Ok(Findings {
         truncated: findings.next_offset.is_some() || !run.skipped.is_empty(),
         skipped: run.skipped,
@@ -205,9 +185,9 @@ impl Query {
         if self.pattern.is_empty() {
             return Err(QueryError::Pattern("it is empty; `^` matches every line".into()));
         }
-        Pattern::new(&self.pattern, self.pattern_mode == Some(PatternMode::Literal)).map_err(|error| {
+        Pattern::new(&self.pattern, self.pattern_mode == Some(PatternMode::Literal), self.multiline).map_err(|error| {
             QueryError::Pattern(match error.kind() {
-                grep_regex::ErrorKind::NotAllowed(_) => "a match cannot span lines; search for one of them".into(),
+                grep_regex::ErrorKind::NotAllowed(_) => "a match can span lines only with multiline: true".into(),
                 _ => format!("{}\nFor plain text, pass pattern_mode: \"literal\"", shorten(&error.to_string(), 1000)),
             })
         })
@@ -220,16 +200,6 @@ impl Query {
     /// The numbers of the results to give, from 0.
     fn page(&self, most: usize) -> std::ops::Range<usize> {
         self.offset..self.offset.saturating_add(self.limit.map_or(DEFAULT_LIMIT, NonZeroUsize::get).min(most))
-    }
-}
-
-impl QueryError {
-    fn code(&self) -> &'static str {
-        match self {
-            Self::Path(error) => error.code(),
-            Self::Glob(_) => "invalid_glob",
-            Self::Pattern(_) => "invalid_pattern",
-        }
     }
 }
 

@@ -1,16 +1,18 @@
 //! `describe_tools`.
 
+mod ranking;
+
 use std::sync::{Arc, Weak};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Call, Callable, Catalogue, Place, Tool};
+use super::{Answer, Call, Callable, Catalogue, Place, Tool, suits};
 use crate::base::{nearest, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::tools::declarations;
 
-const MAX_MATCHES: usize = 8;
+const MAX_MATCHES: usize = 5;
 const SUMMARY_BYTES: usize = 200;
 
 /// Holds the catalogue that it is in.
@@ -26,11 +28,14 @@ pub struct Arguments {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     tools: Vec<Summary>,
-    /// TypeScript: of the tools asked for, or else of a cell's globals.
-    declarations: String,
     /// The query matched more tools than are declared. Ask for those by name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
+    /// Where nothing fits the query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+    /// TypeScript: of the tools that were named or clearly meant, or with no arguments of a cell's globals.
+    declarations: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,19 +54,22 @@ impl Tool for DescribeTools {
 
     const NAME: &str = "describe_tools";
     const DESCRIPTION: &str =
-        "TypeScript declarations of the tools that cells call, by names or by words. With neither, lists them all.";
+        "Types of the tools that cells call, by names. A query ranks them; with neither, lists all.";
     const CLASS: Class = Class::Read;
 
-    async fn call(&self, Arguments { names, query }: Arguments, _: Call) -> Answer<Output> {
+    async fn call(&self, Arguments { names, query }: Arguments, call: Call) -> Answer<Output> {
         let Some(catalogue) = self.0.upgrade() else { return Answer::not_started("closed", "the runtime has closed") };
         let names = names.filter(|names| !names.is_empty());
         let names: Option<Vec<_>> = names.as_ref().map(|it| it.iter().map(|it| bare(it)).collect());
         let query = query.filter(|query| !query.trim().is_empty());
         let concerns = |server: &str| names.as_ref().is_none_or(|it| it.iter().any(|it| server_of(it) == server));
-        let (all, problems) = catalogue.survey(concerns).await;
+        let (mut all, problems) = catalogue.survey(concerns).await;
         let (output, error) = match (&names, query) {
             (Some(names), None) => by_names(&all, names),
-            (None, Some(query)) => (by_query(&all, &query), None),
+            (None, Some(query)) => {
+                all.retain(|it| query.contains(&*it.spec().name) || suits(&call.context.project, &it.spec().name));
+                (by_query(&all, &query), None)
+            }
             (None, None) => (output(&all, declarations::GLOBALS.into()), None),
             (Some(_), Some(_)) => {
                 let problem = "bad arguments for describe_tools: give names or query, not both";
@@ -85,21 +93,13 @@ fn by_names(all: &[Arc<dyn Callable>], names: &[&str]) -> (Output, Option<String
     (output(&found, declarations::of(&found)), error)
 }
 
-/// Best first. A word counts for more in the name than in the description.
 fn by_query(all: &[Arc<dyn Callable>], query: &str) -> Output {
-    let query = query.to_lowercase();
-    let words: Vec<_> = query.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).take(32).collect();
-    let score = |tool: &Arc<dyn Callable>| {
-        let hits = |text: &str| {
-            let text = text.to_lowercase();
-            words.iter().filter(|word| text.contains(**word)).count()
-        };
-        3 * hits(&tool.spec().name) + hits(&tool.spec().description)
-    };
-    let mut found: Vec<_> = all.iter().filter(|tool| score(tool) > 0).cloned().collect();
-    found.sort_by_cached_key(|tool| std::cmp::Reverse(score(tool)));
-    let declared = &found[..found.len().min(MAX_MATCHES)];
-    Output { truncated: declared.len() < found.len(), ..output(&found, declarations::of(declared)) }
+    let ranked = ranking::rank(&all.iter().map(|it| it.spec()).collect::<Vec<_>>(), query);
+    let shown = ranked.order.iter().take(MAX_MATCHES.max(ranked.meant));
+    let found: Vec<_> = shown.map(|index| all[*index].clone()).collect();
+    let declarations = if ranked.meant == 0 { String::new() } else { declarations::of(&found[..ranked.meant]) };
+    let note = found.is_empty().then_some("no tool fits this query; with no arguments, describe_tools lists them all");
+    Output { truncated: ranked.meant < found.len(), note, ..output(&found, declarations) }
 }
 
 fn output(tools: &[Arc<dyn Callable>], declarations: String) -> Output {
@@ -108,7 +108,7 @@ fn output(tools: &[Arc<dyn Callable>], declarations: String) -> Output {
         class: (spec.place != Place::Direct).then_some(spec.class),
         description: shorten(spec.description.trim(), SUMMARY_BYTES),
     });
-    Output { tools: summaries.collect(), declarations, truncated: false }
+    Output { tools: summaries.collect(), declarations, truncated: false, note: None }
 }
 
 fn bare(name: &str) -> &str {

@@ -1,11 +1,15 @@
 //! Reaching a server over streamable HTTP.
 
+mod client;
+
 use std::error::Error;
 
 use rmcp::ServiceError;
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use url::{Host, Url};
+
+use client::MendingClient;
 
 const CREDENTIAL_WORDS: [&str; 6] = ["token", "key", "secret", "password", "auth", "signature"];
 
@@ -20,7 +24,7 @@ pub fn parse_url(text: &str) -> Result<Url, &'static str> {
     Ok(url)
 }
 
-pub fn transport(url: &Url, token: Option<String>) -> reqwest::Result<StreamableHttpClientTransport<reqwest::Client>> {
+pub fn transport(url: &Url, token: Option<String>) -> reqwest::Result<StreamableHttpClientTransport<MendingClient>> {
     // An error here means that a provider is installed already.
     #[expect(deprecated, reason = "the provider with post-quantum key exchange is a far larger C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -39,7 +43,7 @@ pub fn transport(url: &Url, token: Option<String>) -> reqwest::Result<Streamable
     }
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     (config.auth_header, config.reinit_on_expired_session) = (token, false);
-    Ok(StreamableHttpClientTransport::with_client(client.build()?, config))
+    Ok(StreamableHttpClientTransport::with_client(MendingClient(client.build()?), config))
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -1,0 +1,77 @@
+//! Rewriting every match in a text, those inside other matches too.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use ast_grep_config::Fixer;
+use ast_grep_language::LanguageExt;
+
+use super::search::{Found, Searcher};
+
+/// Each level of matches inside matches costs a parse.
+const MAX_LEVELS: usize = 64;
+
+struct Splice {
+    range: Range<usize>,
+    text: String,
+}
+
+impl Searcher {
+    /// The new text, and how many of the matches `found` are as they were in it.
+    pub(super) fn rewrite(&self, text: &str, found: &[Found]) -> Option<(String, usize)> {
+        let fixer = self.rule.fixer.first().filter(|_| !found.is_empty())?;
+        let outermost_only = || {
+            let mut end = 0;
+            let splices = found.iter().map(|it| self.splice(it, fixer));
+            let apart: Vec<_> =
+                splices.filter(|it| (it.range.start >= end).then(|| end = it.range.end).is_some()).collect();
+            Some((spliced(text, &apart)?, found.len() - apart.len()))
+        };
+        self.inside_out(text, found, fixer, MAX_LEVELS).map(|text| (text, 0)).or_else(outermost_only)
+    }
+
+    /// Rewrites the innermost matches, and finds the others again in the result. `None` if one no longer matches.
+    fn inside_out(&self, text: &str, found: &[Found], fixer: &Fixer, levels: usize) -> Option<String> {
+        let (mut splices, mut outer) = (Vec::new(), Vec::new());
+        for (index, it) in found.iter().enumerate() {
+            match found.get(index + 1).is_some_and(|next| next.range().start < it.range().end) {
+                true => outer.push(it.range()),
+                false => splices.push(self.splice(it, fixer)),
+            }
+        }
+        let text = spliced(text, &splices)?;
+        if outer.is_empty() {
+            return Some(text);
+        }
+        let growth = splices.iter().scan(0, |sum, it| {
+            *sum += it.text.len().cast_signed() - it.range.len().cast_signed();
+            Some(*sum)
+        });
+        let growth: Vec<_> = [0].into_iter().chain(growth).collect();
+        let moved = |at: usize| at.saturating_add_signed(growth[splices.partition_point(|it| it.range.end <= at)]);
+        let outer: HashSet<_> = outer.into_iter().map(|it| moved(it.start)..moved(it.end)).collect();
+        let tree = self.rule.language.ast_grep(&text);
+        let mut again = self.find(&tree.root());
+        again.retain(|it| outer.contains(&it.range()));
+        (again.len() == outer.len() && levels > 1).then(|| self.inside_out(&text, &again, fixer, levels - 1))?
+    }
+
+    fn splice(&self, found: &Found, fixer: &Fixer) -> Splice {
+        let edit = match &self.pattern {
+            Some(pattern) => found.make_edit(pattern, fixer),
+            None => found.make_edit(&self.rule.matcher, fixer),
+        };
+        let text = String::from_utf8_lossy(&edit.inserted_text).into_owned();
+        Splice { range: edit.position..edit.position + edit.deleted_length, text }
+    }
+}
+
+/// `None` if two of them overlap.
+fn spliced(text: &str, splices: &[Splice]) -> Option<String> {
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for splice in splices {
+        result.extend([text.get(copied..splice.range.start)?, &splice.text]);
+        copied = splice.range.end;
+    }
+    Some(result + text.get(copied..)?)
+}

@@ -1,0 +1,202 @@
+//! Finding each hunk's place in a file, and making its change there.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use memchr::memchr_iter;
+
+use super::{Hunk, Mark};
+use crate::workspace::edit::{MAX_LISTED_PLACES, naming_lines, near_miss};
+use crate::workspace::refusal::Candidate;
+use crate::workspace::text::is_wholly_crlf;
+use crate::workspace::{Document, Encoding, Reason, WriteRefusal};
+
+/// Lines that the hunks of one file may compare: a few seconds' work.
+const MAX_COMPARISONS: u64 = 1 << 29;
+
+pub(super) fn apply(bytes: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, WriteRefusal> {
+    let binary = || WriteRefusal::new(Reason::InvalidEdit, "the file is binary, and hunks apply only to text");
+    let document = Document::decode_despite_nul(bytes).ok_or_else(binary)?;
+    // Git takes a BOM for the start of the first line, and a model has never seen it.
+    let spells_bom = document.encoding == Encoding::Utf8WithBom
+        && hunks.iter().any(|it| it.old_lines().next().is_some_and(|line| line.starts_with('\u{feff}')));
+    let file = File::of(if spells_bom { bytes } else { document.body() }, &document);
+    let mut placed = Vec::<Placed>::new();
+    for (index, hunk) in hunks.iter().enumerate() {
+        let start = file.locate(hunk, placed.last()).map_err(|refusal| about(index, refusal))?;
+        placed.push(Placed { index, hunk, start });
+    }
+    placed.sort_by_key(|it| (it.changed().start, it.changed().end));
+    let body = file.splice(&placed)?;
+    Ok(if spells_bom { body } else { document.encode(body) })
+}
+
+fn about(index: usize, mut refusal: WriteRefusal) -> WriteRefusal {
+    refusal.message = format!("hunk {} {}", index + 1, refusal.message);
+    refusal
+}
+
+struct Placed<'a> {
+    index: usize,
+    hunk: &'a Hunk,
+    /// Lines are counted from 0 here.
+    start: usize,
+}
+
+impl Placed<'_> {
+    /// The file's lines from the hunk's first change to its last. Neighbours may share the context around those.
+    fn changed(&self) -> Range<usize> {
+        let (lead, core) = self.hunk.core();
+        self.start + lead..self.start + lead + core.iter().filter(|it| it.0 != Mark::Added).count()
+    }
+}
+
+impl Hunk {
+    /// How many lines of context come first, and the lines from the first change to the last.
+    fn core(&self) -> (usize, &[(Mark, String)]) {
+        let is_change = |line: &(Mark, String)| line.0 != Mark::Context;
+        let (first, last) = (self.lines.iter().position(is_change), self.lines.iter().rposition(is_change));
+        first.zip(last).map_or((0, &[]), |(first, last)| (first, &self.lines[first..=last]))
+    }
+}
+
+struct File<'a> {
+    body: &'a [u8],
+    document: &'a Document<'a>,
+    /// Where each line starts, and then where the last one ends.
+    bounds: Vec<usize>,
+    comparisons: Cell<u64>,
+}
+
+impl<'a> File<'a> {
+    fn of(body: &'a [u8], document: &'a Document<'a>) -> Self {
+        let ends = memchr_iter(b'\n', body).map(|end| end + 1);
+        let mut bounds: Vec<_> = [0].into_iter().chain(ends).chain([body.len()]).collect();
+        bounds.dedup();
+        Self { body, document, bounds, comparisons: Cell::new(0) }
+    }
+
+    fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    fn lines(&self, range: Range<usize>) -> &'a [u8] {
+        &self.body[self.bounds[range.start]..self.bounds[range.end]]
+    }
+
+    fn locate(&self, hunk: &Hunk, previous: Option<&Placed>) -> Result<usize, WriteRefusal> {
+        let old: Vec<_> = hunk.old_lines().collect();
+        if let Some(offset) = hunk.offset.filter(|it| self.has_at(*it, &old)) {
+            return Ok(offset);
+        }
+        let after = previous.map_or(0, |it| it.changed().end).saturating_sub(hunk.core().0);
+        let mut places = match (old.is_empty(), self.under_headings(hunk)) {
+            (true, Some(headings)) => headings.iter().map(|it| it + 1).collect(),
+            (true, None) => Vec::from_iter((hunk.offset.is_none() || self.count() == 0).then_some(self.count())),
+            (false, headings) => {
+                let all: Vec<_> = (0..self.count()).filter(|start| self.has_at(*start, &old)).collect();
+                let first_from = |line: usize| all.get(all.partition_point(|it| *it < line)).copied();
+                let first_under = |heading: &usize| first_from(after.max(*heading)).or(first_from(*heading));
+                headings.map_or_else(|| all.clone(), |it| it.iter().filter_map(first_under).collect())
+            }
+        };
+        if self.comparisons.get() > MAX_COMPARISONS {
+            return Err(WriteRefusal::new(Reason::BatchTooLarge, "takes too much searching; correct its line numbers"));
+        }
+        places.dedup();
+        let drifted = previous.and_then(|it| hunk.offset?.checked_add(it.start)?.checked_sub(it.hunk.offset?));
+        let hints: [&dyn Fn(&usize) -> bool; 3] =
+            [&|start| hunk.is_last && start + old.len() == self.count(), &|start| *start >= after, &|start| {
+                Some(*start) == drifted
+            }];
+        for hint in hints {
+            if places.iter().any(hint) {
+                places.retain(hint);
+            }
+        }
+        if let [only] = places[..] { Ok(only) } else { Err(self.why_not_one(&places, &old)) }
+    }
+
+    /// A line of the patch that has no CR stands for either line end.
+    fn has_at(&self, start: usize, old: &[&str]) -> bool {
+        let is_at = |(number, wanted): (usize, &&str)| {
+            self.comparisons.set(self.comparisons.get() + 1);
+            let rest = self.lines(number..number + 1).strip_prefix(wanted.as_bytes());
+            matches!(rest, Some(b"" | b"\n" | b"\r\n")) && self.comparisons.get() <= MAX_COMPARISONS
+        };
+        start.saturating_add(old.len()) <= self.count() && (start..).zip(old).all(is_at)
+    }
+
+    /// The lines that the hunk's last heading may mean. `None` if it has none that the file has.
+    fn under_headings(&self, hunk: &Hunk) -> Option<Vec<usize>> {
+        let starting_with = |heading: &String| {
+            self.comparisons.set(self.comparisons.get() + self.count() as u64);
+            let rest = |number: usize| self.lines(number..number + 1).trim_ascii().strip_prefix(heading.as_bytes());
+            let alike: Vec<_> = (0..self.count()).filter(|it| rest(*it).is_some()).collect();
+            let exact: Vec<_> = alike.iter().copied().filter(|it| rest(*it) == Some(b"")).collect();
+            if exact.is_empty() { alike } else { exact }
+        };
+        let headings = hunk.headings.iter().take_while(|_| self.comparisons.get() <= MAX_COMPARISONS);
+        headings.map(starting_with).filter(|it| !it.is_empty()).reduce(|outer, inner| {
+            outer.iter().filter_map(|line| inner.get(inner.partition_point(|it| it <= line)).copied()).collect()
+        })
+    }
+
+    fn why_not_one(&self, places: &[usize], old: &[&str]) -> WriteRefusal {
+        if places.is_empty() {
+            let sought: String = old.iter().flat_map(|line| [line, "\n"]).collect();
+            let is_elsewhere = !old.is_empty() && (0..self.count()).any(|start| self.has_at(start, old));
+            let misses = if is_elsewhere { Vec::new() } else { near_miss::find(&self.document.text(), &sought) };
+            let advice = match misses.first().and_then(|it| it.difference.as_deref()) {
+                _ if old.is_empty() => "it has no context, and the file has no such line",
+                _ if is_elsewhere => "its lines are there only before the line that its `@@` names",
+                nearest => nearest.unwrap_or("nothing like it is there, so read the file again"),
+            };
+            return WriteRefusal::new(Reason::MatchNotFound, format!("was not found; {advice}"))
+                .with_matches(0, misses);
+        }
+        let candidate =
+            |start: &usize| Candidate { start_line: start + 1, end_line: start + old.len().max(1), difference: None };
+        let listed: Vec<_> = places.iter().take(MAX_LISTED_PLACES).map(candidate).collect();
+        let message = format!("fits {} places{}; give it more context", places.len(), naming_lines(&listed));
+        WriteRefusal::new(Reason::MultipleMatches, message).with_matches(places.len(), listed)
+    }
+
+    fn splice(&self, placed: &[Placed]) -> Result<Vec<u8>, WriteRefusal> {
+        let (mut body, mut copied) = (Vec::with_capacity(self.body.len()), 0);
+        for it in placed {
+            let (hunk, changed) = (it.hunk, it.changed());
+            if changed.start < copied {
+                let message = format!("overlaps another at line {}; join them into one", changed.start + 1);
+                return Err(about(it.index, WriteRefusal::new(Reason::OverlappingEdits, message)));
+            }
+            body.extend(self.lines(copied..changed.start));
+            let (end, mut number) = (self.line_end(it), changed.start);
+            for (mark, text) in hunk.core().1 {
+                match mark {
+                    Mark::Context => body.extend(self.lines(number..number + 1)),
+                    Mark::Removed => {}
+                    Mark::Added => {
+                        let is_open = body.last().is_some_and(|last| *last != b'\n');
+                        body.extend([if is_open { end } else { &[] }, text.as_bytes(), end].concat());
+                    }
+                }
+                number += usize::from(*mark != Mark::Added);
+            }
+            let last_kept = hunk.core().1.iter().rfind(|it| it.0 != Mark::Removed);
+            let has_newline = hunk.ends_in_newline.unwrap_or(self.body.last().is_none_or(|last| *last == b'\n'));
+            if changed.end == self.count() && last_kept.is_some_and(|it| it.0 == Mark::Added) && !has_newline {
+                body.truncate(body.len() - end.len());
+            }
+            copied = changed.end;
+        }
+        body.extend(self.lines(copied..self.count()));
+        Ok(body)
+    }
+
+    /// A hunk that has a CR spells its line ends itself. Any other takes those of the lines that it matched.
+    fn line_end(&self, Placed { hunk, start, .. }: &Placed) -> &'static [u8] {
+        let is_crlf = self.document.crlf || is_wholly_crlf(self.lines(*start..start + hunk.old_lines().count()));
+        if is_crlf && !hunk.lines.iter().any(|it| it.1.ends_with('\r')) { b"\r\n" } else { b"\n" }
+    }
+}
