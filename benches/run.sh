@@ -4,8 +4,8 @@
 set -eu
 cd "$(dirname "$0")/.."
 venv=$PWD/target/bench-venv
-if [ ! -x "$venv/bin/monty" ]; then
+if [ ! -x "$venv/bin/ast-grep" ]; then
   python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet pydantic-monty==1.7.0
+  "$venv/bin/pip" install --quiet pydantic-monty==1.7.0 ast-grep-cli==0.51.1
 fi
 PATH=$venv/bin:$PATH exec cargo bench --bench peers -- "$@"

@@ -4,6 +4,8 @@ declare const tools: Cellgate.Tools;
 
 /** Adds one item to the result's `content`: a string as it is, anything else as compact JSON. */
 declare function text(value: unknown): void;
+/** Hands an image, such as a block from another server, on to the client. */
+declare function image(block: { data?: string; mimeType?: string }): void;
 /** The request's data. Long text needs no escaping there. */
 declare const input: any;
 declare function sleep(ms: number): Promise<void>;
@@ -38,8 +40,29 @@ declare namespace Cellgate {
       /** Bounds the text of all items together. An item that is cut has `has_more`. */
       max_result_bytes?: number;
     }): Promise<Reply<{ items: ReadItem[] }>>;
-    /** Searches text files by line, in path order, honouring ignore files. Each query succeeds or fails alone. */
+    /** Finds text or a regex in files, as grep does: in path order, honouring ignore files. Each query succeeds or fails alone. */
     search_project_texts(args: { queries: Query[] }): Promise<Reply<{ items: SearchItem[] }>>;
+    /** Finds code by its structure with an ast-grep pattern, never in strings or comments, and can plan a rewrite of every match, as for a refactor or a codemod. For Rust, Python, Go, JavaScript, TypeScript, Java and C. */
+    search_project_syntax(args?: {
+      /** Code in which `$A` stands for one node and `$$$REST` for any number, as in ast-grep. */
+      pattern?: string;
+      /** Instead of `pattern`: an ast-grep rule or rule file, as an object or as YAML. */
+      rule?: unknown;
+      /** Default: each file's own. `typescript` includes TSX. */
+      language?: "rust" | "python" | "go" | "javascript" | "typescript" | "tsx" | "java" | "c";
+      /** A folder or a file. Default: the root. */
+      path?: string;
+      include_globs?: string[];
+      exclude_globs?: string[];
+      /** What each match is to become, such as `log($B, $A)`. It gives `changes`, and writes nothing. */
+      rewrite?: string;
+      /** Default 1,000. */
+      limit?: number;
+      /** The `next_offset` of the page before. */
+      offset?: number;
+    }): Promise<Reply<SyntaxFindings>>;
+    /** Lists the symbols that files define, such as functions, classes, methods and types, each with its lines, so that only those need be read. */
+    read_file_outlines(args: { paths: string[] }): Promise<Reply<{ items: OutlineItem[] }>>;
     /** Lists the files that git tracks or does not ignore, in path order. Needs no git. */
     list_project_tracked_files(args?: {
       /** A folder. Default: the root. */
@@ -65,7 +88,7 @@ declare namespace Cellgate {
     }): Promise<Reply<OverviewOutput>>;
     /** Gives the workspace's git status as porcelain text. */
     get_git_status(args?: Record<string, never>): Promise<Reply<StatusOutput>>;
-    /** Lists the commits that touch the workspace, newest first. */
+    /** Lists the history of commits that touch the workspace, newest first. */
     read_git_log(args?: {
       /** Default 20. */
       limit?: number;
@@ -95,11 +118,11 @@ declare namespace Cellgate {
     /** Gives the branch and every change since the last commit: staged, unstaged, untracked. */
     read_workspace_changes(args?: { include_diff?: boolean }): Promise<Reply<ChangesOutput>>;
     /**
-     * Edits, creates, writes, deletes and renames files: all of the changes or none. Outside a draft a cell has one attempt, so put every change in one call.
+     * Edits, patches, creates, writes, deletes, moves and renames files and folders: all of the changes or none. Outside a draft a cell has one attempt, so put every change in one call.
      * A mutation: one attempt a cell in edit mode, and any number in a draft.
      */
     edit_project_files(args: {
-      /** One for each file. */
+      /** One for each file, folder or patch. All paths are as they are before the edit. */
       changes: FileRequest[];
       /** Gives the diff and writes nothing. It still spends the cell's one mutation. */
       dry_run?: boolean;
@@ -127,7 +150,7 @@ declare namespace Cellgate {
       candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
     }>>;
     /**
-     * Checks a Rust, Go, Python, Node, CMake or make project in a sandbox, or runs a validator named in cellgate.toml.
+     * Runs the tests, or the lint, type, build or format check, of a Rust, Go, Python, Node, CMake or make project in a sandbox; or a validator named in cellgate.toml.
      * A validator: check mode, a draft, or edit mode after a successful edit.
      */
     project_validate(args?: {
@@ -191,7 +214,7 @@ declare namespace Cellgate {
       timeout_secs?: number;
     }): Promise<Reply<Validation>>;
     /**
-     * Runs any program in a sandbox, on a private copy, and gives its output. Nothing that it writes lasts, unless `apply` makes an edit of it, as for a fixer or a generator. The project's own programs are on the PATH.
+     * Runs any program or shell line in a sandbox, on a private copy, and gives its output. Nothing that it writes lasts, unless `apply` makes an edit of it, as for a fixer or a generator. The project's own programs are on the PATH.
      * To the policy it is a validator, or with `apply` a mutation.
      */
     run_command(args?: {
@@ -288,6 +311,8 @@ declare namespace Cellgate {
       /** Every match, or else the nearest misses. */
       candidate_ranges?: { start_line: number; end_line: number; difference?: string }[];
     }>>;
+    /** Types of the tools that cells call, by names. A query ranks them; with neither, lists all. */
+    describe_tools(args?: { names?: string[]; query?: string }): Promise<Reply<DescribeToolsOutput>>;
   }
 
   /** Called directly, never inside a cell. Each also takes `session_id`. */
@@ -324,6 +349,7 @@ declare namespace Cellgate {
       wait_secs?: number;
       wake_on?: "change" | "terminal" | "all_terminal";
       tail_lines?: number;
+      brief?: boolean;
     }): Promise<Reply<{ items: Observation[] }>>;
     /** Lists validator jobs, newest first, without their logs. */
     list_jobs(args?: {
@@ -341,6 +367,8 @@ declare namespace Cellgate {
       /** An id, a unique prefix, or "last". */
       cell_id?: string;
       idempotency_key?: string;
+      /** From 1: gives long output in parts. */
+      page?: number;
     }): Promise<Reply<ReadCellOutput>>;
     /** Where a session stands: recent cells, active jobs, unresolved effects, and whether its validation is failed, proven, unproven, stale or not_run. */
     read_session_handoff(args?: {
@@ -357,8 +385,6 @@ declare namespace Cellgate {
     read_draft(args: { draft: string }): Promise<Reply<DraftDetail>>;
     /** Throws a draft away. */
     drop_draft(args: { draft: string }): Promise<Reply<{ name: string; changed_paths: string[] }>>;
-    /** TypeScript declarations of the tools that cells call, by names or by words. With neither, lists them all. */
-    describe_tools(args?: { names?: string[]; query?: string }): Promise<Reply<DescribeToolsOutput>>;
   }
 
   /** A call that never started, or whose outcome is unknown, has `success: false` and says which in `output.execution_state`. */
@@ -368,6 +394,8 @@ declare namespace Cellgate {
     path: string;
     /** From 1. */
     start_line?: number;
+    /** Where in that line to start, as `rest_of_line` gave it. */
+    start_byte?: number;
     /** How many lines. Default: all. */
     limit?: number;
     /** The item fails if the file is no longer this revision. */
@@ -385,6 +413,8 @@ declare namespace Cellgate {
     /** The file goes on after `text`. */
     has_more?: boolean;
     next_start_line?: number;
+    /** A line was longer than `max_result_bytes`, and `next_start_line` is past it. Read on in it with these. */
+    rest_of_line?: { start_line: number; start_byte: number };
     /** `max_result_bytes` cut the text short. */
     truncated?: boolean;
     /** Some bytes are not UTF-8, and show as U+FFFD. */
@@ -405,8 +435,10 @@ declare namespace Cellgate {
   };
 
   type Query = {
-    /** Matches within one line. A regex is as in ripgrep; `(?i)` ignores case. */
+    /** A regex is as in ripgrep; `(?i)` ignores case. */
     pattern: string;
+    /** Lets a match span lines. `(?s)` then makes `.` match a line end too. */
+    multiline?: boolean;
     /** Default `regex`. */
     pattern_mode?: "regex" | "literal";
     /** A folder or a file. Default: the root. */
@@ -427,7 +459,9 @@ declare namespace Cellgate {
   type SearchMatch = {
     path: string;
     line: number;
-    /** The line, without its end. */
+    /** Only with `multiline`. */
+    end_line?: number;
+    /** The line or lines, without the last end. */
     preview: string;
     /** The line is long, and `preview` is the part around the match. */
     preview_truncated?: boolean;
@@ -463,6 +497,52 @@ declare namespace Cellgate {
     index: number;
     success: boolean;
     output: SearchFindings;
+    error?: string;
+  };
+
+  type SyntaxMatch = {
+    path: string;
+    line: number;
+    end_line: number;
+    text: string;
+    /** The text of each `$A` and `$$$REST`, by its bare name. */
+    captures: Record<string, string>;
+  };
+
+  type LineEdit = {
+    kind: "replace_range";
+    start_line: number;
+    end_line: number;
+    new_text: string;
+  };
+
+  type SyntaxFindings = {
+    matches: SyntaxMatch[];
+    /** With `rewrite`: for edit_project_files, covering every match on any page. */
+    changes?: { path: string; expected_read_revision: number; edits: LineEdit[] }[];
+    /** What could not be searched or rewritten. */
+    skipped?: string[];
+    /** Something was left out. */
+    truncated: boolean;
+    next_offset?: number;
+    /** Why the search failed. */
+    reason_code?: string;
+  };
+
+  type OutlineSymbol = {
+    name: string;
+    /** Such as `function`, `class`, `method`, `struct`, `field` or `constant`. */
+    kind: string;
+    start_line: number;
+    end_line: number;
+    /** The name of the symbol that it is a member of. */
+    parent?: string;
+  };
+
+  type OutlineItem = {
+    path: string;
+    success: boolean;
+    output: { symbols?: OutlineSymbol[]; reason_code?: string };
     error?: string;
   };
 
@@ -580,7 +660,7 @@ declare namespace Cellgate {
 
   type TextEdit = {
     /** Default `replace_exact`. */
-    kind?: "replace_exact" | "delete_exact" | "insert_before" | "insert_after" | "replace_range";
+    kind?: "replace_exact" | "delete_exact" | "insert_before" | "insert_after" | "replace_range" | "append";
     /** For `replace_exact` and `delete_exact`. Matched exactly. */
     old_text?: string;
     /** For `insert_before` and `insert_after`. */
@@ -600,21 +680,29 @@ declare namespace Cellgate {
 
   type FileRequest = {
     /** Default `edit`. */
-    kind?: "edit" | "create" | "write" | "delete" | "rename";
-    path: string;
-    /** From read_files. Needed except by `create`, and by edits whose text occurs once. */
+    kind?: "edit" | "create" | "write" | "delete" | "rename" | "patch";
+    /** For all but `patch`. */
+    path?: string;
+    /** From read_files. Needed to write, delete or rename a file, and by edits whose text does not occur just once. */
     expected_read_revision?: number;
-    /** For `edit`. All resolve against the file as it is now. */
+    /** For `edit` and `rename`. All resolve against the file as it is now. */
     edits?: TextEdit[];
     /** For `create` and `write`. */
     content?: string;
-    /** For `rename`. */
+    /** For `rename`, of a file or a folder. */
     to_path?: string;
+    /** For `patch`: a unified diff, a git diff or a `*** Begin Patch` text, of any number of files. */
+    patch?: string;
+    /** For `delete`, of a folder. */
+    recursive?: boolean;
+    /** Sets or clears the executable bit. An `edit` may have nothing else. */
+    executable?: boolean;
   };
 
   type EditedFile = {
+    /** Of its change. A patch or a folder gives several files. */
     index: number;
-    kind: "edit" | "create" | "write" | "delete" | "rename";
+    kind: "edit" | "create" | "write" | "delete" | "rename" | "patch";
     path: string;
     to_path?: string;
     changed: boolean;
@@ -624,32 +712,6 @@ declare namespace Cellgate {
     read_revision: number | null;
     /** Its other names still lead to the old file. */
     hard_link_broken?: boolean;
-  };
-
-  type Diagnostic = {
-    severity: "error" | "warning";
-    message: string;
-    code?: string;
-    file?: string;
-    line?: number;
-    column?: number;
-  };
-
-  type FailedTest = {
-    name: string;
-    /** The assertion's text. */
-    message: string;
-    file?: string;
-    line?: number;
-  };
-
-  type Findings = {
-    /** Errors first. */
-    diagnostics: Diagnostic[];
-    test_summary?: { passed: number; failed: number; ignored: number };
-    failed_test_details?: FailedTest[];
-    /** How many more diagnostics and failed tests there were. */
-    omitted?: number;
   };
 
   /** The exact call that picks up a handed-off job. */
@@ -698,6 +760,32 @@ declare namespace Cellgate {
     reason?: string;
   };
 
+  type Diagnostic = {
+    severity: "error" | "warning";
+    message: string;
+    code?: string;
+    file?: string;
+    line?: number;
+    column?: number;
+  };
+
+  type FailedTest = {
+    name: string;
+    /** The assertion's text. */
+    message: string;
+    file?: string;
+    line?: number;
+  };
+
+  type Findings = {
+    /** Errors first. */
+    diagnostics: Diagnostic[];
+    test_summary?: { passed: number; failed: number; ignored: number };
+    failed_test_details?: FailedTest[];
+    /** How many more diagnostics and failed tests there were. */
+    omitted?: number;
+  };
+
   type Validation = {
     /** A pass in a cell leaves this out: test `success`, and that it is not "pending". */
     passed?: boolean;
@@ -710,11 +798,8 @@ declare namespace Cellgate {
     action?: string;
     program?: string;
     command_summary?: string;
-    diagnostics?: Findings;
     tests_run_count?: number;
     warnings_count?: number;
-    stdout_tail?: string;
-    stderr_tail?: string;
     /** Set when the failure looks like the sandbox's doing. */
     hint?: string;
     job_id?: string;
@@ -728,6 +813,9 @@ declare namespace Cellgate {
     sandbox?: "none" | "landlock" | "full";
     /** What a lower sandbox level lacks, and how to raise it. */
     sandbox_note?: string;
+    diagnostics?: Findings;
+    stdout_tail?: string;
+    stderr_tail?: string;
   };
 
   type ObservedValidation = {
@@ -742,11 +830,8 @@ declare namespace Cellgate {
     action?: string;
     program?: string;
     command_summary?: string;
-    diagnostics?: Findings;
     tests_run_count?: number;
     warnings_count?: number;
-    stdout_tail?: string;
-    stderr_tail?: string;
     /** Set when the failure looks like the sandbox's doing. */
     hint?: string;
     job_id?: string;
@@ -760,6 +845,9 @@ declare namespace Cellgate {
     sandbox?: "none" | "landlock" | "full";
     /** What a lower sandbox level lacks, and how to raise it. */
     sandbox_note?: string;
+    diagnostics?: Findings;
+    stdout_tail?: string;
+    stderr_tail?: string;
     effective_timeout_secs: number;
     /** How long its caller waited before handing it off; the whole timeout if it never would. */
     sync_wait_secs: number;
@@ -824,18 +912,6 @@ declare namespace Cellgate {
     already_ended: boolean;
   };
 
-  /** What a cell used. */
-  type Stats = {
-    /** The number of `tools.*` calls. */
-    tool_calls: number;
-    /** The most that ran at once. */
-    max_in_flight: number;
-    /** From start to result. */
-    duration_ms: number;
-    /** The size of `content` and `result`. */
-    returned_bytes: number;
-  };
-
   /** One effect that started. */
   type Effect = ({
     /** Which call. */
@@ -898,24 +974,6 @@ declare namespace Cellgate {
     omitted_bytes: number;
   };
 
-  /** A mutation that is neither refused nor started: it waits for a person. */
-  type Approval = {
-    /** Which call. */
-    ordinal: number;
-    /** The tool's name. */
-    tool: string;
-    /** Identifies this exact change. An approval covers no other. */
-    digest: string;
-    /** The files that it would change. */
-    paths?: string[];
-    /** The change to those files. */
-    diff?: string;
-    /** The arguments, for a mutation that has no diff. */
-    arguments?: unknown;
-    /** When it can no longer be approved, in milliseconds since 1970. */
-    expires_at_ms: number;
-  };
-
   /** A draft, as a cell left it. */
   type DraftState = {
     /** The caller's name for it, or one that was made up. */
@@ -958,6 +1016,44 @@ declare namespace Cellgate {
     attempted: number;
   };
 
+  /** What a cell used. */
+  type Stats = {
+    /** The number of `tools.*` calls. */
+    tool_calls: number;
+    /** The most that ran at once. */
+    max_in_flight: number;
+    /** From start to result. */
+    duration_ms: number;
+    /** The size of `content` and `result`. */
+    returned_bytes: number;
+  };
+
+  /** A mutation that is neither refused nor started: it waits for a person. */
+  type Approval = {
+    /** Which call. */
+    ordinal: number;
+    /** The tool's name. */
+    tool: string;
+    /** Identifies this exact change. An approval covers no other. */
+    digest: string;
+    /** The files that it would change. */
+    paths?: string[];
+    /** The change to those files. */
+    diff?: string;
+    /** The arguments, for a mutation that has no diff. */
+    arguments?: unknown;
+    /** When it can no longer be approved, in milliseconds since 1970. */
+    expires_at_ms: number;
+  };
+
+  /** A picture for the caller, as in an MCP content block. */
+  type Image = {
+    /** In base 64. */
+    data: string;
+    /** Such as `image/png`. */
+    mimeType: string;
+  };
+
   /** The cell's `output`, as it stands now. */
   type ReadCellOutput = {
     /** The script ran to its end. */
@@ -968,12 +1064,6 @@ declare namespace Cellgate {
     cell_id?: string;
     /** The cell in one word. */
     verdict: "unknown" | "failed" | "pending" | "stale" | "ok";
-    /** One item for each `text()` or `console` call. Kept when the cell fails. */
-    content: string[];
-    /** The script's return value. */
-    result?: unknown;
-    /** What the cell used. */
-    stats: Stats;
     /** The effects that started. Absent when none did. */
     effect_receipt?: Receipt;
     /** The effects that provably never started. */
@@ -990,16 +1080,12 @@ declare namespace Cellgate {
     replayed?: boolean;
     /** Whether the host took the edit back, where the caller asked for that and the cell failed. */
     reverted?: boolean;
-    /** The mutation that waits for a person. */
-    approval?: Approval;
     /** Who approved its mutation. */
     approved_by?: string;
     /** Names the tree that an isolated cell left, or a cell in a draft. */
     snapshot_id?: string;
     /** The cell worked on a private copy, so the workspace is as it was. */
     dry_run?: boolean;
-    /** For a dry run, the change that it would have made. */
-    diff?: string;
     /** The draft that the cell worked in, as the cell left it. */
     draft?: DraftState;
     /** What the caller required of the cell and did not get. */
@@ -1018,6 +1104,19 @@ declare namespace Cellgate {
     worker_lost?: boolean;
     /** The journal has lost the end of this cell's record, so it may have had effects that the receipt lacks. */
     record_lost?: boolean;
+    /** What the cell used. */
+    stats: Stats;
+    /** The mutation that waits for a person. */
+    approval?: Approval;
+    /** One item for each `text()` or `console` call. Kept when the cell fails. */
+    content: string[];
+    /** The script's return value. */
+    result?: unknown;
+    /** For a dry run, the change that it would have made. */
+    diff?: string;
+    /** What the script passed to `image()`. */
+    images?: Image[];
+    page?: { text: string; next_page?: number };
   };
 
   type RecentCell = {
@@ -1105,7 +1204,7 @@ declare namespace Cellgate {
   type DraftCheck = {
     /** What it counts as in `require`. Absent if it checked only a part, or is still running. */
     action?: string;
-    status: "passed" | "failed" | "running" | "altered";
+    status: "passed" | "failed" | "running" | "altered" | "stale";
     command_summary: string;
     job_id: string;
   };
@@ -1129,9 +1228,11 @@ declare namespace Cellgate {
 
   type DescribeToolsOutput = {
     tools: ToolSummary[];
-    /** TypeScript: of the tools asked for, or else of a cell's globals. */
-    declarations: string;
     /** The query matched more tools than are declared. Ask for those by name. */
     truncated?: boolean;
+    /** Where nothing fits the query. */
+    note?: string;
+    /** TypeScript: of the tools that were named or clearly meant, or with no arguments of a cell's globals. */
+    declarations: string;
   };
 }

@@ -8,13 +8,14 @@ mod projects;
 mod text;
 
 fn main() {
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 11] = [
         ("growth", growth::growth),
         ("limits", growth::limits),
         ("cells", cells::cells),
         ("text", text::text),
         ("collections", text::collections),
         ("search", projects::search),
+        ("syntax", projects::syntax),
         ("snapshot", projects::snapshot),
         ("draft", projects::draft),
         ("check", projects::check),

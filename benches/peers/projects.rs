@@ -1,4 +1,4 @@
-//! Work on a project, beside ripgrep, git and bare cargo. Each side is a whole command.
+//! Work on a project, beside ripgrep, ast-grep, git and bare cargo. Each side is a whole command.
 
 use std::cell::Cell;
 use std::fs;
@@ -22,6 +22,19 @@ pub fn search() {
         assert_eq!(found.matches("    needle_").count(), TREE_FILES / 100);
     }
     report("Search of 10,000 files", "ripgrep", side_by_side(40, || time(&mut ours), || time(&mut ripgrep)));
+}
+
+pub fn syntax() {
+    const PATTERN: &str = "$VALUE.expect($WHY)";
+    let bench = copy_of("boa_engine");
+    let arguments = json!({"pattern": PATTERN, "language": "rust", "limit": 100_000}).to_string();
+    let mut ours = bench.command(BINARY, &["call", "search_project_syntax", &arguments]);
+    let mut ast_grep = bench.command("ast-grep", &["run", "--pattern", PATTERN, "--lang", "rust", "--json=stream"]);
+    let found: serde_json::Value = serde_json::from_slice(&ours.output().unwrap().stdout).unwrap();
+    let expected = String::from_utf8(ast_grep.output().unwrap().stdout).unwrap().lines().count();
+    assert!(expected > 0 && found["output"]["matches"].as_array().unwrap().len() == expected);
+    let times = side_by_side(15, || time(&mut ours), || time(&mut ast_grep));
+    report("Syntax search of boa_engine's source", "ast-grep", times);
 }
 
 pub fn snapshot() {
@@ -57,15 +70,21 @@ pub fn draft() {
     report("An edit and an empty validator in a draft of 10,000 files", "`git status`", times);
 }
 
+/// The source of one of cellgate's own dependencies.
+fn copy_of(name: &str) -> Bench {
+    let metadata = cargo_metadata::MetadataCommand::new().exec().unwrap();
+    let package = metadata.packages.iter().find(|package| package.name == name).unwrap();
+    let bench = Bench::new();
+    time(&mut bench.command("cp", &["-R", &format!("{}/.", package.manifest_path.parent().unwrap()), "."]));
+    bench
+}
+
 /// A copy of the real crate, whose last line counts its edits.
 struct Crate(Bench, Cell<u32>);
 
 impl Crate {
     fn copy() -> Self {
-        let metadata = cargo_metadata::MetadataCommand::new().exec().unwrap();
-        let package = metadata.packages.iter().find(|package| package.name == CRATE).unwrap();
-        let bench = Bench::new();
-        time(&mut bench.command("cp", &["-R", &format!("{}/.", package.manifest_path.parent().unwrap()), "."]));
+        let bench = copy_of(CRATE);
         let append =
             |name: &str, more: &str| bench.write(name, &(fs::read_to_string(bench.root.join(name)).unwrap() + more));
         append("Cargo.toml", "\n[workspace]\n");

@@ -167,14 +167,14 @@ fn a_scratch_copy_gives_its_diff_and_the_next_one_rewrites_only_what_differs() {
     fs::remove_file(root.join("gone/b")).unwrap();
     let diff = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new\n--- a/gone/b\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n";
     let untouched = fs::File::open(root.join("same")).unwrap();
-    assert_eq!(scratch.finish().unwrap(), diff);
+    assert_eq!(scratch.finish().unwrap().diff(), diff);
 
     let next = Scratch::of(&bench.project, None, &|| false).unwrap();
     assert_eq!(std::os::unix::fs::MetadataExt::nlink(&untouched.metadata().unwrap()), 1);
     assert_eq!(fs::read_to_string(root.join("gone/b")).unwrap(), "b\n");
     fs::write(root.join("a"), "left by a cell that died\n").unwrap();
     drop(next);
-    assert_eq!(Scratch::of(&bench.project, None, &|| false).unwrap().finish().unwrap(), "");
+    assert_eq!(Scratch::of(&bench.project, None, &|| false).unwrap().finish().unwrap().diff(), "");
     sweep(&bench.project.state, Duration::ZERO);
     assert!(!root.exists() && !orphan.exists());
     assert_eq!(fs::read_to_string(bench.path("a")).unwrap(), "old\n");

@@ -228,6 +228,9 @@ fn impose(project: &Project, workspace: &Workspace, write: &Write, keep: Keep) -
         Keep::New => transaction.force(|file| &file.new, is_saved)?,
     }
     transaction.discard(is_saved)?;
+    if keep == Keep::New {
+        transaction.tidy()?;
+    }
     Ok(saved)
 }
 

@@ -97,6 +97,7 @@ fn model(text: &str, edits: &[Edit]) -> Result<String, Reason> {
     let mut splices = Vec::new();
     for edit in edits {
         match edit {
+            Edit::Append { new_text } => splices.push((text.len(), Action::InsertBefore, text.len(), new_text.clone())),
             Edit::Lines { lines: LineRange { first, last }, new_text } => {
                 let last_line = all_lines.get(last - 1).ok_or(Reason::InvalidEdit)?;
                 let unended = last_line.ends_with('\n') && !new_text.is_empty() && !new_text.ends_with('\n');
@@ -147,6 +148,7 @@ fn any_edit(alphabet: &'static [&str]) -> impl Strategy<Value = Edit> {
     let parts = (text_of(alphabet, 1..3), action, text_of(alphabet, 0..4), prop::option::weighted(0.3, range()), pick);
     prop_oneof![
         1 => (range(), text_of(alphabet, 0..4)).prop_map(|(lines, new_text)| Edit::Lines { lines, new_text }),
+        1 => text_of(alphabet, 1..4).prop_map(|new_text| Edit::Append { new_text }),
         4 => parts.prop_map(|(anchor, action, new_text, scope, pick)| {
             Edit::Anchored { anchor, action, new_text, selector: Selector { scope, pick } }
         }),

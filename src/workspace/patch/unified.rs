@@ -23,11 +23,11 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
             is_git = line.starts_with(GIT);
             files.push(if is_git { git_header(reader)? } else { file_header(reader, None)? });
             broken_off = Some(reader.next);
-        } else if line.starts_with("@@") {
+        } else if let Some(ranges) = line.strip_prefix("@@") {
             reader.advance();
             let no_file = "has no `--- a/PATH` and `+++ b/PATH` lines before it";
             let file = files.last_mut().ok_or_else(|| reader.fault(no_file))?;
-            let (hunk, is_whole) = hunk(reader, &line[2..], is_git)?;
+            let (hunk, is_whole) = hunk(reader, ranges, is_git)?;
             file.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
             broken_off = (!is_whole).then_some(reader.next);
         } else {

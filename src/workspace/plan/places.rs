@@ -99,7 +99,10 @@ impl Planner<'_> {
         for (change, Place { given, path }) in made {
             let blame = |refusal: WriteRefusal| refusal.at_change(change).at_path(given);
             if let Some(file) = folders_above(path).find(|it| made_paths.contains(it)) {
-                return Err(blame(overlap(self.claims.get(file).copied().unwrap_or(change), path)));
+                return Err(match self.claims.get(file).copied().unwrap_or(change) {
+                    later if later > change => overlap(change, path).at_change(later).at_path(file),
+                    earlier => blame(overlap(earlier, path)),
+                });
             }
             if self.workspace.open_folder(path).is_ok() {
                 let contents = self.contents_of(path).map_err(|_| blame(exists(given)))?;

@@ -136,3 +136,45 @@ fn a_person_lands_on_the_result_of_a_job_that_outlasted_its_cell() {
     expect(&land(), json!({"exit": 0}));
     assert_eq!(w.read(FILE), "after\n");
 }
+
+#[test]
+fn require_takes_no_pass_from_before_a_change_that_no_snapshot_shows() {
+    let changes: [fn(&Workspace); 2] =
+        [|w| w.write("fixture.pem", "changed"), |w| edit_live(w, "target/input", "first", "changed")];
+    for change in changes {
+        let w = project();
+        ["fixture.pem", "target/input"].iter().for_each(|it| w.write(it, "first"));
+        w.git(&["add", "-A"]);
+        expect(&in_draft(&w, "d", &format!("{FIX} await check()")), json!({"verdict": "ok"}));
+        change(&w);
+        w.git(&["add", "-A"]);
+        expect(&in_draft(&w, "d", LAND_CHECKED), json!({"refused": [{"reason": "validation_required"}]}));
+    }
+}
+
+#[test]
+fn require_takes_no_pass_of_a_validator_that_was_configured_otherwise() {
+    let w = project();
+    let lenient = w.file_outside("lenient.toml", "[validators.check]\ncommand = ['true']");
+    let source = format!("{HELPERS} await create('new', ''); await check()");
+    expect(&w.run(&source, &["--draft=d", "--config", &lenient]), json!({"exit": 0}));
+    expect(&in_draft(&w, "d", LAND_CHECKED), json!({"refused": [{"reason": "validation_required"}]}));
+}
+
+#[test]
+fn a_validators_change_to_a_lock_file_lands_with_the_draft() {
+    let w = Workspace::new();
+    w.validator("echo resolved > Cargo.lock", "");
+    w.write("Cargo.lock", "outdated\n");
+    expect(&in_draft(&w, "d", &format!("{FIX} await check(); {LAND_CHECKED}")), json!({"verdict": "ok"}));
+    assert_eq!(w.read("Cargo.lock"), "resolved\n");
+}
+
+#[test]
+fn an_edit_that_cancels_out_in_the_draft_cannot_hide_a_change_to_the_workspace() {
+    let w = project();
+    in_draft(&w, "d", FIX);
+    w.write(FILE, "saved by a person\n");
+    let back = in_draft(&w, "d", "return set(FILE, 'after', 'before')");
+    expect(&back, json!({"result": {"output": {"error_kind": "stale_file_revision"}}}));
+}

@@ -30,7 +30,7 @@ fn one_batch_makes_every_kind_of_change_and_keeps_modes() {
     expect(&done, json!({"exit": 0, "output": {"result": {"output": output}, "warnings": ABSENT}}));
     let after = tree(&batch.workspace);
     let names: Vec<_> = after.keys().map(|path| path.to_str().unwrap()).collect();
-    assert_eq!(names, ["a.txt", "made", "made/deep", "made/deep/new.txt", "made/moved.txt", "old", "run.sh"]);
+    assert_eq!(names, ["a.txt", "made", "made/deep", "made/deep/new.txt", "made/moved.txt", "run.sh"]);
     assert_eq!(after[Path::new("run.sh")], "100750 new run.sh\\n");
 }
 

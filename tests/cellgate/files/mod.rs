@@ -3,11 +3,14 @@
 mod crashes;
 mod editing;
 mod fence;
+mod folders;
 mod formatting;
 mod git;
 mod interference;
+mod patches;
 mod reading;
 mod searching;
+mod syntax;
 mod undo;
 
 use std::collections::BTreeMap;

@@ -126,3 +126,26 @@ fn the_overview_needs_no_git() {
     let part = workspace.call("read_project_overview", json!({"path": "app"}));
     expect(&part["output"], json!({"project_types": ["node", "go"]}));
 }
+
+#[test]
+fn paging_gets_through_a_line_that_is_longer_than_a_page() {
+    let (workspace, text) = (Workspace::bare(), format!("short\n{}\nend\n", "é😀".repeat(500)));
+    workspace.write("a", &text);
+    let source = "let [whole, place] = ['', {}];
+        for (;;) {
+            const {output} = (await tools.read_files({items: [{path: 'a', ...place}], max_result_bytes: 1001})).output.items[0];
+            whole += output.text;
+            if (!output.has_more) return whole;
+            place = output.rest_of_line ?? {start_line: output.next_start_line};
+        }";
+    assert_eq!(workspace.value(source), text);
+}
+
+#[test]
+fn a_read_for_the_revision_alone_draws_no_warning() {
+    let workspace = Workspace::bare();
+    workspace.write("a", "one\ntwo\n");
+    let source = "const [{output}] = (await tools.read_files({items: [{path: 'a', limit: 1}]})).output.items;
+        await tools.edit_project_files({changes: [{kind: 'delete', path: 'a', expected_read_revision: output.read_revision}]})";
+    expect(&workspace.run(source, &[]), json!({"exit": 0, "output": {"warnings": ABSENT}}));
+}

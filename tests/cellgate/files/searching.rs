@@ -115,3 +115,25 @@ fn a_binary_file_that_matches_is_named_and_one_that_does_not_is_passed_over() {
     let skipped = [has("keys.ts: it matches"), has("wide.txt: it matches")];
     expect(&found["output"]["items"][0]["output"], json!({"matches": [], "truncated": true, "skipped": skipped}));
 }
+
+#[test]
+fn a_multiline_search_crosses_either_kind_of_line_end() {
+    let workspace = Workspace::bare();
+    workspace.write("dos", "x\r\ncall(\r\n  1)\r\n");
+    workspace.write("unix", "x\ncall(\n  1)\n");
+    let found =
+        workspace.call("search_project_texts", json!({"queries": [{"pattern": r"call\(\n\s*1", "multiline": true}]}));
+    let matches = ["dos", "unix"].map(|path| json!({"path": path, "line": 2, "end_line": 3}));
+    expect(&found["output"]["items"][0]["output"], json!({"matches": matches}));
+}
+
+#[test]
+fn text_and_names_in_another_composition_are_found_or_pointed_at() {
+    let workspace = Workspace::bare();
+    workspace.write("cafe\u{301}.txt", "re\u{301}sume\u{301}\n");
+    let found = workspace.call("search_project_texts", json!({"queries": [{"pattern": "résumé"}]}));
+    expect(&found["output"]["items"][0]["output"], json!({"matches": [{"line": 1}]}));
+    expect(&super::read(&workspace, json!({"path": "café.txt"})), json!({"error": has("composed in another way")}));
+    let edit = workspace.call("edit_project_files", crate::harness::replacement("cafe\u{301}.txt", "résumé", "cv"));
+    expect(&edit, json!({"error": has("composed differently"), "output": {"error_kind": "match_not_found"}}));
+}

@@ -43,7 +43,7 @@ fn undo_spares_a_made_folder_that_holds_later_work_and_remakes_a_removed_one() {
     let batch = Batch::new();
     let done = batch.run("");
     batch.workspace.write("made/mine.txt", "mine");
-    std::fs::remove_dir(batch.workspace.path("old")).unwrap();
+    assert!(!batch.workspace.path("old").exists());
     expect(&batch.workspace.cli(&["undo", cell_id(&done)]), json!({"exit": 0}));
     let mut left = tree(&batch.workspace);
     left.retain(|path, _| path != "made" && path != "made/mine.txt");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::READ;
 use super::client::Client;
-use crate::harness::{Workspace, expect, has};
+use crate::harness::{ABSENT, Workspace, expect, has};
 
 #[test]
 fn malformed_messages_are_answered_before_and_after_the_handshake() {
@@ -22,20 +22,23 @@ fn malformed_messages_are_answered_before_and_after_the_handshake() {
         (br#"{"jsonrpc":"2.0","id":"number","method":7}"#, -32600, json!("number")),
         (br#"{"jsonrpc":"2.0","id":{},"method":"ping"}"#, -32600, Value::Null),
     ];
-    let try_all = |client: &mut Client| {
+    let try_all = |client: &mut Client, no_id: Value| {
         client.write(r#"{"jsonrpc":"2.0","id":99,"result":{}}"#);
         client.write("");
         client.notify("notifications/unheard_of", json!({}));
         for (line, code, id) in &cases {
             client.write(line);
+            let id = if id.is_null() { &no_id } else { id };
             expect(&client.receive(|_| true), json!({"jsonrpc": "2.0", "id": id, "error": {"code": code}}));
         }
     };
     let workspace = Workspace::new();
     let mut client = Client::spawn(&workspace, &[]);
-    try_all(&mut client);
+    try_all(&mut client, Value::Null);
+    try_all(&mut Client::spawn(&workspace, &[]).greet("2025-06-18", json!({})), Value::Null);
+    // From this revision on, the schema has no null id.
     let mut client = client.greet("2025-11-25", json!({}));
-    try_all(&mut client);
+    try_all(&mut client, json!(ABSENT));
     expect(&client.call(READ, json!({"source": "return 1"})), json!({"success": true}));
 }
 

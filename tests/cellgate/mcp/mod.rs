@@ -2,14 +2,18 @@
 
 mod approvals;
 mod bad_input;
+mod batches;
+mod brief;
 mod cells;
 mod changing_workspace;
 mod client;
 mod declarations;
 mod http;
 mod listing;
+mod odd_servers;
 mod other_servers;
 mod other_servers_http;
+mod waiting;
 pub mod web;
 
 const READ: &str = "execute_code_mode";

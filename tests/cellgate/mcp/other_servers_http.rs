@@ -12,7 +12,7 @@ use super::web::{ALL_SCOPES, WebServer, bearer};
 use crate::harness::{EDIT, FILE, Workspace, expect, has};
 
 /// A server that answers every call with the raw HTTP `response`. Gives its URL and its count of calls.
-fn answering_with(response: &'static str) -> (String, Arc<AtomicUsize>) {
+pub fn answering_with(response: &'static str) -> (String, Arc<AtomicUsize>) {
     let (listener, calls) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
     let (url, counted) = (format!("http://{}/mcp", listener.local_addr().unwrap()), calls.clone());
     std::thread::spawn(move || {

@@ -217,3 +217,28 @@ fn with_no_sandbox_a_command_needs_a_trusted_word() {
     w.write("cellgate.toml", "[sandbox]\ncommands = false");
     expect(&echo(), json!({"refused": [{"reason": "commands_disabled"}]}));
 }
+
+#[test]
+fn a_move_into_an_ignored_folder_is_not_applied_as_a_deletion_when_confined() {
+    for w in confined() {
+        let done = run(&w, json!({"shell": "mkdir -p target && mv src/example.txt target/", "apply": true}));
+        expect(&done, json!({"refused": [{"reason": "invalid_path", "message": has("target/example.txt")}]}));
+        assert_eq!(w.read(FILE), "before\n");
+    }
+}
+
+#[test]
+fn a_build_of_source_that_a_job_changed_and_restored_is_not_trusted_when_confined() {
+    for w in confined() {
+        let rules =
+            "test: target/out\n\tgrep after target/out\ntarget/out: src/example.txt\n\tmkdir -p target; cp $< $@\n";
+        w.write("Makefile", rules);
+        w.validator(
+            "sed -i.bak s/before/after/ src/example.txt; make test; mv src/example.txt.bak src/example.txt",
+            "",
+        );
+        w.run(CHECK, &["--mode=check"]);
+        let tested = w.run("await tools.project_validate({action: 'test'})", &["--mode=check"]);
+        expect(&tested, json!({"output": {"verdict": "failed", "effect_receipt": {"children": [{"success": false}]}}}));
+    }
+}

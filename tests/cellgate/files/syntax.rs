@@ -1,0 +1,105 @@
+//! Searching and rewriting by syntax, and outlines.
+
+use serde_json::{Value, json};
+
+use crate::harness::{ABSENT, Workspace, expect, has};
+
+/// Each has the function `work` on its second line, with one real call of `old` and two that only look like one.
+const SAMPLES: [(&str, &str); 8] = [
+    ("a.rs", "// old(1, 2)\nfn work() { old(x, \"old(1, 2)\"); }\n"),
+    ("a.py", "# old(1, 2)\ndef work(): old(x, \"old(1, 2)\")\n"),
+    ("a.go", "package a // old(1, 2)\nfunc work() { old(x, \"old(1, 2)\") }\n"),
+    ("a.js", "// old(1, 2)\nfunction work() { old(x, \"old(1, 2)\"); }\n"),
+    ("a.ts", "// old(1, 2)\nfunction work(): void { old(x, \"old(1, 2)\"); }\n"),
+    ("a.tsx", "// old(1, 2)\nfunction work() { return <b>{old(x, \"old(1, 2)\")}</b>; }\n"),
+    ("A.java", "class A { // old(1, 2)\nvoid work() { old(x, \"old(1, 2)\"); }\n}\n"),
+    ("a.c", "// old(1, 2)\nvoid work(void) { old(x, \"old(1, 2)\"); }\n"),
+];
+
+fn samples() -> Workspace {
+    let workspace = Workspace::bare();
+    SAMPLES.iter().for_each(|(name, text)| workspace.write(name, text));
+    workspace
+}
+
+fn search(workspace: &Workspace, arguments: Value) -> Value {
+    workspace.call("search_project_syntax", arguments)
+}
+
+#[track_caller]
+fn rewrite(workspace: &Workspace, arguments: Value) -> Value {
+    workspace.value(&format!(
+        "const found = await tools.search_project_syntax({arguments});
+         await tools.edit_project_files({{changes: found.output.changes}});
+         return found.output"
+    ))
+}
+
+#[test]
+fn a_rewrite_covers_every_language_and_page_and_spares_strings_and_comments() {
+    let workspace = samples();
+    let found = rewrite(&workspace, json!({"pattern": "old($A, $B)", "rewrite": "fresh($B, $A)", "limit": 1}));
+    let first = json!({"path": "A.java", "line": 2, "end_line": 2, "captures": {"A": "x"}});
+    expect(&found, json!({"matches": [first], "truncated": true, "next_offset": 1, "skipped": ABSENT}));
+    for (name, text) in SAMPLES {
+        assert_eq!(workspace.read(name), text.replace("old(x, \"old(1, 2)\")", "fresh(\"old(1, 2)\", x)"));
+    }
+}
+
+#[test]
+fn a_rewrite_reaches_nested_matches_and_keeps_how_the_file_was_saved() {
+    let workspace = Workspace::bare();
+    workspace.write("a.js", "\u{feff}// é\r\nold(old(1));\r\nold(\r\n  2);");
+    rewrite(&workspace, json!({"pattern": "old($A)", "rewrite": "fresh($A)"}));
+    assert_eq!(workspace.read("a.js"), "\u{feff}// é\r\nfresh(fresh(1));\r\nfresh(2);");
+}
+
+#[test]
+fn a_rule_narrows_a_pattern_as_an_object_or_as_yaml() {
+    let workspace = Workspace::bare();
+    workspace.write("a.py", "print(1)\ndef f():\n    print(2)\n");
+    let object = json!({"pattern": "print($A)", "inside": {"kind": "function_definition", "stopBy": "end"}});
+    let yaml =
+        "id: a\nlanguage: python\nrule:\n  pattern: print($A)\n  inside: {kind: function_definition, stopBy: end}\n";
+    for rule in [object, json!(yaml)] {
+        expect(&search(&workspace, json!({"rule": rule})), json!({"output": {"matches": [{"text": "print(2)"}]}}));
+    }
+}
+
+#[test]
+fn what_could_not_be_searched_is_named() {
+    let workspace = samples();
+    let broken = search(&workspace, json!({"pattern": "old($A", "language": "rust"}));
+    expect(&broken, json!({"exit": 1, "error": has("pars")}));
+    workspace.write("cellgate.toml", "[limits]\nfile_bytes = 1024");
+    workspace.write("large.rs", "fn f() { old(1, 2); }\n".repeat(100));
+    workspace.write("macro.rs", "fn f() { assert!(old(1, 2)); }\n");
+    let done = workspace.run("return tools.search_project_syntax({pattern: 'old($A, $B)', language: 'rust'})", &[]);
+    let found = json!({"matches": [{"path": "a.rs"}], "skipped": has("large.rs"), "truncated": true});
+    expect(&done["output"], json!({"result": {"output": found}, "warnings": has("macro.rs:1")}));
+}
+
+#[test]
+fn deep_nesting_spoils_only_its_own_file() {
+    let workspace = samples();
+    workspace.write("deep.js", format!("old({}{}, 1)", "[".repeat(200_000), "]".repeat(200_000)));
+    let found = search(&workspace, json!({"pattern": "old(x, $B)", "language": "javascript"}));
+    expect(&found, json!({"exit": 0, "output": {"matches": [{"path": "a.js"}]}}));
+}
+
+#[test]
+fn an_outline_gives_each_symbol_its_lines() {
+    let workspace = samples();
+    for (name, _) in SAMPLES {
+        let outline = workspace.call("read_file_outlines", json!({"paths": [name]}));
+        let symbols = outline["output"]["items"][0]["output"]["symbols"].as_array().unwrap();
+        expect(symbols.last().unwrap(), json!({"name": "work", "start_line": 2, "end_line": 2}));
+    }
+    workspace.write("notes.txt", "");
+    let failed = |reason: &str| json!({"success": false, "output": {"reason_code": reason}});
+    let outlines = workspace.call("read_file_outlines", json!({"paths": ["notes.txt", "gone.rs", ".env"]}));
+    expect(
+        &outlines["output"],
+        json!({"items": (["unsupported_language", "not_found", "sensitive_path"].map(failed))}),
+    );
+}
