@@ -58,7 +58,7 @@ test("the declarations accept the examples and catch slips", (t) => {
   const { declarations, problems } = workspace.cli("types");
   assert.deepEqual(problems, []);
   const descriptions = here("../../src/mcp/descriptions");
-  const examples = fs.readdirSync(descriptions).map((name) => {
+  const examples = fs.readdirSync(descriptions).filter((name) => name.endsWith(".md")).map((name) => {
     return fs.readFileSync(path.join(descriptions, name), "utf8").match(/```js\n(.*?)```/s)[1];
   });
   const cells = [
