@@ -6,7 +6,7 @@ use crate::base::fail_point;
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
 use crate::toolchains::installers;
-use crate::workspace::{Batch, Ignored, Reason, WriteRefusal};
+use crate::workspace::{Batch, Ignored, Reason, Workspace, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer, unavailable};
 
 pub struct Landed {
@@ -54,9 +54,17 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         }
         warnings.extend(writer.commit(&batch, Some(gate))?);
         warnings.extend(uninstalled_packages(&batch));
+        warnings.extend(folder_left_behind(&batch, &project.workspace));
     }
     draft.note_landing();
     Ok(Landed { changed_paths: changes.paths(), warnings })
+}
+
+/// A draft moves and deletes only source, so a folder that is gone from it may still be here.
+fn folder_left_behind(batch: &Batch, workspace: &Workspace) -> Option<String> {
+    let is_there = |folder: &&String| workspace.root().join(folder).is_dir();
+    let left = batch.removed_folders.iter().filter(is_there).find(|it| workspace.files_in(it).entries.is_empty())?;
+    Some(format!("{left:?} has no source now, but stays for the ignored files or empty folders in it"))
 }
 
 /// What a draft installs is in its own view.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
 
-use super::outline::Outliner;
+use super::outline;
 use super::protocol::{Request, Task};
 use super::search::Searcher;
 use crate::worker;
@@ -16,7 +16,7 @@ pub fn main(arguments: &[OsString]) -> i32 {
 
 fn serve() -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
-    let (mut searchers, mut outliners, mut line) = (BTreeMap::new(), BTreeMap::new(), String::new());
+    let (mut searchers, mut line) = (BTreeMap::new(), String::new());
     while input.read_line(&mut line)? > 0 {
         let Request { language, task, text_bytes } = serde_json::from_str(&std::mem::take(&mut line))?;
         let text = io::read_to_string(input.by_ref().take(text_bytes as u64))?;
@@ -30,10 +30,7 @@ fn serve() -> io::Result<()> {
                 let searcher = searchers.get(&language).ok_or("no search was prepared");
                 serde_json::to_vec(&searcher.map(|it| it.search(&text, most)))
             }
-            Task::Outline => {
-                let outliner = outliners.entry(language).or_insert_with(|| Outliner::new(language));
-                serde_json::to_vec(&outliner.as_ref().map(|it| it.symbols(&text)))
-            }
+            Task::Outline => serde_json::to_vec(&Ok::<_, String>(outline::symbols(language, &text))),
         }?;
         reply.push(b'\n');
         output.write_all(&reply).and_then(|()| output.flush())?;

@@ -50,6 +50,17 @@ impl Query {
         self.0.get("rule")?.as_object().filter(|it| it.len() == 1)?.get("pattern")?.as_str()
     }
 
+    /// The library would put nothing in the place of `$A` where the rule has `$$$A`, and the reverse.
+    pub(super) fn expect_like_variables(&self) -> Result<(), String> {
+        let [rule, rewrite] = ["rule", "fix"].map(|it| self.0.get(it).map(Value::to_string).unwrap_or_default());
+        let bound = variables(&rule);
+        let unlike = variables(&rewrite).into_iter().filter(|it| !bound.contains(it)).find_map(|used| {
+            let meant = bound.iter().find(|it| it.1 == used.1 && (it.0 == "$$$") != (used.0 == "$$$"))?;
+            Some(format!("the rewrite has {}{}, which the pattern calls {}{}", used.0, used.1, meant.0, meant.1))
+        });
+        unlike.map_or(Ok(()), Err)
+    }
+
     /// The rule file for `language`, with `pattern` in place of [`Query::pattern`].
     pub(super) fn file(&self, language: Language, pattern: Option<Value>) -> Value {
         let mut file = self.0.clone();
@@ -57,4 +68,13 @@ impl Query {
         file.extend(pattern.map(|pattern| ("rule".into(), json!({"pattern": pattern}))));
         file.into()
     }
+}
+
+/// Each variable's dollar signs and its name.
+fn variables(text: &str) -> Vec<(&str, &str)> {
+    let starts = text.match_indices('$').filter(|(at, _)| !text[..*at].ends_with('$')).map(|(at, _)| &text[at..]);
+    let is_of_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+    let parts = starts.map(|rest| rest.split_at(rest.len() - rest.trim_start_matches('$').len()));
+    let named = parts.map(|(signs, rest)| (signs, &rest[..rest.len() - rest.trim_start_matches(is_of_name).len()]));
+    named.filter(|it| !it.1.is_empty()).collect()
 }

@@ -26,14 +26,15 @@ pub struct Searcher {
 
 impl Searcher {
     pub fn new(query: &Query, language: Language) -> Result<Self, String> {
-        let (grammar, context) = (language.grammar(), query.pattern().and_then(|it| as_call(it, language)));
+        let (grammar, context) = (language.grammar(), query.pattern().and_then(|it| in_a_function(it, language)));
         let pattern = query.pattern().map(|pattern| match &context {
-            Some(context) => Pattern::contextual(context, CALL, grammar).map_err(|it| explain(&it)),
+            Some((context, kind)) => Pattern::contextual(context, kind, grammar).map_err(|it| explain(&it)),
             None => expect_parse(pattern, grammar)
                 .and_then(|()| Pattern::try_new(pattern, grammar).map_err(|it| explain(&it))),
         });
         let pattern = pattern.transpose()?;
-        let file = query.file(language, context.map(|context| json!({"context": context, "selector": CALL})));
+        query.expect_like_variables()?;
+        let file = query.file(language, context.map(|(context, kind)| json!({"context": context, "selector": kind})));
         let file: SerializableRuleConfig<_> = serde_json::from_value(file).map_err(|it| explain(&it))?;
         let rule = RuleConfig::try_from(file, &GlobalRules::default()).map_err(|it| explain(&it))?;
         let needle = pattern.as_ref().map(|it| it.fixed_string().into_owned()).unwrap_or_default();
@@ -48,9 +49,11 @@ impl Searcher {
         let tree = self.rule.language.ast_grep(text);
         let found = self.find(&tree.root());
         let (rewritten, unrewritten) = self.rewrite(text, &found).unzip();
+        let breaks = |new: &String| faults(&self.rule.language.ast_grep(new).root()) > faults(&tree.root());
         Searched {
             matches: found.iter().take(most).map(|it| describe(it, text)).collect(),
             count: found.len(),
+            breaks_syntax: rewritten.as_ref().is_some_and(breaks),
             rewritten,
             unrewritten: unrewritten.unwrap_or(0),
             blind_line: self.blind_line(&tree.root(), text, &found),
@@ -79,18 +82,23 @@ impl Searcher {
     }
 }
 
-/// Alone, a call reads as a declaration in C and as a conversion in Go. Gives a function in which it is a call.
-fn as_call(pattern: &str, language: Language) -> Option<String> {
-    let call = pattern.trim();
+/// Alone, an expression may not parse, and a call reads as a declaration in C and as a conversion in Go.
+/// For such a pattern it gives a function around it, and the kind of node that it is there.
+fn in_a_function(pattern: &str, language: Language) -> Option<(String, String)> {
+    let (pattern, grammar) = (pattern.trim(), language.grammar());
     let context = match language {
-        Language::C => format!("void f() {{ {call}; }}"),
-        Language::Go => format!("func f() {{ {call} }}"),
+        Language::C => format!("void f() {{ {pattern}; }}"),
+        Language::Go => format!("func f() {{ {pattern} }}"),
+        Language::Rust => format!("fn f() {{ {pattern}; }}"),
+        Language::Java => format!("class A {{ void f() {{ {pattern}; }} }}"),
         _ => return None,
     };
-    let grammar = language.grammar();
-    let tree = grammar.ast_grep(grammar.pre_process_pattern(&context));
-    let is_call = tree.root().dfs().find(|it| it.kind() == CALL)?.text() == grammar.pre_process_pattern(call);
-    is_call.then_some(context)
+    let (tree, sought) = (grammar.ast_grep(grammar.pre_process_pattern(&context)), grammar.pre_process_pattern(pattern));
+    let root = tree.root();
+    let node = root.dfs().filter(|it| it.is_named() && it.text() == sought).last()?;
+    let is_misread_call = node.kind() == CALL && matches!(language, Language::C | Language::Go);
+    let is_better = !root.get_inner_node().has_error() && expect_parse(pattern, grammar).is_err();
+    (is_misread_call || is_better).then(|| (context.clone(), node.kind().into_owned()))
 }
 
 /// The library would take such a pattern, and then find nothing or the wrong thing.
@@ -115,6 +123,11 @@ fn expect_parse(pattern: &str, grammar: SupportLang) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn faults(root: &Tree) -> usize {
+    let nodes = root.dfs().take_while(|_| root.get_inner_node().has_error());
+    nodes.filter(|it| it.is_error() || it.is_missing()).count()
 }
 
 fn explain(error: &dyn Error) -> String {

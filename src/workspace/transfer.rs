@@ -1,6 +1,6 @@
 //! Turning what was changed in a copy, by a command or in a draft, into a batch for this folder.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::plan::writable;
 use super::transaction::Found;
@@ -23,7 +23,23 @@ impl Workspace {
             return Err(refusal);
         }
         pair_renames(&mut changes.files);
+        changes.removed_folders.extend(self.folders_in_the_way(&changes.files)?);
         Ok(changes.without_emptied_folders().fitted(self))
+    }
+
+    /// Where a file takes a folder's place. The copy had neither its empty folders nor its ignored files.
+    fn folders_in_the_way(&self, files: &[FileChange]) -> Result<Vec<String>, WriteRefusal> {
+        let gone: HashSet<_> = files.iter().filter(|it| it.new.is_none()).map(|it| &it.path).collect();
+        let mut folders = Vec::new();
+        for FileChange { path, .. } in files.iter().filter(|it| it.old.is_none() && self.open_folder(&it.path).is_ok()) {
+            let contents = self.contents_of(path)?;
+            if let Some(kept) = contents.files.iter().find(|it| !gone.contains(it)) {
+                let message = format!("{path:?} cannot become a file while it holds {kept:?}; remove that first");
+                return Err(WriteRefusal::new(Reason::PathExists, message).at_path(path));
+            }
+            folders.extend(contents.folders.into_keys());
+        }
+        Ok(folders)
     }
 
     /// The paths at which this folder no longer has what `changes` started from.

@@ -25,8 +25,9 @@ pub struct FilePatch {
     pub old_mode: Option<FileMode>,
     /// Only where the patch sets it.
     pub new_mode: Option<FileMode>,
-    /// The start of git's id for the old content.
+    /// The start of git's id for the old content, and for the new.
     old_id: Option<String>,
+    new_id: Option<String>,
     hunks: Vec<Hunk>,
     binary: Option<binary::Data>,
 }
@@ -44,6 +45,10 @@ struct Hunk {
     offset: Option<usize>,
     /// Lines that come before it, such as its class and then its function.
     headings: Vec<String>,
+    /// What follows its line numbers, which git takes from the function that it is in.
+    label: Option<String>,
+    /// It has fewer lines than it claims.
+    is_short: bool,
     /// Without their LF.
     lines: Vec<(Mark, String)>,
     /// It claims to reach the end of the file.
@@ -102,6 +107,13 @@ impl FilePatch {
             None if self.hunks.is_empty() => return Ok(old.to_vec()),
             None => placing::apply(old, &self.hunks)?,
         };
+        let has_id = |bytes, id: &Option<String>| id.as_ref().is_some_and(|id| binary::has_id(bytes, id));
+        let ends_early = self.hunks.last().is_some_and(|it| it.is_short) && self.to.is_some();
+        // A model makes ids up, so the new one counts only if the old one is right.
+        if ends_early && has_id(old, &self.old_id) && !has_id(&new, &self.new_id) {
+            let message = "its last hunk lacks lines, and the result is not what its `index` line names; was it cut short?";
+            return Err(WriteRefusal::new(Reason::InvalidChange, message));
+        }
         if self.to.is_none() && Document::decode(&new).is_none_or(|it| !it.body().is_empty()) {
             return Err(mismatch("the patch deletes the file, but the file has more lines than it removes"));
         }

@@ -87,7 +87,7 @@ impl<'a> File<'a> {
     fn locate(&self, hunk: &Hunk, previous: Option<&Placed>) -> Result<usize, WriteRefusal> {
         let old: Vec<_> = hunk.old_lines().collect();
         if let Some(offset) = hunk.offset.filter(|it| self.has_at(*it, &old)) {
-            return Ok(offset);
+            return self.rival_under_label(hunk, offset, &old).map_or(Ok(offset), |it| Err(self.why_not_one(&[offset, it], &old)));
         }
         let after = previous.map_or(0, |it| it.changed().end).saturating_sub(hunk.core().0);
         let mut places = match (old.is_empty(), self.under_headings(hunk)) {
@@ -115,6 +115,14 @@ impl<'a> File<'a> {
             }
         }
         if let [only] = places[..] { Ok(only) } else { Err(self.why_not_one(&places, &old)) }
+    }
+
+    /// Another place for the hunk, where its label lies wholly after the one that its numbers give.
+    fn rival_under_label(&self, hunk: &Hunk, offset: usize, old: &[&str]) -> Option<usize> {
+        let label = hunk.label.as_ref()?.as_bytes();
+        let is_label = |line: &usize| self.lines(*line..line + 1).trim_ascii_start().starts_with(label);
+        let first = (0..self.count()).find(is_label).filter(|it| *it >= offset + old.len() && !old.is_empty())?;
+        (first..self.count()).find(|start| self.has_at(*start, old))
     }
 
     /// A line of the patch that has no CR stands for either line end.

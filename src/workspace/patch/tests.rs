@@ -24,6 +24,7 @@ fn a_unified_hunk_goes_where_its_context_has_one_place() {
             ("a\nb\nc\n", "@@ -1 +1 @@\n a\n-b\n-c\n+d\n", Ok("a\nd\n")),
             ("a\n\nb\n", "@@ ... @@\n a\n\n-b\n+c\n\n\n", Ok("a\n\nc\n")),
             (twice, "@@ -4,2 +4,2 @@\n a\n-x\n+y\n", Ok("a\nx\nb\na\ny\nc\n")),
+            (twice, "@@ -1,2 +1,2 @@ b\n a\n-x\n+y\n", Err(Reason::MultipleMatches)),
             (twice, "@@ -3,2 +3,2 @@\n a\n-x\n+y\n", Err(Reason::MultipleMatches)),
             (twice, "@@\n-b\n+B\n@@\n a\n-x\n+y\n", Ok("a\nx\nB\na\ny\nc\n")),
             ("a\na\na\n", "@@\n a\n-a\n", Err(Reason::MultipleMatches)),
@@ -47,6 +48,8 @@ fn nothing_in_a_patch_is_passed_over_but_prose() {
             ("a\n", "@@\n-a\n+b\n```\n- It renames a.\n", Ok("b\n")),
             ("a\n", "@@ -1 +1 @@\n-a\n+b\n-- \n2.47.3\n", Ok("b\n")),
             ("a\nb\nc\n", "@@ -1,3 +1,3 @@\n-a\n+1\nb\n-c\n+3\n", Err(Reason::InvalidChange)),
+            ("a\nb\nc\n", "@@ -1 +1 @@\n-a\n+1\n...\n-c\n+3\n", Err(Reason::InvalidChange)),
+            ("a\nb\nc\n", "@@ -1,3 +1,3 @@\n a\n-b\n", Err(Reason::InvalidChange)),
             ("a\n", "-a\n+b\n", Err(Reason::InvalidChange)),
             ("a\n", "@@@ -1 -1 +1 @@@\n--a\n++b\n", Err(Reason::InvalidChange)),
         ],
@@ -113,4 +116,18 @@ fn names_lose_their_prefixes_quotes_and_times() {
         let file = parse(&format!("{header}\n@@\n+a\n")).unwrap().remove(0);
         assert_eq!((file.from.as_deref(), file.to.as_deref()), (from, to), "{header}");
     }
+}
+
+#[test]
+fn gits_ids_show_that_a_patch_was_cut_short() {
+    let cut = "diff --git a/f b/f\nindex 7898192..0123456\n--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n-a\n+b\n";
+    assert_eq!(patched("a\n", cut), Err(Reason::InvalidChange));
+    assert_eq!(patched("a\n", &cut.replace("7898192", "abcdef0")).as_deref(), Ok("b\n"));
+}
+
+#[test]
+fn a_new_file_may_have_bare_blank_lines_and_diffs_own_deletion_deletes() {
+    assert_eq!(patched("", "--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\n\n+c\n").as_deref(), Ok("a\n\nc\n"));
+    let deletion = "--- a/f\t2026-01-01 00:00:00\n+++ b/f\t1970-01-01 00:00:00.0 +0000\n@@ -1 +0,0 @@\n-a\n";
+    assert_eq!(parse(deletion).unwrap()[0].vacates(), Some("f"));
 }

@@ -16,7 +16,7 @@ type Counts = Option<(isize, isize)>;
 
 pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> {
     let (mut files, mut is_git) = (Vec::<FilePatch>::new(), false);
-    // The line at which a hunk broke off before its counts were met. No later change may be passed over as prose.
+    // The line at which the last hunk broke off. Counts may be wrong, so no later change is passed over as prose.
     let mut broken_off = None;
     while let Some(line) = reader.peek(0) {
         if line.starts_with(GIT) || is_file_header(reader) {
@@ -27,9 +27,12 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
             reader.advance();
             let no_file = "has no `--- a/PATH` and `+++ b/PATH` lines before it";
             let file = files.last_mut().ok_or_else(|| reader.fault(no_file))?;
-            let (hunk, is_whole) = hunk(reader, ranges, is_git)?;
+            let mut hunk = hunk(reader, ranges, is_git)?;
+            if file.from.is_none() {
+                hunk.lines.iter_mut().filter(|it| it.1.is_empty()).for_each(|it| it.0 = Mark::Added);
+            }
             file.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
-            broken_off = (!is_whole).then_some(reader.next);
+            broken_off = Some(reader.next);
         } else {
             reader.advance();
             pass_over(reader, line, &mut broken_off)?;
@@ -44,7 +47,7 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
 /// Refuses a line outside any file's part, if passing it over would leave some of the change unmade.
 fn pass_over(reader: &mut Reader, line: &str, broken_off: &mut Option<usize>) -> Result<(), WriteRefusal> {
     match *broken_off {
-        _ if line == SIGNATURE || line.starts_with("```") => *broken_off = None,
+        _ if line == SIGNATURE || line.starts_with("```") || starts_a_commit(line) => *broken_off = None,
         Some(at) if line.starts_with(['-', '+']) && at + 1 == reader.next => {
             return Err(reader.fault("has no `@@` line before it"));
         }
@@ -63,6 +66,11 @@ fn pass_over(reader: &mut Reader, line: &str, broken_off: &mut Option<usize>) ->
     Ok(())
 }
 
+fn starts_a_commit(line: &str) -> bool {
+    let id = line.strip_prefix("From ").or(line.strip_prefix("commit ")).and_then(|it| it.get(..7));
+    id.is_some_and(|it| it.bytes().all(|it| it.is_ascii_hexdigit()))
+}
+
 fn is_file_header(reader: &Reader) -> bool {
     let starts = |ahead, prefix| reader.peek(ahead).is_some_and(|it| it.starts_with(prefix));
     starts(0, "--- ") && starts(1, "+++ ")
@@ -70,14 +78,18 @@ fn is_file_header(reader: &Reader) -> bool {
 
 /// The `---` and `+++` lines. `known` is the path, if git's own line has told it.
 fn file_header(reader: &mut Reader, known: Option<String>) -> Result<FilePatch, WriteRefusal> {
-    let sides = [reader.take("--- "), reader.take("+++ ")].map(|it| names::of_side(it.unwrap_or_default()));
+    let fields = [reader.take("--- "), reader.take("+++ ")].map(Option::unwrap_or_default);
+    // `diff -N` shows a deleted file as an empty one from the start of 1970, in the local time zone.
+    let is_deleted = ["\t1970-01-01 ", "\t1969-12-31 "].iter().any(|it| fields[1].contains(it))
+        && reader.peek(0).is_some_and(|it| it.contains(" +0,0 @@"));
+    let sides = fields.map(names::of_side);
     let (from, to) = match (sides, known) {
         ([None, _] | [_, None], _) => return Err(reader.fault("or the line before it has a name that is not UTF-8")),
         ([Some(None), Some(None)], _) => return Err(reader.fault("names no file")),
         ([Some(old), Some(new)], Some(path)) => (old.map(|_| path.clone()), new.map(|_| path)),
         ([Some(old), Some(new)], None) => names::without_prefixes(old, new),
     };
-    Ok(FilePatch { from, to, ..FilePatch::default() })
+    Ok(FilePatch { from, to: to.filter(|_| !is_deleted), ..FilePatch::default() })
 }
 
 fn git_header(reader: &mut Reader) -> Result<FilePatch, WriteRefusal> {
@@ -98,7 +110,7 @@ fn git_header(reader: &mut Reader) -> Result<FilePatch, WriteRefusal> {
             }
             [how @ ("rename" | "copy"), "to", _, ..] => file.to = Some(name(&format!("{how} to "))?),
             ["index", ids, ref bits @ ..] => {
-                file.old_id = ids.split_once("..").map(|it| it.0.to_owned());
+                (file.old_id, file.new_id) = ids.split_once("..").map(|(old, new)| (old.into(), new.into())).unzip();
                 file.old_mode = bits.first().map(|it| mode(reader, it)).transpose()?.or(file.old_mode);
             }
             ["similarity" | "dissimilarity", "index", _] => {}
@@ -129,8 +141,7 @@ fn mode(reader: &Reader, bits: &str) -> Result<FileMode, WriteRefusal> {
     }
 }
 
-/// The hunk, and whether it has as many lines as its header claims.
-fn hunk(reader: &mut Reader, header: &str, is_git: bool) -> Result<(Hunk, bool), WriteRefusal> {
+fn hunk(reader: &mut Reader, header: &str, is_git: bool) -> Result<Hunk, WriteRefusal> {
     if header.starts_with('@') {
         return Err(reader.fault("is of a merge; make the patch against one parent"));
     }
@@ -153,10 +164,13 @@ fn hunk(reader: &mut Reader, header: &str, is_git: bool) -> Result<(Hunk, bool),
         }
         reader.advance();
     }
-    let before = hunk.lines.len();
     reader.trim(&mut hunk);
-    let blanks = (before - hunk.lines.len()).cast_signed();
-    Ok((hunk, left.is_some_and(|(old, new)| old == new && (-blanks..=0).contains(&old))))
+    hunk.is_short = left.is_some_and(|(old, new)| old >= 0 && new >= 0 && old + new > 0);
+    let lacks_additions = hunk.is_short && left.is_some_and(|(old, new)| new > old);
+    if lacks_additions && reader.peek(0).is_none() && hunk.lines.last().is_some_and(|it| it.0 == Mark::Removed) {
+        return Err(reader.fault("is its last, but its hunk promises new lines; was the patch cut short?"));
+    }
+    Ok(hunk)
 }
 
 fn starts_with_digit(line: &str) -> bool {
@@ -176,6 +190,7 @@ pub(super) fn read_hunk_header(header: &str, hunk: &mut Hunk) -> Counts {
         hunk.headings.extend(heading.map(String::from));
         return None;
     };
+    hunk.label = header.split_once("@@").map(|it| it.1.trim().to_owned()).filter(|it| !it.is_empty());
     hunk.offset = Some(start.saturating_sub(usize::from(old > 0)));
     Some((old, new))
 }

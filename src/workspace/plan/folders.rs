@@ -7,7 +7,7 @@ use std::path::Path;
 use super::places::{exists, overlap};
 use super::{New, Old, Operation, PathChange, Planner, StepKind};
 use crate::workspace::paths::join;
-use crate::workspace::{PathError, PathKind, Reason, Resolved, WriteRefusal, expect_room};
+use crate::workspace::{PathError, PathKind, Reason, Resolved, Workspace, WriteRefusal, expect_room};
 
 pub struct FolderChange {
     change: usize,
@@ -55,7 +55,7 @@ impl Planner<'_> {
     }
 
     fn add_folder(&mut self, folder: &Resolved, to: Option<&str>) -> Result<(), WriteRefusal> {
-        let mut contents = self.contents_of(&folder.entry)?;
+        let mut contents = self.workspace.contents_of(&folder.entry)?;
         if contents.files.is_empty() {
             let message = format!("{:?} holds no file, and only folders with files are moved or deleted", folder.given);
             return Err(WriteRefusal::new(Reason::InvalidChange, message));
@@ -123,24 +123,26 @@ impl Planner<'_> {
         let message = format!("the folder holds {ignored:?}, which is ignored; delete its source files one by one");
         Err(WriteRefusal::new(Reason::PathPolicyRejected, message).at_path(ignored))
     }
+}
 
+impl Workspace {
     /// All that `top` holds, if a batch can hold it and a cell may change it.
-    pub(super) fn contents_of(&self, top: &str) -> Result<Contents, WriteRefusal> {
+    pub(in crate::workspace) fn contents_of(&self, top: &str) -> Result<Contents, WriteRefusal> {
         let (mut contents, mut unread) = (Contents::default(), vec![top.to_owned()]);
         while let Some(folder) = unread.pop() {
-            let (place, failed) = (self.workspace.root().join(&folder), |error| PathError::Io(folder.clone(), error));
+            let (place, failed) = (self.root().join(&folder), |error| PathError::Io(folder.clone(), error));
             contents.folders.insert(folder.clone(), place.metadata().map_err(failed)?.mode() & 0o7777);
             for entry in place.read_dir().map_err(failed)? {
                 let (name, kind) = entry.and_then(|it| Ok((it.file_name(), it.file_type()?))).map_err(failed)?;
                 let path = join(&folder, &name.to_string_lossy());
-                self.workspace.unprotected(&path).map_err(|it| it.at_path(&path))?;
+                self.unprotected(&path).map_err(|it| it.at_path(&path))?;
                 match name.to_str() {
                     None => return Err(PathError::Invalid(path, "its name is not UTF-8").into()),
                     Some(_) if kind.is_dir() => unread.push(path),
                     Some(_) => contents.files.push(path),
                 }
             }
-            expect_room(&self.workspace.limits, contents.files.len().max(contents.folders.len()), 0)?;
+            expect_room(&self.limits, contents.files.len().max(contents.folders.len()), 0)?;
         }
         contents.files.sort_unstable();
         Ok(contents)

@@ -105,7 +105,7 @@ impl Planner<'_> {
                 });
             }
             if self.workspace.open_folder(path).is_ok() {
-                let contents = self.contents_of(path).map_err(|_| blame(exists(given)))?;
+                let contents = self.workspace.contents_of(path).map_err(|_| blame(exists(given)))?;
                 if !contents.files.iter().all(|it| gone.contains(it.as_str())) {
                     return Err(blame(exists(given)));
                 }

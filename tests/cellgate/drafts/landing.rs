@@ -178,3 +178,18 @@ fn an_edit_that_cancels_out_in_the_draft_cannot_hide_a_change_to_the_workspace()
     let back = in_draft(&w, "d", "return set(FILE, 'after', 'before')");
     expect(&back, json!({"result": {"output": {"error_kind": "stale_file_revision"}}}));
 }
+
+#[test]
+fn a_landing_says_what_a_folder_holds_that_the_draft_could_not_see() {
+    let w = project();
+    ["moving/a", "moving/target/built", "flat/a"].iter().for_each(|it| w.write(it, it));
+    std::fs::create_dir(w.path("flat/empty")).unwrap();
+    let changes = json!([
+        {"kind": "rename", "path": "moving", "to_path": "moved"},
+        {"kind": "delete", "path": "flat", "recursive": true},
+        {"kind": "create", "path": "flat", "content": "a file"},
+    ]);
+    let done = in_draft(&w, "d", &format!("await tools.edit_project_files({{changes: {changes}}}); {LAND}"));
+    expect(&done, json!({"verdict": "ok", "warnings": has("\"moving\" has no source now")}));
+    assert_eq!([w.read("flat"), w.read("moved/a")], ["a file", "moving/a"]);
+}

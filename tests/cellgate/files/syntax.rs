@@ -103,3 +103,68 @@ fn an_outline_gives_each_symbol_its_lines() {
         json!({"items": (["unsupported_language", "not_found", "sensitive_path"].map(failed))}),
     );
 }
+
+#[test]
+fn an_expression_is_a_pattern_though_it_cannot_stand_alone() {
+    let workspace = Workspace::bare();
+    workspace.write("a.rs", "fn f() { let n = v.len(); g(Ok(1), a + b, a == b); }");
+    workspace.write("A.java", "class A { int f() { return g(v.size(), a * b); } }");
+    for (pattern, language, text) in [
+        ("$A.len()", "rust", "v.len()"),
+        ("Ok($A)", "rust", "Ok(1)"),
+        ("$A + $B", "rust", "a + b"),
+        ("$A == $B", "rust", "a == b"),
+        ("$A.size()", "java", "v.size()"),
+        ("$A * $B", "java", "a * b"),
+    ] {
+        let found = search(&workspace, json!({"pattern": pattern, "language": language}));
+        expect(&found, json!({"output": {"matches": [{"text": text}]}}));
+    }
+}
+
+#[test]
+fn a_rewrite_that_would_drop_code_or_break_it_is_not_offered() {
+    let workspace = Workspace::bare();
+    workspace.write("a.js", "f(a,\n  b // last\n);\n");
+    expect(&search(&workspace, json!({"pattern": "f($$$A)", "rewrite": "g($A)"})), json!({"error": has("calls $$$A")}));
+    let broken = search(&workspace, json!({"pattern": "f($$$A)", "rewrite": "g($$$A)"}));
+    expect(&broken["output"], json!({"changes": [], "skipped": has("would not parse")}));
+}
+
+#[test]
+fn an_outline_has_each_languages_kinds_of_declaration() {
+    for (name, text, expected) in [
+        (
+            "a.c",
+            "#define N 1\ntypedef struct { int x; } S;\nstruct t *p;\nchar *dup(int a) { int b; }\nint (*hook)(int);\nint go(void);",
+            "macro N, struct S, field S.x, variable p, function dup, variable hook, function go",
+        ),
+        (
+            "a.ts",
+            "abstract class A { abstract m(): void; n = 1 }\nfunction* g() {}\nexport const x = 1, y = () => { let z };\n\
+             declare function d(): void;\nenum E { P, Q = 2 }\nexport default function () {}",
+            "class A, method A.m, field A.n, function g, constant x, function y, function d, enum E, enum_member E.P, \
+             enum_member E.Q, function default",
+        ),
+        (
+            "a.rs",
+            "pub type T = u8;\nmacro_rules! m { () => {} }\nmod inner { impl S { fn f() {} } fn g() {} }",
+            "type T, macro m, module inner, impl inner.S, method S.f, function inner.g",
+        ),
+        (
+            "a.go",
+            "package a\ntype (\n A struct{ x, y int }\n B int\n)\nfunc (a A) M() {}",
+            "struct A, field A.x, field A.y, type B, method M",
+        ),
+        ("A.java", "class A { int x; class B { B() {} void m() {} } }", "class A, field A.x, class A.B, constructor B.B, method B.m"),
+        ("a.py", "X = 1\nclass A:\n  @d\n  def m(self):\n    y = 2\nif X:\n  def f(): pass", "variable X, class A, method A.m, function f"),
+    ] {
+        let workspace = Workspace::bare();
+        workspace.write(name, text);
+        let outline = workspace.value(&format!(
+            "const [{{output}}] = (await tools.read_file_outlines({{paths: ['{name}']}})).output.items;
+             return output.symbols.map(it => `${{it.kind}} ${{it.parent ? it.parent + '.' : ''}}${{it.name}}`).join(', ')"
+        ));
+        assert_eq!(outline, expected);
+    }
+}

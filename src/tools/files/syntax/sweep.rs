@@ -88,6 +88,7 @@ impl Sweep<'_> {
             (Some(_), _) if path.to_str().is_none() => {
                 (None, Some("it is not rewritten, as its name is not UTF-8".into()))
             }
+            _ if searched.breaks_syntax => (None, Some("it is not rewritten, as the result would not parse".into())),
             (Some(it), _) if document.is_lossy() && it.has_stand_in() => {
                 (None, Some("it is not rewritten, as there are bytes beside a match that are not UTF-8".into()))
             }
