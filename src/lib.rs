@@ -28,6 +28,7 @@ mod cli;
 mod config;
 mod confine;
 mod drafts;
+mod embed;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod history;
@@ -60,7 +61,7 @@ pub use cell::{
 };
 
 pub use runtime::{BuildError, Builder, Runtime};
-pub use tools::{Answer, Call, Reply, Tool};
+pub use tools::{Answer, Call, DynamicTool, Reply, Tool};
 
 use self::base::helper::Role;
 

@@ -35,6 +35,8 @@ pub enum Area {
     Scratch,
     /// For each workspace, the hashes of its files as they were last seen.
     StatCache,
+    /// An empty folder, which is the workspace of every runtime that has no project.
+    NoProject,
 }
 
 /// It lies outside every workspace, and may be missing or unwritable.

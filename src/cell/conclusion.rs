@@ -70,7 +70,9 @@ impl CellOutput {
         let validators = || self.effects().iter().filter(|it| it.is_validator() && !self.is_superseded(it));
         let is_running = |it: &Effect| matches!(it.outcome, EffectOutcome::JobHandoff { .. });
         let may_be_met = validators().any(|it| is_running(it) || it.pass().is_some_and(|state| !state.altered));
-        let validation = (request.options.require_validation && !may_be_met).then(|| {
+        let has_changed = self.effects().iter().any(Effect::has_changed_state);
+        let is_required = request.options.require_validation || request.options.require_validated_change && has_changed;
+        let validation = (is_required && !may_be_met).then(|| {
             let when = match request.mode {
                 Mode::Edit => " after an edit",
                 Mode::Draft => " after the draft's last change",

@@ -64,6 +64,8 @@ pub struct Options {
     pub dry_run: bool,
     pub require_change: bool,
     pub require_validation: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub require_validated_change: bool,
 }
 
 impl Request {
@@ -153,8 +155,10 @@ impl Request {
 
     /// Equal for requests that would do the same. Stored, so its recipe cannot change.
     pub(crate) fn fingerprint(&self) -> String {
-        let Options { revert_on_failure, isolate, dry_run, require_change, require_validation } = self.options;
-        let options = [revert_on_failure, isolate, dry_run, require_change, require_validation];
+        let Options { revert_on_failure, isolate, dry_run, require_change, require_validation, .. } = self.options;
+        let mut options = vec![revert_on_failure, isolate, dry_run, require_change, require_validation];
+        // An option that came later counts only when it is set.
+        options.extend(self.options.require_validated_change.then_some(true));
         let text = json_text::of(&(&self.program, self.mode, options));
         sha256_hex([text.get(), self.draft.as_deref().unwrap_or_default()].concat().as_bytes())
     }

@@ -3,7 +3,9 @@
 use clap::{Parser, Subcommand};
 
 use super::global::Global;
-use super::{approve, call, draft, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo};
+use super::{
+    approve, call, draft, gc, jobs, log, reconcile, replay, run, serve, setup, show, store, token, undo, validate,
+};
 
 /// Runs a short script, a cell, against a project, and gives a receipt for every effect.
 #[derive(Parser)]
@@ -23,10 +25,14 @@ pub struct Arguments {
 pub enum Command {
     /// Run a cell
     Run(run::Run),
+    /// Run validators on the workspace as it is, and wait for them
+    Validate(validate::Validate),
     /// Call one tool, as a served client would
     Call(call::CallTool),
     /// Serve agents over MCP, on stdio or HTTP
     Serve(serve::Serve),
+    /// Serve the program that started this one, as the Python and Node packages need
+    Embed,
     /// Make, list or revoke the bearer tokens of `serve --http`
     #[command(subcommand)]
     Token(token::Token),

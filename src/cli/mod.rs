@@ -15,6 +15,7 @@ mod jobs;
 mod log;
 mod reconcile;
 mod replay;
+mod reports;
 mod run;
 mod serve;
 mod setup;
@@ -26,6 +27,7 @@ mod terminal;
 mod token;
 mod types;
 mod undo;
+mod validate;
 mod view;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -70,7 +72,7 @@ pub fn main() -> ExitCode {
 /// Tokio panics if it needs a thread, has none and can get none. So it gets one now, and keeps it.
 fn start_executor(command: &Command) -> Result<tokio::runtime::Runtime> {
     let mut builder = match command {
-        Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+        Command::Serve(_) | Command::Embed => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let start = AssertUnwindSafe(|| {
@@ -88,10 +90,12 @@ fn start_executor(command: &Command) -> Result<tokio::runtime::Runtime> {
 async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
     match command {
         Command::Run(run) => run.execute(global).await,
+        Command::Validate(validate) => validate.execute(global).await,
         Command::Call(call) => call.execute(global).await,
         Command::Log(log) => log.execute(global),
         Command::Show(show) => show.execute(global),
         Command::Serve(serve) => serve.execute(global).await,
+        Command::Embed => serve::embed().await,
         Command::Token(token) => token.execute(global),
         Command::Replay(replay) => replay.execute(global).await,
         Command::Draft(draft) => draft.execute(global).await,

@@ -27,6 +27,9 @@ pub struct Replay {
     /// Run the cell for real in a scratch copy, and compare the outcomes
     #[arg(long)]
     live: bool,
+    /// Exit by the new run's verdict, and not by whether it matched
+    #[arg(long, requires = "live")]
+    exit_by_verdict: bool,
 }
 
 /// One of several replays. A bad file does not hide how the others did.
@@ -52,7 +55,9 @@ impl Replay {
             replay::replay(&pool, &global.recording(target)?, source.clone()).await.map_err(|problem| anyhow!(problem))
         };
         match self.targets.as_slice() {
-            [target] if !target.is_dir() && self.live => run_live(global, &global.recording(target)?, source).await,
+            [target] if !target.is_dir() && self.live => {
+                run_live(global, &global.recording(target)?, source, self.exit_by_verdict).await
+            }
             [target] if !target.is_dir() => Ok(report_one(global, &play(target).await?)),
             _ if self.live => bail!("--live takes one cell or recording"),
             targets => {
@@ -118,7 +123,7 @@ fn report_many(global: &Global, entries: &[Entry]) -> Exit {
     Exit::by_success(matches == entries.len())
 }
 
-async fn run_live(global: &Global, recording: &Recording, source: Option<Arc<str>>) -> Result<Exit> {
+async fn run_live(global: &Global, recording: &Recording, source: Option<Arc<str>>, by_verdict: bool) -> Result<Exit> {
     let runtime = global.runtime()?;
     let play = async |caller| live::replay(&runtime, recording, source, caller).await;
     let (live, cancelled) = attend(&runtime, global, play).await?;
@@ -138,7 +143,8 @@ async fn run_live(global: &Global, recording: &Recording, source: Option<Arc<str
         comparison(&mut page, &format!("cell {}", recording.header.cell_id), live.divergence.as_ref());
         page.print();
     }
-    Ok(if cancelled { Exit::Cancelled } else { Exit::by_success(live.matched) })
+    let exit = if by_verdict { Exit::of(&live.result) } else { Exit::by_success(live.matched) };
+    Ok(if cancelled { Exit::Cancelled } else { exit })
 }
 
 fn comparison(page: &mut Page, name: &str, divergence: Option<&Divergence>) {

@@ -2,18 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
-use super::attend::{Patience, attend, present, recording_of};
+use super::attend::Patience;
 use super::exit::Exit;
-use super::files::{self, Destination};
+use super::files;
 use super::global::Global;
-use super::terminal;
+use super::reports::{Reports, Subject};
 use crate::cell::{Mode, Request};
-use crate::history::Recording;
-use crate::project::Project;
-use crate::report::{Report, github, junit};
 
 #[derive(Args)]
 pub struct Run {
@@ -52,15 +49,14 @@ pub struct Run {
     /// Edit and validate a private copy
     #[arg(long)]
     dry_run: bool,
-    /// Fail unless a file really changed, a validator passed after the edit, or both
+    /// Fail unless these hold
     #[arg(long, value_enum, value_delimiter = ',')]
     require: Vec<Requirement>,
-    /// Write the cell's recording, which holds the text that it read
+    /// Write the cell's change as a patch for `git apply`. It is empty if nothing changed
     #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
-    /// Write a JUnit report, with a case for the script, each effect and each failed test
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    patch: Option<PathBuf>,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,48 +73,21 @@ enum ModeName {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Requirement {
+    /// A file really changed
     Change,
+    /// A validator passed after the edit
     Validation,
+    /// Nothing changed, or a validator passed after the edit
+    ValidatedChange,
 }
 
 impl Run {
     pub async fn execute(self, global: &Global) -> Result<Exit> {
         let request = self.request()?;
         let runtime = global.builder().ready_workers(0).expecting_a_script().build()?;
-        let record = self.record.as_deref().map(|path| Destination::open("--record", path)).transpose()?;
-        let junit = self.junit.as_deref().map(|path| Destination::open("--junit", path)).transpose()?;
-        let (mut result, cancelled) =
-            attend(&runtime, global, async |caller| runtime.run_as(request, caller).await).await?;
-        // A report takes only diffs and diagnostics from the recording, and those come of effects.
-        let is_reported = junit.is_some() || !global.json || github::is_running();
-        let is_wanted = record.is_some() || is_reported && result.output.effect_receipt.is_some();
-        let recording = is_wanted.then(|| recording_of(&runtime, &result)).flatten();
-        if let Some(destination) = record.filter(|_| result.output.cell_id.is_some()) {
-            let text = recording.as_ref().map(Recording::to_json).context("the journal lacks the cell");
-            if let Err(error) = text.and_then(|text| destination.write(&text)) {
-                result.output.warn(format!("no recording was written: {error:#}"));
-            }
-        }
-        if let Some(destination) = junit {
-            let text = junit::report(&Report::new(&result, recording.as_ref()), &self.name());
-            if let Err(error) = text.map_err(anyhow::Error::from).and_then(|text| destination.write(&text)) {
-                result.output.warn(format!("no JUnit report was written: {error:#}"));
-            }
-        }
-        present(global, &result, recording.as_ref());
-        tell_github(global, runtime.project(), &Report::new(&result, recording.as_ref()), self.script());
-        // Retention, if it was due, has been going on meanwhile.
-        runtime.drain().await;
-        Ok(if cancelled && !result.success { Exit::Cancelled } else { Exit::of(&result) })
-    }
-
-    fn script(&self) -> Option<&Path> {
-        self.file.as_deref().filter(|&path| path != Path::new("-"))
-    }
-
-    /// The same from run to run, so that a CI system can follow a case over time.
-    fn name(&self) -> String {
-        self.script().map_or("cell".into(), |path| path.display().to_string())
+        let script = self.file.as_deref().filter(|&path| path != Path::new("-"));
+        let name = script.map_or("cell".into(), |path| path.display().to_string());
+        self.reports.run(&runtime, global, Subject { request, name, script, patch: self.patch.as_deref() }).await
     }
 
     fn request(&self) -> Result<Request> {
@@ -151,24 +120,8 @@ impl Run {
         request.handoff = self.patience.handoff();
         request.options.require_change = self.require.contains(&Requirement::Change);
         request.options.require_validation = self.require.contains(&Requirement::Validation);
+        request.options.require_validated_change = self.require.contains(&Requirement::ValidatedChange);
         Ok(request)
-    }
-}
-
-/// Annotations and a step summary, under GitHub Actions. `script` is the file that the cell came from.
-fn tell_github(global: &Global, project: &Project, report: &Report, script: Option<&Path>) {
-    if !github::is_running() {
-        return;
-    }
-    let script = script.and_then(|path| path.canonicalize().ok());
-    let places = github::Places {
-        repository: &project.identity.repository_root,
-        workspace: project.workspace.root(),
-        script: script.as_deref(),
-    };
-    terminal::print_annotations(&github::Annotations::of(report, &places), global.json);
-    if let Err(error) = github::append_summary(report) {
-        terminal::print_warning(&format!("cannot write to GITHUB_STEP_SUMMARY: {error}"));
     }
 }
 

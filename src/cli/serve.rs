@@ -58,6 +58,14 @@ impl Serve {
     }
 }
 
+/// The program's first message says what the command line otherwise would.
+pub async fn embed() -> Result<Exit> {
+    let stop = CancellationToken::new();
+    signals::cancel_on_signal(&stop)?;
+    crate::embed::serve(stop).await?;
+    Ok(Exit::Ok)
+}
+
 async fn listen(address: &str, runtime: &Runtime, global: &Global) -> Result<TcpListener> {
     let bound = match address.strip_prefix(':').unwrap_or(address).parse::<u16>() {
         Ok(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,

@@ -141,7 +141,7 @@ impl Show {
     }
 }
 
-fn patch_of(Recording { annex, result, .. }: &Recording) -> Result<&str> {
+pub fn patch_of(Recording { annex, result, .. }: &Recording) -> Result<&str> {
     match (&result.output.draft, &result.output.approval) {
         _ if !annex.patch.is_empty() => {}
         (Some(draft), _) if !draft.landed && !draft.changed_paths.is_empty() => {

@@ -31,6 +31,10 @@ impl Brevity {
         Self { is_brief: asked.unwrap_or(by_default), has_form, wants_log: arguments["tail_lines"].as_u64() > Some(0) }
     }
 
+    pub fn of_cell(is_brief: bool) -> Self {
+        Self { is_brief, has_form: true, wants_log: false }
+    }
+
     pub fn apply(self, served: &Served, mut result: Value) -> Value {
         match (served, result["output"].as_object_mut()) {
             _ if !self.is_brief => return result,

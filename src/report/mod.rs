@@ -130,6 +130,7 @@ pub fn facts(recording: &Recording) -> Vec<(&'static str, String)> {
         (options.revert_on_failure, "--revert-on-failure"),
         (options.require_change, "--require change"),
         (options.require_validation, "--require validation"),
+        (options.require_validated_change, "--require validated-change"),
     ];
     let flags: String = flags.iter().filter(|(is_set, _)| *is_set).flat_map(|(_, flag)| [" ", flag]).collect();
     let facts = [

@@ -1,17 +1,19 @@
 //! Putting a runtime together.
 
+use std::fs::DirBuilder;
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Runtime;
-use crate::base::{Identity, StateFolder};
+use crate::base::{Area, Identity, StateFolder};
 use crate::cell::Scope;
 use crate::config::{Config, ConfigError, ConfigFile, FILE_NAME, Watch};
 use crate::host::Host;
 use crate::journal::{Journal, JournalError};
 use crate::project::{Owner, Project, stray_rule};
-use crate::tools::{Catalogue, Place, Tool};
+use crate::tools::{Catalogue, DynamicTool, Place, Tool};
 use crate::upstream;
 use crate::worker::Pool;
 use crate::workspace::Workspace;
@@ -37,6 +39,8 @@ enum Fault {
     Executable(io::Error),
     #[error("`{0}` cannot name a tool: a name takes letters, digits and underscores, and must not be in use")]
     ToolName(String),
+    #[error("{0}")]
+    ToolSchema(String),
     #[error(transparent)]
     Journal(JournalError),
     #[error(transparent)]
@@ -46,7 +50,7 @@ enum Fault {
 /// Describes a [`Runtime`].
 #[must_use]
 pub struct Builder {
-    root: PathBuf,
+    root: Option<PathBuf>,
     config_file: Option<PathBuf>,
     state_folder: Option<PathBuf>,
     executable: Option<PathBuf>,
@@ -54,11 +58,13 @@ pub struct Builder {
     ready_workers: usize,
     expects_a_script: bool,
     catalogue: Catalogue,
+    dynamic_tools: Vec<DynamicTool>,
 }
 
 impl Builder {
-    pub(super) fn new(root: PathBuf) -> Self {
+    pub(super) fn new(root: Option<PathBuf>) -> Self {
         Self {
+            catalogue: if root.is_some() { Catalogue::built_in() } else { Catalogue::without_project() },
             root,
             config_file: None,
             state_folder: None,
@@ -66,13 +72,19 @@ impl Builder {
             scopes: Scope::ALL.to_vec(),
             ready_workers: READY_WORKERS,
             expects_a_script: false,
-            catalogue: Catalogue::built_in(),
+            dynamic_tools: Vec::new(),
         }
     }
 
     /// Adds a tool of your own. The policy treats it by its class, like any other.
     pub fn tool(mut self, tool: impl Tool) -> Self {
         self.catalogue.add(tool, Place::Added);
+        self
+    }
+
+    /// Adds a tool of your own that is described at run time.
+    pub fn dynamic_tool(mut self, tool: DynamicTool) -> Self {
+        self.dynamic_tools.push(tool);
         self
     }
 
@@ -121,10 +133,14 @@ impl Builder {
     }
 
     fn assemble(mut self) -> Result<Runtime, Fault> {
-        let unusable = |cause| Fault::Workspace { path: self.root.clone(), cause };
-        let root = self.root.canonicalize().map_err(unusable)?;
-        let identity = Identity::of(&root).map_err(unusable)?;
         let state = resolve(&self.state_folder.or_else(StateFolder::default_path).ok_or(Fault::NoStateFolder)?);
+        let given = self.root.clone().unwrap_or_else(|| StateFolder::at(&state).area(Area::NoProject));
+        let unusable = |cause| Fault::Workspace { path: given.clone(), cause };
+        if self.root.is_none() {
+            DirBuilder::new().recursive(true).mode(0o700).create(&given).map_err(unusable)?;
+        }
+        let root = given.canonicalize().map_err(unusable)?;
+        let identity = Identity::of(&root).map_err(unusable)?;
         if state.starts_with(&root) {
             return Err(Fault::StateInside(state));
         }
@@ -137,6 +153,9 @@ impl Builder {
                 (config, notice, Some(file.path))
             }),
         };
+        for tool in self.dynamic_tools {
+            self.catalogue.add_callable(tool.into_callable().map_err(Fault::ToolSchema)?);
+        }
         upstream::register(&mut self.catalogue, &config, &root)?;
         let catalogue = self.catalogue.finish();
         check_names(&catalogue)?;

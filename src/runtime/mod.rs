@@ -38,7 +38,14 @@ struct Shared {
 impl Runtime {
     /// Begins to describe a runtime for the workspace `root`.
     pub fn builder(root: impl Into<std::path::PathBuf>) -> Builder {
-        Builder::new(root.into())
+        Builder::new(Some(root.into()))
+    }
+
+    /// Begins to describe a runtime that has only the tools which you add.
+    ///
+    /// All such runtimes with one state folder share their history and their keys.
+    pub fn builder_without_project() -> Builder {
+        Builder::new(None)
     }
 
     fn new(host: Host, scopes: Arc<[Scope]>) -> Self {

@@ -30,7 +30,10 @@ const KINDS: [(&str, &str); 16] = [
     ("constructor", "constructor_declaration compact_constructor_declaration"),
     ("field", "field_declaration field_definition public_field_definition property_signature"),
     ("enum_member", "enum_variant enum_assignment enum_constant enumerator property_identifier"),
-    ("type", "type_item associated_type type_alias_declaration type_alias_statement type_spec type_alias type_definition"),
+    (
+        "type",
+        "type_item associated_type type_alias_declaration type_alias_statement type_spec type_alias type_definition",
+    ),
     ("constant", "const_item const_spec constant_declaration"),
     ("variable", "static_item var_spec variable_declarator assignment assignment_expression declaration"),
     ("macro", "macro_definition preproc_def preproc_function_def"),
@@ -57,7 +60,13 @@ fn collect(holder: &Tree, parent: Option<(&str, &str)>, symbols: &mut Vec<Symbol
         let (start_line, names) = (node.start_pos().line() + 1, names(&node));
         let end_line = start_line + node.text().trim_end().matches('\n').count();
         for name in names.iter().cloned() {
-            symbols.push(Symbol { name, kind: kind.into(), start_line, end_line, parent: parent.map(|it| it.0.into()) });
+            symbols.push(Symbol {
+                name,
+                kind: kind.into(),
+                start_line,
+                end_line,
+                parent: parent.map(|it| it.0.into()),
+            });
         }
         let inner = names.first().map(|name| (&**name, kind)).or(parent);
         if KINDS[..WITH_MEMBERS].iter().any(|it| it.0 == kind) {
@@ -103,7 +112,9 @@ fn kind_of(node: &Tree) -> Option<&'static str> {
 fn names(node: &Tree) -> Vec<String> {
     let field = match &*node.kind() {
         kind if kind.ends_with("identifier") || kind == "primitive_type" => return vec![node.text().into()],
-        "parenthesized_declarator" => return node.children().filter(Tree::is_named).flat_map(|it| names(&it)).collect(),
+        "parenthesized_declarator" => {
+            return node.children().filter(Tree::is_named).flat_map(|it| names(&it)).collect();
+        }
         "impl_item" => "type",
         "field_definition" => "property",
         "assignment" | "assignment_expression" | "type_alias_statement" => "left",

@@ -93,7 +93,8 @@ fn in_a_function(pattern: &str, language: Language) -> Option<(String, String)> 
         Language::Java => format!("class A {{ void f() {{ {pattern}; }} }}"),
         _ => return None,
     };
-    let (tree, sought) = (grammar.ast_grep(grammar.pre_process_pattern(&context)), grammar.pre_process_pattern(pattern));
+    let (tree, sought) =
+        (grammar.ast_grep(grammar.pre_process_pattern(&context)), grammar.pre_process_pattern(pattern));
     let root = tree.root();
     let node = root.dfs().filter(|it| it.is_named() && it.text() == sought).last()?;
     let is_misread_call = node.kind() == CALL && matches!(language, Language::C | Language::Go);

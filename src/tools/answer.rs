@@ -94,6 +94,10 @@ impl<T> Answer<T> {
         Self { output: Some(output), error: None, fact, warnings: Vec::new() }
     }
 
+    pub(crate) fn output_mut(&mut self) -> Option<&mut T> {
+        self.output.as_mut()
+    }
+
     pub(crate) fn rejected(kind: ChildFailureKind, message: impl Into<String>) -> Self {
         Self::bare(Fact::Rejected(kind), message.into())
     }

@@ -139,6 +139,13 @@ impl Catalogue {
         catalogue
     }
 
+    /// With no tool that works on files.
+    pub fn without_project() -> Self {
+        let mut catalogue = Self::default();
+        super::cells::register(&mut catalogue);
+        catalogue
+    }
+
     /// Adds `describe_tools`, which sees all the others, and closes the catalogue.
     pub fn finish(mut self) -> Arc<Self> {
         Arc::new_cyclic(|catalogue| {
@@ -173,6 +180,10 @@ impl Catalogue {
             mutates_if,
         };
         self.tools.push(Arc::new(Typed { tool, spec }));
+    }
+
+    pub fn add_callable(&mut self, tool: Arc<dyn Callable>) {
+        self.tools.push(tool);
     }
 
     pub fn find(&self, name: &str) -> Option<Arc<dyn Callable>> {

@@ -8,7 +8,9 @@ mod cells;
 pub mod declarations;
 mod describe_tools;
 pub mod drafts;
+mod dynamic;
 pub mod files;
+pub mod integers;
 mod run_command;
 pub mod validators;
 mod waiting;
@@ -21,6 +23,7 @@ pub use answer::{Answer, Fact, Reply, Settled};
 pub use arguments::parse_arguments;
 pub use call::Call;
 pub use catalogue::{Callable, Catalogue, Listed, Namespace, Place, Spec, Started, suits};
+pub use dynamic::DynamicTool;
 
 use crate::cell::Class;
 

@@ -2,7 +2,6 @@
 
 mod connection;
 mod http;
-mod integers;
 mod mending;
 mod process;
 mod secrets;

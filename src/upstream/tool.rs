@@ -9,12 +9,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::connection::{Connection, explain};
+use super::http;
 use super::server::Server;
-use super::{http, integers};
 use crate::base::{json_text, nearest, shorten};
 use crate::cell::{ChildFailureKind, Class};
 use crate::project::stray_rule;
-use crate::tools::{Answer, Call, Callable, Fact, Place, Reply, Spec, Started, parse_arguments};
+use crate::tools::{Answer, Call, Callable, Fact, Place, Reply, Spec, Started, integers, parse_arguments};
 
 /// A crash, or a gateway's lost connection or timeout: errors that do not say how the call ended.
 const INCONCLUSIVE: [ErrorCode; 3] = [ErrorCode::INTERNAL_ERROR, ErrorCode(-32000), ErrorCode(-32001)];
@@ -93,12 +93,7 @@ impl RemoteTool {
             Ok(arguments) => Value::Object(arguments),
             Err(problem) => return invalid(problem),
         };
-        let doubt = integers::find_rounded(&arguments).filter(|_| call.context.is_scripted).map(|number| {
-            format!(
-                "{number} is too large for a script's numbers, and may have been rounded; \
-                 pass it as a string of digits, as `output.data` gives it"
-            )
-        });
+        let doubt = integers::doubt_about(&arguments).filter(|_| call.context.is_scripted);
         if let Some(problem) = doubt.clone().filter(|_| self.spec.class.is_effect()) {
             return invalid(problem);
         }

@@ -31,7 +31,8 @@ impl Workspace {
     fn folders_in_the_way(&self, files: &[FileChange]) -> Result<Vec<String>, WriteRefusal> {
         let gone: HashSet<_> = files.iter().filter(|it| it.new.is_none()).map(|it| &it.path).collect();
         let mut folders = Vec::new();
-        for FileChange { path, .. } in files.iter().filter(|it| it.old.is_none() && self.open_folder(&it.path).is_ok()) {
+        for FileChange { path, .. } in files.iter().filter(|it| it.old.is_none() && self.open_folder(&it.path).is_ok())
+        {
             let contents = self.contents_of(path)?;
             if let Some(kept) = contents.files.iter().find(|it| !gone.contains(it)) {
                 let message = format!("{path:?} cannot become a file while it holds {kept:?}; remove that first");

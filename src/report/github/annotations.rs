@@ -1,5 +1,6 @@
 //! Workflow commands that put a cell's failures beside the lines that they concern.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::path::{Component, Path, PathBuf};
 
@@ -8,8 +9,8 @@ use crate::base::shorten;
 use crate::cell::Verdict;
 use crate::report::{Finding, FindingKind, Report, inert};
 
-/// GitHub keeps no more than this for a whole job.
-const MAX_ANNOTATIONS: usize = 50;
+/// GitHub keeps this many errors for a step, and as many warnings.
+const MOST_OF_A_LEVEL: usize = 10;
 const MAX_MESSAGE_BYTES: usize = 4000;
 
 /// Absolute and canonical.
@@ -45,10 +46,22 @@ impl Annotations {
             all.push(plain(FindingKind::Error, "cellgate".into(), format!("the verdict is {}", output.verdict)));
         }
         all.extend(report.warnings().into_iter().map(|text| plain(FindingKind::Warning, "cellgate".into(), text)));
-        all.sort_by_key(|it| it.kind == FindingKind::Warning);
-        all.truncate(MAX_ANNOTATIONS);
-        Self(all)
+        let (warnings, errors) = all.into_iter().partition(|it| it.kind == FindingKind::Warning);
+        Self([errors, warnings].into_iter().flat_map(choose).collect())
     }
+}
+
+/// If there are too many, the files take turns, so that one of them cannot crowd out the rest. The last says so.
+fn choose(all: Vec<Finding>) -> Vec<Finding> {
+    let Some(kind) = all.get(MOST_OF_A_LEVEL).map(|it| it.kind) else { return all };
+    let more = format!("{} more are not annotated; `cellgate show` lists them", all.len() + 1 - MOST_OF_A_LEVEL);
+    let mut earlier_in_file = HashMap::new();
+    let mut turn = |it: &Finding| *earlier_in_file.entry(it.file.clone()).and_modify(|it| *it += 1).or_insert(0);
+    let mut turns: Vec<(usize, _)> = all.into_iter().map(|it| (turn(&it), it)).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    let chosen = turns.into_iter().map(|(_, it)| it).take(MOST_OF_A_LEVEL - 1);
+    let kind = if kind == FindingKind::Warning { kind } else { FindingKind::Error };
+    chosen.chain([plain(kind, "cellgate".into(), more)]).collect()
 }
 
 fn plain(kind: FindingKind, title: String, message: String) -> Finding {

@@ -88,7 +88,10 @@ impl Tool for ReadCell {
                 let CellResult { success, mut output, .. } = history::present(project, &row);
                 let page = arguments.page.map(|number| Page::of(&mut output, number));
                 if page.as_ref().is_some_and(|it| it.text.is_empty()) {
-                    return Answer::not_started("not_found", "that page is past the end; follow `next_page` from page 1");
+                    return Answer::not_started(
+                        "not_found",
+                        "that page is past the end; follow `next_page` from page 1",
+                    );
                 }
                 Answer::done(ReadCellOutput {
                     success,

@@ -111,7 +111,8 @@ impl FilePatch {
         let ends_early = self.hunks.last().is_some_and(|it| it.is_short) && self.to.is_some();
         // A model makes ids up, so the new one counts only if the old one is right.
         if ends_early && has_id(old, &self.old_id) && !has_id(&new, &self.new_id) {
-            let message = "its last hunk lacks lines, and the result is not what its `index` line names; was it cut short?";
+            let message =
+                "its last hunk lacks lines, and the result is not what its `index` line names; was it cut short?";
             return Err(WriteRefusal::new(Reason::InvalidChange, message));
         }
         if self.to.is_none() && Document::decode(&new).is_none_or(|it| !it.body().is_empty()) {

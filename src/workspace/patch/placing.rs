@@ -87,7 +87,9 @@ impl<'a> File<'a> {
     fn locate(&self, hunk: &Hunk, previous: Option<&Placed>) -> Result<usize, WriteRefusal> {
         let old: Vec<_> = hunk.old_lines().collect();
         if let Some(offset) = hunk.offset.filter(|it| self.has_at(*it, &old)) {
-            return self.rival_under_label(hunk, offset, &old).map_or(Ok(offset), |it| Err(self.why_not_one(&[offset, it], &old)));
+            return self
+                .rival_under_label(hunk, offset, &old)
+                .map_or(Ok(offset), |it| Err(self.why_not_one(&[offset, it], &old)));
         }
         let after = previous.map_or(0, |it| it.changed().end).saturating_sub(hunk.core().0);
         let mut places = match (old.is_empty(), self.under_headings(hunk)) {

@@ -156,8 +156,16 @@ fn an_outline_has_each_languages_kinds_of_declaration() {
             "package a\ntype (\n A struct{ x, y int }\n B int\n)\nfunc (a A) M() {}",
             "struct A, field A.x, field A.y, type B, method M",
         ),
-        ("A.java", "class A { int x; class B { B() {} void m() {} } }", "class A, field A.x, class A.B, constructor B.B, method B.m"),
-        ("a.py", "X = 1\nclass A:\n  @d\n  def m(self):\n    y = 2\nif X:\n  def f(): pass", "variable X, class A, method A.m, function f"),
+        (
+            "A.java",
+            "class A { int x; class B { B() {} void m() {} } }",
+            "class A, field A.x, class A.B, constructor B.B, method B.m",
+        ),
+        (
+            "a.py",
+            "X = 1\nclass A:\n  @d\n  def m(self):\n    y = 2\nif X:\n  def f(): pass",
+            "variable X, class A, method A.m, function f",
+        ),
     ] {
         let workspace = Workspace::bare();
         workspace.write(name, text);

@@ -22,8 +22,17 @@ pub fn to_numbers(value: &mut Value, schema: &Value) {
     restore(value, vec![schema], schema);
 }
 
-/// A number from a script that may have lost its last digits.
-pub fn find_rounded(value: &Value) -> Option<&Number> {
+/// What to say of a number from a script that may have lost its last digits.
+pub fn doubt_about(value: &Value) -> Option<String> {
+    find_rounded(value).map(|number| {
+        format!(
+            "{number} is too large for a script's numbers, and may have been rounded; \
+             pass it as a string of digits, as a tool's `output` or `output.data` gives it"
+        )
+    })
+}
+
+fn find_rounded(value: &Value) -> Option<&Number> {
     let is_rounded = |it: f64| it.abs() > MAX_SAFE as f64 && it.abs() <= LARGEST_ID;
     match value {
         Value::Number(number) => number.as_f64().is_some_and(is_rounded).then_some(number),
