@@ -22,7 +22,8 @@ const cellsInMarkdown = {
 };
 
 export default [
-  { ignores: ["**/target/", "fixtures/"] },
+  // The Node package has a configuration of its own, for TypeScript.
+  { ignores: ["**/target/", "fixtures/", "sdk/node/"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   { files: ["**/*.mjs", "tests/clients/*.js"], languageOptions: { globals: globals.node } },

@@ -290,3 +290,26 @@ async fn bad_set_up_is_an_error_that_says_what_to_do() {
     let no_helper = builder(&w).worker_executable("true").build().unwrap().run(editing("return 1")).await;
     assert!(no_helper.error.unwrap().contains("run_helper_if_asked"));
 }
+
+#[tokio::test]
+async fn a_tool_described_at_run_time_gets_only_what_fits_and_needs_no_project() {
+    let (w, seen) = (Workspace::bare(), Arc::new(std::sync::Mutex::new(Vec::new())));
+    let noted = seen.clone();
+    let send = cellgate::DynamicTool::new("send", Class::OutsideMutation, move |arguments, _| {
+        noted.lock().unwrap().push(arguments.clone());
+        async move { Answer::mutated(arguments, true) }
+    })
+    .arguments_schema(json!({"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}));
+    let builder = Runtime::builder_without_project().state_folder(w.state()).worker_executable(BINARY);
+    let runtime = builder.dynamic_tool(send).build().unwrap();
+    for (source, problem) in [
+        ("await tools.send({id: 'one'})", "id: \"one\" is not of type \"integer\""),
+        ("await tools.send({id: 9007199254740993})", "rounded"),
+        ("await tools.read_files({items: []})", "not a function"),
+    ] {
+        expect(&wire(runtime.run(editing(source)).await), json!({"error": has(problem)}));
+    }
+    let done = wire(runtime.run(editing("return (await tools.send({id: '9007199254740993'})).output")).await);
+    expect(&done["output"], json!({"verdict": "ok", "result": {"id": "9007199254740993"}}));
+    assert_eq!(*seen.lock().unwrap(), [json!({"id": 9_007_199_254_740_993_u64})]);
+}

@@ -3,6 +3,7 @@
 mod approvals;
 mod command_line;
 mod crashes;
+mod embedding;
 mod injected;
 mod keys;
 mod late;

@@ -135,12 +135,17 @@ fn require_fails_a_cell_that_did_less_than_was_asked() {
         (no_op.clone(), "change", 1),
         (EDIT.to_owned(), "change", 0),
         (EDIT.to_owned(), "change,validation", 1),
+        ("text(1)".to_owned(), "validated-change", 0),
+        (no_op.clone(), "validated-change", 0),
+        (EDIT.to_owned(), "validated-change", 1),
+        (EDIT.to_owned() + CHECK, "validated-change", 0),
         (no_op + CHECK, "validation", 0),
         (EDIT.to_owned() + CHECK, "change,validation", 0),
     ] {
         let w = Workspace::new();
         w.validator("true", "");
-        let unmet = if exit == 0 { json!(ABSENT) } else { has(require.rsplit(',').next().unwrap()) };
+        let unmet =
+            if exit == 0 { json!(ABSENT) } else { has(if require == "change" { "change:" } else { "validation:" }) };
         expect(
             &w.run(&source, &["--require", require]),
             json!({"exit": exit, "success": true, "output": {"unmet_requirements": unmet}}),

@@ -128,3 +128,49 @@ fn away_from_github_output_is_left_as_it_is() {
     let printed = Workspace::new().plain(&["run", "-e", "text('::a ##[b]');\nthrow 1"]).1;
     assert_eq!(commands(&printed), ["::a ##[b]"]);
 }
+
+#[test]
+fn validate_checks_the_workspace_and_reports_as_run_does() {
+    let workspace = on_github(Workspace::new());
+    workspace.validator("grep after src/example.txt", "");
+    let junit = workspace.file_outside("junit.xml", "");
+    let (code, printed) = workspace.plain(&["validate", "check", "--junit", &junit]);
+    assert_eq!((code, commands(&printed).iter().any(|it| it.starts_with("::error"))), (1, true), "{printed}");
+    assert_holds(&fs::read_to_string(junit).unwrap(), &["call 1: project_validate", "<failure"]);
+    workspace.write(FILE, "after\n");
+    assert_eq!([workspace.plain(&["validate", "check"]).0, workspace.plain(&["validate", "chekc"]).0], [0, 1]);
+}
+
+#[test]
+fn a_runs_patch_holds_its_edit_and_never_an_earlier_one() {
+    let workspace = Workspace::new();
+    let patch = workspace.file_outside("cell.patch", "from an earlier run");
+    assert_eq!(workspace.run("return 1", &["--patch", &patch])["exit"], 0);
+    assert_eq!(fs::read_to_string(&patch).unwrap(), "");
+    assert_eq!(workspace.run(EDIT, &["--dry-run", "--patch", &patch])["exit"], 0);
+    workspace.git(&["apply", &patch]);
+    assert_eq!(workspace.read(FILE), "after\n");
+    let unlanded = workspace.run(&EDIT.replace("before", "ft"), &["--draft=d", "--patch", &patch]);
+    assert_eq!((&unlanded["exit"], &unlanded["output"]["verdict"]), (&json!(1), &json!("ok")));
+}
+
+#[test]
+fn a_live_replay_can_gate_a_fix() {
+    let workspace = Workspace::new();
+    let failed = workspace.run("throw new Error('broken')", &[]);
+    let (cell, fix) = (failed["output"]["cell_id"].as_str().unwrap(), workspace.file_outside("fix.js", EDIT));
+    let replay = |flags: &[&str]| workspace.plain(&[&["replay", cell, "--live"], flags].concat()).0;
+    assert_eq!([replay(&[]), replay(&["--source", &fix])], [0, 1]);
+    assert_eq!([replay(&["--exit-by-verdict"]), replay(&["--exit-by-verdict", "--source", &fix])], [1, 0]);
+}
+
+#[test]
+fn of_many_annotations_each_file_and_each_level_keeps_some() {
+    let workspace = on_github(Workspace::new());
+    let many = "for n in $(seq 30); do echo \"a.c:$n:1: error: bad\"; echo \"a.c:$n:2: warning: odd\"; done";
+    workspace.validator(&format!("{many}; echo 'z.c:1:1: error: last'; exit 1"), "");
+    ["a.c", "z.c"].iter().for_each(|it| workspace.write(it, ""));
+    let (_, printed) = workspace.plain(&["validate", "check"]);
+    let count = |start: &str| commands(&printed).iter().filter(|it| it.starts_with(start)).count();
+    assert_eq!([count("::error"), count("::warning"), count("::error file=z.c")], [10, 10, 1], "{printed}");
+}
