@@ -31,8 +31,8 @@ pub struct Searched {
     pub count: usize,
     /// The whole text with its matches rewritten.
     pub rewritten: Option<String>,
-    /// That text has syntax errors which the old one did not.
-    pub breaks_syntax: bool,
+    /// Why that text is not to be used.
+    pub flaw: Option<String>,
     /// How many matches overlap others, and so are as they were in that text.
     pub unrewritten: usize,
     /// A line that may hold a match, but that the grammar cannot see into.

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ast_grep_config::Fixer;
-use ast_grep_language::LanguageExt;
+use ast_grep_core::meta_var::MetaVariable;
+use ast_grep_language::{LanguageExt, SupportLang};
 
 use super::search::{Found, Searcher};
 
@@ -62,7 +63,27 @@ impl Searcher {
             None => found.make_edit(&self.rule.matcher, fixer),
         };
         let text = String::from_utf8_lossy(&edit.inserted_text).into_owned();
-        Splice { range: edit.position..edit.position + edit.deleted_length, text }
+        let end = edit.position + edit.deleted_length;
+        // A pattern leaves a statement's semicolon where it is, unless the rewrite brings its own.
+        let unmatched = end.checked_sub(found.range().start).and_then(|at| found.text().get(at..).map(|it| it == ";"));
+        Splice { range: edit.position..end + usize::from(unmatched == Some(true) && text.ends_with(';')), text }
+    }
+
+    /// The library indents by spaces, and from a capture's first line. In Python a wrong indent is another program.
+    pub(super) fn would_misindent(&self, text: &str, found: &Found) -> bool {
+        let Some(fixer) = self.rule.fixer.first().filter(|_| self.rule.language == SupportLang::Python) else {
+            return false;
+        };
+        let is_in_tabs = text[..found.range().start].rsplit('\n').next().is_some_and(|it| it.starts_with('\t'))
+            || found.text().contains("\n\t");
+        let starts_with_comment = |variable| {
+            let MetaVariable::MultiCapture(name) = variable else { return false };
+            let nodes = found.get_env().get_multiple_matches(&name);
+            let first = nodes.first().filter(|it| it.kind() == "comment");
+            first.is_some_and(|it| it.prev().is_some_and(|before| before.end_pos().line() == it.start_pos().line()))
+        };
+        (is_in_tabs || found.get_env().get_matched_variables().any(starts_with_comment))
+            && self.splice(found, fixer).text.contains('\n')
     }
 }
 

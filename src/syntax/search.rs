@@ -50,10 +50,17 @@ impl Searcher {
         let found = self.find(&tree.root());
         let (rewritten, unrewritten) = self.rewrite(text, &found).unzip();
         let breaks = |new: &String| faults(&self.rule.language.ast_grep(new).root()) > faults(&tree.root());
+        let misindented = found.iter().find(|it| self.would_misindent(text, it)).map(|it| {
+            format!(
+                "tabs, or a comment after a colon, would spoil the indentation at line {}",
+                it.start_pos().line() + 1
+            )
+        });
         Searched {
             matches: found.iter().take(most).map(|it| describe(it, text)).collect(),
             count: found.len(),
-            breaks_syntax: rewritten.as_ref().is_some_and(breaks),
+            flaw: misindented
+                .or_else(|| rewritten.as_ref().is_some_and(breaks).then(|| "the result would not parse".into())),
             rewritten,
             unrewritten: unrewritten.unwrap_or(0),
             blind_line: self.blind_line(&tree.root(), text, &found),

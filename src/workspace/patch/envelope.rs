@@ -28,6 +28,10 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
             files.push(Some(file).filter(|it| !it.is_idle()).ok_or(idle)?);
         } else if is_inside && !line.trim().is_empty() && !line.starts_with(END) {
             return Err(reader.fault(NO_MARK));
+        } else if line.starts_with("@@") || line.starts_with("diff --git ") {
+            return Err(
+                reader.fault("is outside `*** Begin Patch` and `*** End Patch`; give each form a change of its own")
+            );
         }
         is_inside = (is_inside || opens(line)) && !line.starts_with(END);
     }

@@ -131,3 +131,16 @@ fn a_new_file_may_have_bare_blank_lines_and_diffs_own_deletion_deletes() {
     let deletion = "--- a/f\t2026-01-01 00:00:00\n+++ b/f\t1970-01-01 00:00:00.0 +0000\n@@ -1 +0,0 @@\n-a\n";
     assert_eq!(parse(deletion).unwrap()[0].vacates(), Some("f"));
 }
+
+#[test]
+fn no_slip_makes_a_part_of_the_change_pass_for_prose() {
+    for patch in [
+        "--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\nb\nc\n",
+        "--- a/f\n+++ b/f\n@@ -1,3 +1,2 @@\n-a\n+A\n```\n- b\n",
+        "--- a/f\n+++ b/f\n@@\n-a\n+A\n```\nThen:\n```\n-b\n+B\n```\n",
+        "--- a/f\n+++ b/f\n@@\n-a\n+A\nThen:\n  @@ -2 +2 @@\n  -b\n  +B\n",
+        "*** Begin Patch\n*** Delete File: g\n*** End Patch\n--- a/f\n+++ b/f\n@@\n-a\n+A\n",
+    ] {
+        assert_eq!(parse(patch).unwrap_err().reason, Reason::InvalidChange, "{patch}");
+    }
+}

@@ -4,6 +4,7 @@ use super::{FileMode, FilePatch, Hunk, Mark, NO_MARK, Reader, binary, names};
 use crate::workspace::WriteRefusal;
 
 const GIT: &str = "diff --git ";
+const FENCE: &str = "```";
 /// Ends a mail from `git format-patch`.
 const SIGNATURE: &str = "-- ";
 
@@ -31,11 +32,16 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
             if file.from.is_none() {
                 hunk.lines.iter_mut().filter(|it| it.1.is_empty()).for_each(|it| it.0 = Mark::Added);
             }
+            if hunk.is_short && hunk.old_lines().next().is_none() && !is_at_a_boundary(reader) {
+                reader.advance();
+                return Err(reader.fault(NO_MARK));
+            }
             file.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
             broken_off = Some(reader.next);
         } else {
             reader.advance();
-            pass_over(reader, line, &mut broken_off)?;
+            let is_whole = files.last().and_then(|it| it.hunks.last()).is_some_and(|it| !it.is_short);
+            pass_over(reader, line, &mut broken_off, is_whole)?;
         }
     }
     match files.iter().find(|it| it.is_idle()) {
@@ -45,9 +51,17 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
 }
 
 /// Refuses a line outside any file's part, if passing it over would leave some of the change unmade.
-fn pass_over(reader: &mut Reader, line: &str, broken_off: &mut Option<usize>) -> Result<(), WriteRefusal> {
+fn pass_over(
+    reader: &mut Reader,
+    line: &str,
+    broken_off: &mut Option<usize>,
+    is_whole: bool,
+) -> Result<(), WriteRefusal> {
     match *broken_off {
-        _ if line == SIGNATURE || line.starts_with("```") || starts_a_commit(line) => *broken_off = None,
+        _ if line == SIGNATURE || starts_a_commit(line) => *broken_off = None,
+        // An item of a list, in the prose after a block of code.
+        Some(at) if is_whole && reader.lines[at].starts_with(FENCE) && (line.starts_with("- ") || line == "---") => {}
+        Some(_) if line.trim_start().starts_with("@@ ") => return Err(reader.fault("starts a hunk, but is indented")),
         Some(at) if line.starts_with(['-', '+']) && at + 1 == reader.next => {
             return Err(reader.fault("has no `@@` line before it"));
         }
@@ -64,6 +78,12 @@ fn pass_over(reader: &mut Reader, line: &str, broken_off: &mut Option<usize>) ->
         _ => {}
     }
     Ok(())
+}
+
+/// Whether what comes next plainly is no part of a file's content.
+fn is_at_a_boundary(reader: &Reader) -> bool {
+    let is_start = |line: &str| ["@@", "diff ", "Index: ", FENCE].iter().any(|it| line.starts_with(it));
+    is_file_header(reader) || reader.peek(0).is_none_or(is_start)
 }
 
 fn starts_a_commit(line: &str) -> bool {

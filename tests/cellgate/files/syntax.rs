@@ -176,3 +176,18 @@ fn an_outline_has_each_languages_kinds_of_declaration() {
         assert_eq!(outline, expected);
     }
 }
+
+#[test]
+fn python_that_would_be_indented_wrongly_is_skipped_and_a_semicolon_is_not_doubled() {
+    let workspace = Workspace::bare();
+    workspace.write("comment.py", "if a:  # why\n    if b:\n        f()\nelse:\n    g()\n");
+    workspace.write("plain.py", "def f():\n    if a:\n        g()\n        h()\n");
+    workspace.write("tabs.py", "def f():\n\tif a:\n\t\tg()\n");
+    let pattern = json!({"pattern": "if $C:\n    $$$B", "rewrite": "if bool($C):\n    $$$B", "language": "python"});
+    expect(&rewrite(&workspace, pattern), json!({"skipped": [has("comment.py"), has("tabs.py")]}));
+    assert_eq!(workspace.read("plain.py"), "def f():\n    if bool(a):\n        g()\n        h()\n");
+
+    workspace.write("a.js", "const a = 1;\nconst b = 2\n");
+    rewrite(&workspace, json!({"pattern": "const $A = $B", "rewrite": "let $A = $B;", "language": "js"}));
+    assert_eq!(workspace.read("a.js"), "let a = 1;\nlet b = 2;\n");
+}

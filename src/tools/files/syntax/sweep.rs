@@ -82,13 +82,15 @@ impl Sweep<'_> {
         }
         let mut searched = parser.search(self.query, language, &text, wanted).map_err(|it| it.to_string())?;
         let Some(new) = searched.rewritten.take() else { return Ok(Swept { searched, ..Swept::default() }) };
+        if let Some(flaw) = searched.flaw.take() {
+            return Ok(Swept { searched, rewrite: None, shortfall: Some(format!("it is not rewritten, as {flaw}")) });
+        }
         let name = path.to_string_lossy();
         let rewrite = Rewrite::between(name.to_string(), revision(&name, &sha256_hex(bytes)), &text, &new);
         let (rewrite, shortfall) = match (rewrite, searched.unrewritten) {
             (Some(_), _) if path.to_str().is_none() => {
                 (None, Some("it is not rewritten, as its name is not UTF-8".into()))
             }
-            _ if searched.breaks_syntax => (None, Some("it is not rewritten, as the result would not parse".into())),
             (Some(it), _) if document.is_lossy() && it.has_stand_in() => {
                 (None, Some("it is not rewritten, as there are bytes beside a match that are not UTF-8".into()))
             }
