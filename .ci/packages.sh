@@ -1,20 +1,18 @@
 #!/bin/sh
-# Builds the wheel and the npm packages, and uses them from fresh projects with no Rust on the PATH.
-# The binary is a debug build, to save time. Run .ci/sdk.sh first, which installs the tools.
+# Uses the wheel and the npm packages in FOLDER from fresh projects, with no Rust on the PATH.
+# sdk/package.sh makes such a folder.
 set -eu
-cd "$(dirname "$0")/.."
+packages=$(cd "${1:?usage: .ci/packages.sh FOLDER}" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset CELLGATE_BINARY
 
-target/sdk-venv/bin/python -m venv "$work/venv"
-(cd sdk/python && ../../target/sdk-venv/bin/maturin build --profile dev --compatibility linux --out "$work/packages")
-"$work/venv/bin/pip" install --quiet --disable-pip-version-check --no-index "$work"/packages/*.whl
-node sdk/node/pack.js "$work/venv/bin/cellgate" "$work/packages"
+python3 -m venv "$work/venv"
+"$work/venv/bin/pip" install --quiet --disable-pip-version-check --no-index "$packages"/*.whl
 mkdir "$work/program" "$work/tools"
 cd "$work/program"
 echo '{"type": "module"}' >package.json
-npm install --silent --offline --no-audit --no-fund "$work"/packages/*.tgz
+npm install --silent --offline --no-audit --no-fund "$packages"/*.tgz
 
 export CELL='await tools.edit_project_files({changes: [{path: "a", edits: [{old_text: "old", new_text: "new"}]}]});
 await tools.project_validate({action: "check"});

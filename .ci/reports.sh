@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks the workflow in docs/ci.md with actionlint, and a cell's page in chromium.
+# Checks the release workflow and those in docs/ci.md with actionlint, and a cell's page in chromium.
 # Usage: .ci/reports.sh BINARY [SCREENSHOT.png]
 # Installs what is missing: chromium from Debian, and actionlint from conda-forge.
 set -eu
@@ -19,9 +19,17 @@ if ! command -v actionlint >/dev/null; then
     PATH=$work/tools/bin:$PATH
 fi
 
-awk '/^```/ { inside = /yaml/; next } inside' "$repository/docs/ci.md" >"$work/workflow.yml"
-grep -q '^jobs:' "$work/workflow.yml" || fail "docs/ci.md has no workflow"
-actionlint "$work/workflow.yml"
+# As a local action, its inputs and outputs are checked too.
+mkdir -p "$work/lint/.github/workflows"
+cp "$repository/action.yml" "$work/lint"
+(
+    cd "$work/lint" && git init -q && cd .github/workflows
+    cp "$repository"/.github/workflows/*.yml .
+    sed 's|OWNER/cellgate@main|./|' "$repository/docs/ci.md" |
+        awk '/^```/ { file = /yaml/ ? "docs-" NR ".yml" : ""; next } file { print > file }'
+    grep -q '^jobs:' docs-*.yml || fail "docs/ci.md has no workflow"
+    actionlint
+)
 
 export CELLGATE_STATE_DIR="$work/state"
 unset GITHUB_ACTIONS

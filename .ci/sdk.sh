@@ -1,5 +1,6 @@
 #!/bin/sh
-# Lints, type-checks and tests the Python and Node clients against BINARY. Needs Python 3.11 and Node 20, or newer.
+# Lints, type-checks and tests the Python and Node clients against BINARY, and tests the GitHub action.
+# Needs Python 3.11 and Node 20, or newer.
 set -eu
 
 CELLGATE_BINARY=$(realpath "${1:?usage: .ci/sdk.sh BINARY}")
@@ -14,6 +15,7 @@ python3 -m venv "$venv"
 "$venv/bin/ruff" format --no-cache --check .
 "$venv/bin/mypy" --cache-dir "$venv/mypy-cache"
 PYTHONPATH=src "$venv/bin/python" -B -m pytest --quiet -p no:cacheprovider
+"$venv/bin/python" -B -m pytest --quiet -p no:cacheprovider ../../action
 
 cd ../node
 npm ci --ignore-scripts --no-audit --no-fund

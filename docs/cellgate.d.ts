@@ -786,6 +786,18 @@ declare namespace Cellgate {
     omitted?: number;
   };
 
+  /** How a failure compares with the tree from before the edit. Only a cell that asked for a baseline has it. */
+  type Baseline = {
+    /** Every failure was there before the edit, so this one does not fail the cell. */
+    tolerated: boolean;
+    /** The failures that the old tree did not have. */
+    new_failures: string[];
+    /** The failures that both trees have. */
+    old_failures: string[];
+    /** Why there may be new failures that are not listed. */
+    doubt?: string;
+  };
+
   type Validation = {
     /** A pass in a cell leaves this out: test `success`, and that it is not "pending". */
     passed?: boolean;
@@ -814,6 +826,8 @@ declare namespace Cellgate {
     /** What a lower sandbox level lacks, and how to raise it. */
     sandbox_note?: string;
     diagnostics?: Findings;
+    /** Set on a failure under `cellgate run --baseline`. */
+    baseline?: Baseline;
     stdout_tail?: string;
     stderr_tail?: string;
   };
@@ -846,6 +860,8 @@ declare namespace Cellgate {
     /** What a lower sandbox level lacks, and how to raise it. */
     sandbox_note?: string;
     diagnostics?: Findings;
+    /** Set on a failure under `cellgate run --baseline`. */
+    baseline?: Baseline;
     stdout_tail?: string;
     stderr_tail?: string;
     effective_timeout_secs: number;
@@ -930,6 +946,8 @@ declare namespace Cellgate {
     source_state?: SourceState;
     /** For a validator that ended after it was handed off, the job that has its whole result. */
     job_id?: string;
+    /** For a validator that failed in a cell with a baseline, which of its failures are new. */
+    baseline?: Baseline;
     /** The call that waits for it. */
     continuation?: Continuation;
   });

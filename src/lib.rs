@@ -54,9 +54,9 @@ mod workspace;
 mod writes;
 
 pub use cell::{
-    Approval, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation, DraftState,
-    Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Image, Limit, LimitKind,
-    Location, Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats,
+    Approval, Baseline, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation,
+    DraftState, Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Image, Limit,
+    LimitKind, Location, Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats,
     Truncation, Verdict,
 };
 

@@ -27,6 +27,6 @@ pub use folders::{create_private_folder, permitted_bits, remove};
 pub use identity::Identity;
 pub use ids::{CellId, JobId, OwnerId, RepositoryId, SnapshotId, WorkspaceId, WriteId, random_id, random_u64};
 pub use state::{Area, StateFolder};
-pub use tasks::{Beside, PROCESS_LIMIT, beside, blocking, detach, joined, lock, naming_process_limit};
+pub use tasks::{Beside, PROCESS_LIMIT, beside, blocking, detach, joined, lock, naming_process_limit, spread};
 pub(crate) use text::display_as_wire_name;
 pub use text::{name_some, nearest, shorten};

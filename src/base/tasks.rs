@@ -1,7 +1,8 @@
 //! Sharing work between threads and async tasks.
 
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{Scope, ScopedJoinHandle};
 
 /// Locks `mutex` even if a holder panicked: one failed tool must not take a server down.
@@ -29,7 +30,7 @@ pub async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
 #[must_use]
 pub enum Beside<'scope, T> {
     Begun(ScopedJoinHandle<'scope, T>),
-    Waiting(Box<dyn FnOnce() -> T + 'scope>),
+    Waiting(Box<dyn FnOnce() -> T + Send + 'scope>),
 }
 
 pub fn beside<'scope, T: Send + 'scope>(
@@ -60,4 +61,20 @@ pub fn naming_process_limit(error: io::Error) -> io::Error {
 /// Starts a thread that nobody waits for.
 pub fn detach(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     std::thread::Builder::new().spawn(work).map(drop).map_err(naming_process_limit)
+}
+
+/// What `work` makes of each item, in no particular order. With enough items, other processors share the work.
+pub fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const ITEMS_WORTH_A_THREAD: usize = 8;
+    static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    if items.len() < 2 * ITEMS_WORTH_A_THREAD {
+        return items.iter().map(work).collect();
+    }
+    let next = AtomicUsize::new(0);
+    let share = || Vec::from_iter(std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&work));
+    std::thread::scope(|scope| {
+        let threads = (items.len() / ITEMS_WORTH_A_THREAD).min(*PROCESSORS).min(8);
+        let others: Vec<_> = (1..threads).map(|_| beside(scope, share)).collect();
+        share().into_iter().chain(others.into_iter().flat_map(Beside::finish)).collect()
+    })
 }

@@ -89,11 +89,10 @@ impl CellOutput {
     }
 
     pub(super) fn verdict_now(&self) -> Verdict {
-        let has_failed = |it: &Effect| matches!(it.outcome, EffectOutcome::KnownResult { success: false, .. });
         let failed = self.failure_kind.is_some()
             || !self.refused.is_empty()
             || !self.unmet_requirements.is_empty()
-            || self.effects().iter().any(|it| has_failed(it) && !self.is_superseded(it));
+            || self.effects().iter().any(|it| it.has_failed() && !self.is_superseded(it));
         let stale = self.any_effect(|it| {
             matches!(it, EffectOutcome::KnownResult { source_state: Some(it), .. } if it.freshness == Freshness::Stale)
         });

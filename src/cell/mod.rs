@@ -2,6 +2,7 @@
 
 mod account;
 mod authority;
+mod baseline;
 mod conclusion;
 mod failure;
 mod limits;
@@ -13,6 +14,7 @@ mod transcript;
 
 pub use account::{Account, Ending};
 pub use authority::{Class, Mode, Scope};
+pub use baseline::Baseline;
 pub use failure::{ChildFailure, ChildFailureKind, Failure, FailureKind, Limit, LimitKind, Location};
 pub use limits::Limits;
 pub use receipt::{Continuation, Effect, EffectKind, EffectOutcome, REVERT_ORDINAL, Receipt, Refusal};

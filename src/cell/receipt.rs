@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Ordinal, SourceState};
+use super::{Baseline, Ordinal, SourceState};
 use crate::base::JobId;
 
 /// Every effect that a cell started. Only the host writes it.
@@ -66,10 +66,16 @@ impl Effect {
         matches!(self.outcome, EffectOutcome::KnownResult { state_changed: Some(true), .. })
     }
 
-    /// What a validator's pass rests on. A command's success is no pass.
+    /// It ended and failed, and no baseline excuses that.
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(&self.outcome, EffectOutcome::KnownResult { success: false, baseline, .. }
+            if !baseline.as_ref().is_some_and(|it| it.tolerated))
+    }
+
+    /// What a validator's pass rests on, or a failure that its baseline excuses. A command's success is no pass.
     pub(crate) fn pass(&self) -> Option<&SourceState> {
         match &self.outcome {
-            EffectOutcome::KnownResult { success: true, source_state, .. } if self.is_validator() => {
+            EffectOutcome::KnownResult { source_state, .. } if self.is_validator() && !self.has_failed() => {
                 source_state.as_ref()
             }
             _ => None,
@@ -143,6 +149,9 @@ pub enum EffectOutcome {
         /// For a validator that ended after it was handed off, the job that has its whole result.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         job_id: Option<String>,
+        /// For a validator that failed in a cell with a baseline, which of its failures are new.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        baseline: Option<Box<Baseline>>,
     },
     /// A validator was still running when the cell stopped waiting for it.
     #[non_exhaustive]
@@ -165,12 +174,18 @@ impl EffectOutcome {
 
     /// A mutation that was in doubt, and has turned out to have happened wholly or not at all.
     pub(crate) fn settled_mutation(happened: bool) -> Self {
-        Self::KnownResult { success: happened, state_changed: Some(happened), source_state: None, job_id: None }
+        Self::KnownResult {
+            success: happened,
+            state_changed: Some(happened),
+            source_state: None,
+            job_id: None,
+            baseline: None,
+        }
     }
 
     pub(crate) fn ended_job(job_id: &JobId, passed: bool, source_state: SourceState) -> Self {
         let (source_state, job_id) = (Some(source_state), Some(job_id.to_string()));
-        Self::KnownResult { success: passed, state_changed: None, source_state, job_id }
+        Self::KnownResult { success: passed, state_changed: None, source_state, job_id, baseline: None }
     }
 
     pub(crate) fn source_state(&mut self) -> Option<&mut SourceState> {

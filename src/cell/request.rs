@@ -66,6 +66,9 @@ pub struct Options {
     pub require_validation: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub require_validated_change: bool,
+    /// A validator's failure counts only if the tree from before the edit does not have it too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub baseline: bool,
 }
 
 impl Request {
@@ -159,6 +162,7 @@ impl Request {
         let mut options = vec![revert_on_failure, isolate, dry_run, require_change, require_validation];
         // An option that came later counts only when it is set.
         options.extend(self.options.require_validated_change.then_some(true));
+        options.extend(self.options.baseline.then_some(false));
         let text = json_text::of(&(&self.program, self.mode, options));
         sha256_hex([text.get(), self.draft.as_deref().unwrap_or_default()].concat().as_bytes())
     }

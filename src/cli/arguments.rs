@@ -36,7 +36,7 @@ pub enum Command {
     /// Make, list or revoke the bearer tokens of `serve --http`
     #[command(subcommand)]
     Token(token::Token),
-    /// List this workspace's cells, newest first
+    /// List the cells of this workspace or of a shared store, newest first
     Log(log::Log),
     /// Show one cell: its source, calls, diff, diagnostics and receipt
     Show(show::Show),

@@ -92,7 +92,7 @@ async fn dispatch(command: Command, global: &Global) -> Result<Exit> {
         Command::Run(run) => run.execute(global).await,
         Command::Validate(validate) => validate.execute(global).await,
         Command::Call(call) => call.execute(global).await,
-        Command::Log(log) => log.execute(global),
+        Command::Log(log) => log.execute(global).await,
         Command::Show(show) => show.execute(global),
         Command::Serve(serve) => serve.execute(global).await,
         Command::Embed => serve::embed().await,

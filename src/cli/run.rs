@@ -52,6 +52,9 @@ pub struct Run {
     /// Fail unless these hold
     #[arg(long, value_enum, value_delimiter = ',')]
     require: Vec<Requirement>,
+    /// Fail only on those failures of a validator that are new since before the edit
+    #[arg(long, conflicts_with = "handoff_after")]
+    baseline: bool,
     /// Write the cell's change as a patch for `git apply`. It is empty if nothing changed
     #[arg(long, value_name = "FILE")]
     patch: Option<PathBuf>,
@@ -106,6 +109,9 @@ impl Run {
             Some(ModeName::Check) => Mode::Check,
             Some(ModeName::Edit) | None => Mode::Edit,
         };
+        if self.baseline && mode != Mode::Edit {
+            bail!("--baseline compares with the tree from before the cell's one edit, so it needs edit mode");
+        }
         let mut request = Request::new(mode, source)
             .session(&self.session)
             .revert_on_failure(self.revert_on_failure)
@@ -121,6 +127,7 @@ impl Run {
         request.options.require_change = self.require.contains(&Requirement::Change);
         request.options.require_validation = self.require.contains(&Requirement::Validation);
         request.options.require_validated_change = self.require.contains(&Requirement::ValidatedChange);
+        request.options.baseline = self.baseline;
         Ok(request)
     }
 }

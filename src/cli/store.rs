@@ -9,6 +9,7 @@ use super::exit::{Exit, Refused};
 use super::global::Global;
 use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, Page, RED};
 use super::view;
+use crate::base::shorten;
 use crate::history;
 use crate::journal::cells::LookupError;
 use crate::journal::log;
@@ -16,14 +17,16 @@ use crate::report::{count, size, time};
 use crate::snapshot::BlobSet;
 use crate::store::{Access, Moved, Store, StoreError};
 
+const MAX_NAME_BYTES: usize = 200;
+
 #[derive(Args)]
-struct Location {
+pub struct Location {
     /// A folder, or s3://BUCKET/PREFIX [default: CELLGATE_STORE]
     #[arg(long, aliases = ["to", "from"])]
-    store: Option<String>,
+    pub store: Option<String>,
     /// An S3-compatible server [default: AWS_ENDPOINT_URL, or else Amazon's]
     #[arg(long, value_name = "URL")]
-    endpoint: Option<String>,
+    pub endpoint: Option<String>,
 }
 
 #[derive(Args)]
@@ -34,6 +37,9 @@ pub struct Push {
     /// Every cell of this workspace that has ended
     #[arg(long, conflicts_with = "cells")]
     all: bool,
+    /// What `log --store` calls this workspace [default: the end of the path of its remote, or its folder's name]
+    #[arg(long)]
+    name: Option<String>,
     #[command(flatten)]
     location: Location,
 }
@@ -55,15 +61,15 @@ pub struct Pull {
 
 /// One cell that fails does not hide how the others did.
 #[derive(Default, Serialize)]
-struct Transfer {
+pub struct Transfer {
     cells: Vec<Moved>,
-    failed: Vec<Failed>,
+    pub failed: Vec<Failed>,
 }
 
 #[derive(Serialize)]
-struct Failed {
-    cell_id: String,
-    error: String,
+pub struct Failed {
+    pub cell_id: String,
+    pub error: String,
 }
 
 impl Push {
@@ -79,8 +85,9 @@ impl Push {
             self.cells.iter().map(|name| journal.resolve_cell(workspace, name)).collect::<Result<_, LookupError>>()?
         };
         let (mut transfer, mut stored) = (Transfer::default(), BlobSet::default());
+        let name = self.name.filter(|it| !it.is_empty()).unwrap_or_else(|| project.workspace.name());
         for id in ids {
-            transfer.note(&id, store.push(project, &id, &mut stored).await)?;
+            transfer.note(&id, store.push(project, &id, &shorten(&name, MAX_NAME_BYTES), &mut stored).await)?;
         }
         Ok(transfer.report(global, "pushed"))
     }
@@ -137,7 +144,7 @@ async fn list(global: &Global, store: &Store) -> Result<Exit> {
 }
 
 impl Location {
-    fn open(&self, access: Access) -> Result<Store> {
+    pub fn open(&self, access: Access) -> Result<Store> {
         let store = self.store.clone().or_else(|| std::env::var("CELLGATE_STORE").ok()).filter(|it| !it.is_empty());
         let store = store.context("name a folder or s3://BUCKET/PREFIX with --store, or in CELLGATE_STORE")?;
         Ok(Store::open(&store, self.endpoint.as_deref(), access)?)
@@ -146,7 +153,7 @@ impl Location {
 
 impl Transfer {
     /// A store that cannot be reached would fail every other cell too, so that ends the command.
-    fn note(&mut self, id: &str, outcome: Result<Moved, StoreError>) -> Result<()> {
+    pub fn note(&mut self, id: &str, outcome: Result<Moved, StoreError>) -> Result<()> {
         match outcome {
             Ok(moved) => self.cells.push(moved),
             Err(error @ StoreError::Transfer(_)) => return Err(refusal(error)),
@@ -177,7 +184,7 @@ impl Transfer {
         Exit::by_success(self.failed.is_empty())
     }
 
-    fn list_failures<'a>(&self, page: &'a mut Page) -> &'a mut Page {
+    pub fn list_failures<'a>(&self, page: &'a mut Page) -> &'a mut Page {
         for Failed { cell_id, error } in &self.failed {
             page.put(RED.bold(), "failed ").line(PLAIN, format_args!("{cell_id}: {error}"));
         }
@@ -192,6 +199,6 @@ fn check_names(cells: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn refusal(error: StoreError) -> anyhow::Error {
+pub fn refusal(error: StoreError) -> anyhow::Error {
     Refused(error.to_string()).into()
 }

@@ -118,6 +118,28 @@ impl Terms {
         Ok(terms)
     }
 
+    /// The terms on which a validator sees `snapshot`, the tree from before the cell's edit, or why it cannot.
+    pub fn for_old_tree(call: &Context, snapshot: SnapshotId) -> Result<Self, String> {
+        let project = &*call.project;
+        let level =
+            crate::sandbox::protection(&project.executable).map_err(|it| SandboxError::from(it).to_string())?.level;
+        if level == SandboxLevel::None {
+            return Err("with no sandbox, a run on the old tree could read the edited files".into());
+        }
+        if !call.tree.is_private() {
+            let old = snapshot::Files::of(&project.journal, &snapshot).map_err(|it| it.to_string())?;
+            let new = project.source().map_err(|it| it.to_string())?;
+            let mut changed = call.changed_paths.get().into_iter().flatten().map(Path::new);
+            if let Some(path) = changed.find(|it| !old.has(it) && !new.has_file(it)) {
+                return Err(format!(
+                    "the cell edited {path:?}, which is ignored, so the old tree would have that edit too"
+                ));
+            }
+        }
+        let basis = Basis::DryRun { snapshot: snapshot.clone(), mounted: level == SandboxLevel::Full };
+        Ok(Self { source_digest: Some(snapshot), ..Self::new(project, basis) })
+    }
+
     pub fn for_formatter(project: &Project) -> Self {
         Self::new(project, Basis::ReadOnly)
     }

@@ -74,11 +74,12 @@ impl Ledger {
         let Settled { reply, error, fact, warnings } = settled;
         warnings.into_iter().for_each(|warning| self.account.facts.warn(warning));
         let (ordinal, success, message) = (ticket.ordinal, error.is_none(), error.unwrap_or_default());
-        let known = |state_changed, source_state| EffectOutcome::KnownResult {
+        let known = |state_changed, source_state, baseline| EffectOutcome::KnownResult {
             success,
             state_changed,
             source_state,
             job_id: None,
+            baseline,
         };
         let resolve = Event::Resolve { ordinal, reply };
         let outcome = match fact {
@@ -93,10 +94,10 @@ impl Ledger {
             }
             Fact::Done { truncated } => {
                 self.saw_truncated_read |= truncated;
-                known(None, ticket.source_state.clone())
+                known(None, ticket.source_state.clone(), None)
             }
-            Fact::Mutated { state_changed } => known(state_changed, None),
-            Fact::Validated(source_state) => known(None, Some(*source_state)),
+            Fact::Mutated { state_changed } => known(state_changed, None, None),
+            Fact::Validated(source_state, baseline) => known(None, Some(*source_state), baseline),
             Fact::HandedOff { job_id, source_state } => EffectOutcome::handed_off(&job_id, *source_state),
             Fact::Held(_) | Fact::Unknown => {
                 self.account.doubt(ordinal, message);
@@ -158,7 +159,7 @@ pub fn believable(ticket: &Ticket, settled: Settled) -> Settled {
         (Fact::Unknown, Class::Read) => {
             Settled::rejected(ChildFailureKind::HostTaskFailure, settled.error.unwrap_or_default())
         }
-        (Fact::Done { .. } | Fact::Validated(_) | Fact::HandedOff { .. }, class) if class.is_mutation() => {
+        (Fact::Done { .. } | Fact::Validated(..) | Fact::HandedOff { .. }, class) if class.is_mutation() => {
             Settled::unknown("the tool's reply was garbled: it did not say whether anything changed")
         }
         (Fact::Mutated { .. }, Class::Validator) => {
@@ -184,7 +185,7 @@ mod tests {
             Fact::Done { truncated: false },
             Fact::Mutated { state_changed: Some(true) },
             Fact::Mutated { state_changed: Some(false) },
-            Fact::Validated(state.clone()),
+            Fact::Validated(state.clone(), None),
             Fact::HandedOff { job_id: "job".into(), source_state: state },
             Fact::NotStarted { reason: "busy".into() },
             Fact::Rejected(ChildFailureKind::InvalidArguments),

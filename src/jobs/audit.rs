@@ -1,6 +1,6 @@
 //! Which files changed while a validator ran, whoever changed them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
@@ -13,7 +13,7 @@ use crate::workspace::{Listing, Source};
 pub(super) const LISTED_PATHS: usize = 100;
 
 /// The change time moves with every write, and no program can set it back.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Stamp {
     inode: u64,
     size: u64,
@@ -26,8 +26,8 @@ impl Stamp {
     }
 }
 
-/// The workspace's files at one moment.
-pub(super) struct Census(Result<BTreeMap<OsString, Stamp>, String>);
+/// The workspace's files at one moment, in the byte order of their paths.
+pub(super) struct Census(Result<Vec<(OsString, Stamp)>, String>);
 
 impl Census {
     pub fn of(source: Result<&Source, &io::Error>) -> Self {
@@ -41,10 +41,12 @@ impl Census {
             (Ok(before), Ok(after)) => (before, after),
             (Err(reason), _) | (_, Err(reason)) => return gap(reason),
         };
-        let removed = before.keys().filter(|path| !after.contains_key(*path));
-        let written = after.iter().filter(|(path, stamp)| before.get(*path) != Some(stamp)).map(|(path, _)| path);
-        let mut changed: Vec<_> = removed.chain(written).map(|path| path.to_string_lossy().into_owned()).collect();
-        changed.sort();
+        let mut changed = Vec::new();
+        if before != after {
+            let [before, after] = [&before, &after].map(BTreeSet::from_iter);
+            changed.extend(before.symmetric_difference(&after).map(|(path, _)| path.to_string_lossy().into_owned()));
+            changed.dedup();
+        }
         let omitted = changed.len().checked_sub(LISTED_PATHS).filter(|more| *more > 0);
         changed.truncate(LISTED_PATHS);
         let status = if changed.is_empty() { AuditStatus::Clean } else { AuditStatus::Changed };
@@ -52,7 +54,7 @@ impl Census {
     }
 }
 
-fn stamps(source: Result<&Source, &io::Error>) -> Result<BTreeMap<OsString, Stamp>, String> {
+fn stamps(source: Result<&Source, &io::Error>) -> Result<Vec<(OsString, Stamp)>, String> {
     fail_point!("job.audit").map_err(|error| error.to_string())?;
     let Listing { entries, gaps } = &source.map_err(ToString::to_string)?.files;
     if let Some(gap) = gaps.first() {

@@ -38,6 +38,12 @@ impl Folder {
         }
     }
 
+    /// For the logs of its run on the old tree. Should this fail, only those are lost.
+    pub(super) fn for_baseline(&self) -> Self {
+        let _ = std::fs::create_dir(self.join("baseline"));
+        Self(self.join("baseline"))
+    }
+
     pub(super) fn remove(&self) {
         let _ = std::fs::remove_dir_all(&self.0);
     }

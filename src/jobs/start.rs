@@ -112,6 +112,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
         root: project.workspace.root().into(),
         dry_run: job.source_state.dry_run,
         ahead,
+        old_tree: call.old_tree.clone().filter(|_| plan.command.is_none()).map(|it| Terms::for_old_tree(call, it?)),
         plan,
         terms,
     };

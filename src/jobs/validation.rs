@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cell::{Continuation, SourceState};
+use crate::cell::{Baseline, Continuation, SourceState};
 use crate::config::SandboxLevel;
 use crate::jobs::{self, Audit, Job, JobEnding, Outcome};
 use crate::journal;
@@ -76,6 +76,9 @@ pub struct Validation {
     pub sandbox_note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Findings>,
+    /// Set on a failure under `cellgate run --baseline`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stdout_tail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,6 +146,7 @@ impl Validation {
             stdout_tail: Some(outcome.stdout_tail),
             stderr_tail: Some(outcome.stderr_tail),
             hint: outcome.hint,
+            baseline: outcome.baseline,
             workspace_audit: outcome.audit,
             discarded_writes: outcome.discarded_writes,
             duration_ms: Some(outcome.duration_ms),
@@ -202,6 +206,7 @@ impl Outcome {
     }
 
     pub fn all_warnings(&self) -> Vec<String> {
-        self.audit.iter().filter_map(Audit::warning).chain(self.warnings.iter().cloned()).collect()
+        let audit = self.audit.iter().filter_map(Audit::warning);
+        audit.chain(self.baseline.iter().filter_map(Baseline::warning)).chain(self.warnings.iter().cloned()).collect()
     }
 }

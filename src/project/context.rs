@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::{Project, Tree};
-use crate::base::CellId;
+use crate::base::{CellId, SnapshotId};
 use crate::cell::Ordinal;
 use crate::workspace::Workspace;
 
@@ -45,6 +45,8 @@ pub struct Context {
     /// Nothing of the cell may last, so a draft in it is not stored and lands nowhere.
     pub is_dry_run: bool,
     pub tree: Tree,
+    /// In a cell that asked for a baseline: the tree from before its edit, or why that could not be stored.
+    pub old_tree: Option<Result<SnapshotId, String>>,
     /// The paths that the cell's edit changed, once it has, or those that its draft changes.
     pub changed_paths: Arc<OnceLock<Vec<String>>>,
     pub closing: watch::Receiver<Closing>,
@@ -80,6 +82,7 @@ impl Context {
             is_scripted: false,
             isolate: false,
             is_dry_run: false,
+            old_tree: None,
             changed_paths: Arc::default(),
             closing,
             progress: None,

@@ -93,12 +93,19 @@ fn error_of(recording: &Recording, ordinal: Ordinal) -> Option<String> {
 fn describe(effect: &Effect, validation: Option<&Validation>, changed_files: usize) -> (Verdict, &'static str, String) {
     match &effect.outcome {
         EffectOutcome::KnownResult { success, source_state: Some(state), .. } => {
-            let detail = validator_detail(validation, state);
-            match (success, state.freshness) {
-                (true, Freshness::Stale) => (Verdict::Stale, "passed", detail),
-                (true, _) => (Verdict::Ok, "passed", detail),
-                (false, _) => (Verdict::Failed, "failed", detail),
-            }
+            let standing = match state.freshness {
+                _ if effect.has_failed() => Verdict::Failed,
+                Freshness::Stale => Verdict::Stale,
+                _ => Verdict::Ok,
+            };
+            let word = if *success {
+                "passed"
+            } else if effect.has_failed() {
+                "failed"
+            } else {
+                "no worse"
+            };
+            (standing, word, validator_detail(validation, state))
         }
         EffectOutcome::KnownResult { success, state_changed, .. } => {
             let detail = match (state_changed, changed_files) {
@@ -134,6 +141,13 @@ fn validator_detail(validation: Option<&Validation>, state: &SourceState) -> Str
                 )),
                 _ => validation.tests_run_count.map(|tests| count(tests, "test")),
             },
+            validation.baseline.as_ref().map(|it| {
+                format!(
+                    "{}, {} from before the edit",
+                    count(it.new_failures.len(), "new failure"),
+                    it.old_failures.len()
+                )
+            }),
             validation.warnings_count.filter(|&warnings| warnings > 0).map(|warnings| count(warnings, "warning")),
             validation.duration_ms.map(duration),
             validation.sandbox.map(|level| format!("sandbox {level}")),

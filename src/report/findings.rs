@@ -1,5 +1,6 @@
 //! What a validator found.
 
+use crate::cell::Baseline;
 use crate::jobs::Validation;
 use crate::toolchains::Severity;
 
@@ -34,7 +35,12 @@ pub struct Finding {
 
 impl Findings {
     pub fn of(validation: &Validation) -> Self {
-        let found = validation.diagnostics.clone().unwrap_or_default();
+        let mut found = validation.diagnostics.clone().unwrap_or_default();
+        let Baseline { tolerated, new_failures, old_failures, .. } = validation.baseline.clone().unwrap_or_default();
+        let is_only_old = |identity| old_failures.contains(&identity) && !new_failures.contains(&identity);
+        found.diagnostics.retain(|it| !is_only_old(it.identity()));
+        found.failed_test_details.retain(|it| !is_only_old(it.identity()));
+        let old = old_failures.into_iter().map(|it| Finding::plain(FindingKind::Warning, "old failure".into(), it));
         let diagnostics = found.diagnostics.into_iter().map(|it| Finding {
             kind: if it.severity == Severity::Error { FindingKind::Error } else { FindingKind::Warning },
             title: format!("{}{}", it.severity, it.code.map(|code| format!("[{code}]")).unwrap_or_default()),
@@ -51,9 +57,10 @@ impl Findings {
             line: it.line,
             column: None,
         });
-        let mut items: Vec<_> = diagnostics.chain(tests).collect();
+        let mut items: Vec<_> = diagnostics.chain(tests).chain(old).collect();
         items.sort_by_key(|item| item.kind);
-        let is_unexplained = validation.passed == Some(false) && items.iter().all(|it| it.kind == FindingKind::Warning);
+        let is_unexplained =
+            validation.passed == Some(false) && !tolerated && items.iter().all(|it| it.kind == FindingKind::Warning);
         Self { items, tail: is_unexplained.then(|| tail(validation)).flatten(), hint: validation.hint.clone() }
     }
 
@@ -70,6 +77,11 @@ impl Findings {
 }
 
 impl Finding {
+    /// One that has no place.
+    pub fn plain(kind: FindingKind, title: String, message: String) -> Self {
+        Self { kind, title, message, file: None, line: None, column: None }
+    }
+
     /// `file:line:column: `, as far as it is known.
     pub fn place(&self) -> String {
         let numbers: String = [self.line, self.column].iter().map_while(|it| Some(format!(":{}", (*it)?))).collect();

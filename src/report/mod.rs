@@ -9,6 +9,7 @@ pub mod html;
 pub mod junit;
 mod next_steps;
 mod timeline;
+mod totals;
 mod words;
 
 use serde_json::Value;
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use self::effects::EffectLine;
 pub use self::findings::{Finding, FindingKind, Findings};
 pub use self::timeline::{Moment, timeline};
+pub use self::totals::Totals;
 pub use self::words::{DiffLine, count, duration, inert, one_line, size, time};
 use crate::cell::{CellOutput, CellResult, Ordinal, Program};
 use crate::history::Recording;
@@ -131,6 +133,7 @@ pub fn facts(recording: &Recording) -> Vec<(&'static str, String)> {
         (options.require_change, "--require change"),
         (options.require_validation, "--require validation"),
         (options.require_validated_change, "--require validated-change"),
+        (options.baseline, "--baseline"),
     ];
     let flags: String = flags.iter().filter(|(is_set, _)| *is_set).flat_map(|(_, flag)| [" ", flag]).collect();
     let facts = [

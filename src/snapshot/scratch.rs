@@ -53,6 +53,11 @@ impl Scratch {
         Arc::clone(&self.workspace)
     }
 
+    /// The last snapshot that the copy was given.
+    pub fn base(&self) -> SnapshotId {
+        self.base.to_string().into()
+    }
+
     /// Makes the copy hold `snapshot`. For a user that changes it in no other way.
     pub fn move_to(&mut self, snapshot: &SnapshotId) -> Result<()> {
         let new = Hash::parse(snapshot.as_bytes())?;

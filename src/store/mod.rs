@@ -81,6 +81,11 @@ pub struct Catalogued {
     pub cell_id: String,
     pub started_at_ms: i64,
     pub verdict: crate::cell::Verdict,
+    /// Version 0.1 noted neither of these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
     /// The hash of its recording.
     recording: String,
 }

@@ -62,6 +62,26 @@ impl Store {
         entry.ok_or_else(|| damaged(&path, "is not this cell's entry"))
     }
 
+    /// The cell's recording, and its size.
+    async fn recording(&self, entry: &Catalogued) -> Result<(Recording, usize), StoreError> {
+        let (id, text) = (&*entry.cell_id, self.object(&entry.recording).await?);
+        let recording = Recording::from_json(&String::from_utf8_lossy(&text))?;
+        if *recording.header.cell_id != *id || recording.result.output.cell_id.as_deref() != Some(id) {
+            return Err(damaged(&entry_path(id), "names the recording of another cell"));
+        }
+        Ok((recording, text.len()))
+    }
+
+    /// What `digest` makes of the recording of each of `entries`. Only a few are in memory at a time.
+    pub async fn read_each<T>(
+        &self,
+        entries: &[Catalogued],
+        digest: impl Fn(&Catalogued, Recording) -> T,
+    ) -> Vec<Result<T, StoreError>> {
+        let read = async |entry| self.recording(entry).await.map(|(recording, _)| digest(entry, recording));
+        stream::iter(entries).map(read).buffered(AT_ONCE).collect().await
+    }
+
     /// Brings the cell into this workspace's history, last of all, once its snapshots are whole.
     pub async fn pull(&self, project: &Project, entry: &Catalogued) -> Result<Moved, StoreError> {
         let (journal, workspace, id) = (&project.journal, &project.identity.workspace, &CellId::from(&entry.cell_id));
@@ -77,13 +97,9 @@ impl Store {
             Whereabouts::RanElsewhere => return Err(StoreError::InAnotherWorkspace(id.to_string())),
             Whereabouts::Vacant => {}
         }
-        let text = self.object(&entry.recording).await?;
-        let recording = Recording::from_json(&String::from_utf8_lossy(&text))?;
-        if recording.header.cell_id != *id || recording.result.output.cell_id.as_deref() != Some(&**id) {
-            return Err(damaged(&entry_path(id), "names the recording of another cell"));
-        }
+        let (recording, bytes) = self.recording(entry).await?;
         let mut moved = Moved::nothing_of(id, recording.result.output.snapshot_id.clone());
-        moved.add(text.len());
+        moved.add(bytes);
         let _pin = journal.pin_blobs()?;
         for snapshot in snapshots_of(&recording) {
             self.fetch_snapshot(project, &snapshot, &mut moved).await?;

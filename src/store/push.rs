@@ -13,8 +13,14 @@ use crate::project::Project;
 use crate::snapshot::BlobSet;
 
 impl Store {
-    /// Saves the cell that `name` stands for. `stored` holds the blobs known to be there, and grows.
-    pub async fn push(&self, project: &Project, name: &str, stored: &mut BlobSet) -> Result<Moved, StoreError> {
+    /// Saves the cell that `name` stands for, as one of `workspace`. `stored` holds the blobs known to be there, and grows.
+    pub async fn push(
+        &self,
+        project: &Project,
+        name: &str,
+        workspace: &str,
+        stored: &mut BlobSet,
+    ) -> Result<Moved, StoreError> {
         let _pin = project.journal.pin_blobs()?;
         let recording = Recording::of_cell(project, name)?;
         let (header, output) = (&recording.header, &recording.result.output);
@@ -22,7 +28,10 @@ impl Store {
             return Err(StoreError::Running(header.cell_id.to_string()));
         }
         let mut moved = Moved::nothing_of(&header.cell_id, output.snapshot_id.clone());
-        if self.has_better_than_a_copy(project, &header.cell_id).await? {
+        let found = project.journal.read(|view| whereabouts(view, &project.identity.workspace, &header.cell_id))?;
+        let is_copy = matches!(found, Whereabouts::CopiedHere);
+        // A pulled cell may be older than what the store holds by now, so it never replaces that.
+        if is_copy && self.has(&header.cell_id).await? {
             return Ok(moved);
         }
         // Taken, so that it stays empty if this cell fails with its blobs marked and not sent.
@@ -41,17 +50,21 @@ impl Store {
         let hash = sha256_hex(&text);
         self.send(&hash, text).await?.into_iter().for_each(|bytes| moved.add(bytes));
         let (cell_id, started_at_ms) = (header.cell_id.to_string(), header.started_at_ms);
-        let entry = Catalogued { version: VERSION, cell_id, started_at_ms, verdict: output.verdict, recording: hash };
+        let (session_id, workspace) = (Some(header.request.session.clone()), (!is_copy).then(|| workspace.to_owned()));
+        let entry = Catalogued {
+            version: VERSION,
+            cell_id,
+            started_at_ms,
+            verdict: output.verdict,
+            session_id,
+            workspace,
+            recording: hash,
+        };
         self.uploads.put(&entry_path(&entry.cell_id), format!("{:#}\n", serde_json::json!(entry)).into()).await?;
         Ok(moved)
     }
 
-    /// A pulled cell may be older than what the store holds by now, so it never replaces that.
-    async fn has_better_than_a_copy(&self, project: &Project, id: &CellId) -> Result<bool, StoreError> {
-        let found = project.journal.read(|connection| whereabouts(connection, &project.identity.workspace, id))?;
-        if !matches!(found, Whereabouts::CopiedHere) {
-            return Ok(false);
-        }
+    async fn has(&self, id: &CellId) -> Result<bool, StoreError> {
         match self.objects.head(&entry_path(id)).await {
             Err(object_store::Error::NotFound { .. }) => Ok(false),
             looked => Ok(looked.map(|_| true)?),

@@ -5,6 +5,7 @@
 
 mod cmake;
 mod command;
+mod comparison;
 mod findings;
 pub mod go;
 mod installer;
@@ -24,6 +25,7 @@ mod toolchain;
 mod values;
 
 pub use command::Command;
+pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
 pub use output::{Format, Reader, Stream, printable, read_junit};

@@ -161,7 +161,8 @@ pub fn is_package_folder(folder: &Path) -> bool {
 
 pub fn is_lock_file(path: &Path) -> bool {
     // These belong to languages that have no adapter.
-    needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]).any(|name| path.ends_with(name))
+    let mut names = needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]);
+    path.file_name().is_some_and(|name| names.any(|it| name == it))
 }
 
 pub fn is_build_note(path: &Path) -> bool {
@@ -170,7 +171,8 @@ pub fn is_build_note(path: &Path) -> bool {
 
 /// Whether `path` holds the rules of make or its kin.
 pub fn goes_by_times(path: &Path) -> bool {
-    ALL.iter().flat_map(|toolchain| toolchain.marks.last_resorts).any(|name| path.ends_with(name))
+    let mut names = ALL.iter().flat_map(|toolchain| toolchain.marks.last_resorts);
+    path.file_name().is_some_and(|name| names.any(|it| name == *it))
 }
 
 pub fn editable_installs(ignored_folders: &[PathBuf]) -> Vec<(&'static str, PathBuf)> {

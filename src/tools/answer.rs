@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use crate::cell::{Approval, ChildFailureKind, SourceState};
+use crate::cell::{Approval, Baseline, ChildFailureKind, SourceState};
 
 /// What a tool call resolves to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub enum Fact {
     Mutated {
         state_changed: Option<bool>,
     },
-    Validated(Box<SourceState>),
+    Validated(Box<SourceState>, Option<Box<Baseline>>),
     HandedOff {
         job_id: crate::base::JobId,
         source_state: Box<SourceState>,

@@ -87,7 +87,8 @@ impl Surveyor<'_> {
         for Found { path, kind } in around.secrets.iter().chain(&around.ignored).filter(is_left) {
             self.take(&root.join(path), *kind);
         }
-        for entry in &files.entries {
+        let noted: Vec<_> = package_managers().map(|it| it.manifest).collect();
+        for entry in files.entries.iter().filter(|it| noted.contains(&name_of(&it.path)) || is_lock_file(&it.path)) {
             self.note_file(&root.join(&entry.path), entry.metadata.file_type());
         }
     }

@@ -62,7 +62,9 @@ impl Layout {
                 None => windows.extend(dated((path.clone(), metadata))),
             }
         }
-        windows.retain(|(_, window)| *window.start() + TICK < *window.end());
+        // To make, a save in the very tick in which an output was written is no news either.
+        windows.retain(|(_, window)| by_make || *window.start() + TICK < *window.end());
+        windows.retain(|(_, window)| !window.is_empty());
         if windows.is_empty() {
             return Vec::new();
         }

@@ -117,6 +117,8 @@ impl Driver<'_> {
             }
             (Place::Added, _) => {
                 call.clear_call(&ticket.tool, arguments, false).map_err(|held| Answer::<()>::held(held).settle())?;
+                self.old_tree = (self.header.request.options.baseline)
+                    .then(|| Err(format!("no snapshot shows what {} changed", ticket.tool)));
             }
             (_, Class::Validator) => {}
             _ => self.snapshot_before_edit().await,
@@ -205,6 +207,7 @@ impl Driver<'_> {
                 .draft()
                 .map_or_else(|| self.changed_paths.clone(), |it| Arc::new(it.changes().paths().into())),
             tree,
+            old_tree: self.old_tree.clone(),
             closing: self.closing.subscribe(),
             progress: self.caller.progress.clone(),
             approved_digest: self.approved_digest.clone(),
@@ -217,11 +220,18 @@ impl Driver<'_> {
         SourceState { dry_run: self.scratch.is_some() || self.draft.is_some(), ..state }
     }
 
-    /// Lets a later live replay start where this cell did. The cell itself does not need it.
+    /// For a baseline, and to let a later live replay start where this cell did.
     async fn snapshot_before_edit(&mut self) {
-        if self.header.request.options.isolate && self.scratch.is_none() && self.draft.is_none() {
-            self.header.base_snapshot = self.take_snapshot().await.ok();
+        let options = self.header.request.options;
+        if !(options.isolate || options.baseline) || self.draft.is_some() {
+            return;
         }
+        let taken = match &self.scratch {
+            Some(scratch) => Ok(scratch.base()),
+            None => self.take_snapshot().await.inspect(|id| self.header.base_snapshot = Some(id.clone())),
+        };
+        self.old_tree =
+            options.baseline.then(|| taken.map_err(|error| format!("the old tree was not stored: {error}")));
     }
 
     fn why_not_admitted(&self, Ticket { tool: name, class, .. }: &Ticket) -> String {

@@ -67,6 +67,7 @@ pub struct Driver<'host> {
     scratch: Option<Scratch>,
     draft: Option<Arc<Draft>>,
     changed_paths: Arc<OnceLock<Vec<String>>>,
+    old_tree: Option<Result<SnapshotId, String>>,
     started: Instant,
 
     schedule: Schedule<Queued>,
@@ -112,6 +113,7 @@ impl<'host> Driver<'host> {
             scratch,
             draft: None,
             changed_paths: Arc::default(),
+            old_tree: None,
             started: Instant::now(),
             schedule: Schedule::default(),
             queued_bytes: 0,

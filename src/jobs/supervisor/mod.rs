@@ -1,5 +1,6 @@
 //! The process that runs one job and records its result, whether or not its host is still there.
 
+mod baseline;
 mod command;
 mod pump;
 mod run;
@@ -29,7 +30,7 @@ use crate::toolchains::{Plan, needs};
 const QUEUE_TICK: Duration = Duration::from_millis(15);
 
 /// All that a supervisor is told. Paths are `OsString`s, which serialize even if they are not UTF-8.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Order {
     pub id: JobId,
     pub cell_id: CellId,
@@ -40,6 +41,8 @@ pub(super) struct Order {
     pub ahead: Vec<JobId>,
     pub plan: Plan,
     pub terms: Terms,
+    /// Set if a failure is to be compared with the tree from before the edit: that tree, or why there is none.
+    pub old_tree: Option<Result<Terms, String>>,
 }
 
 pub fn main() -> i32 {

@@ -1,4 +1,4 @@
-//! Running a job's steps in order, up to the first that does not pass.
+//! Running a job's steps in order, up to the first failure that no baseline excuses.
 
 use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
@@ -9,9 +9,10 @@ use std::time::{Duration, Instant, SystemTime};
 use super::command::{CommandRun, Discarded};
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
-use super::{Order, test_report};
+use super::{Order, baseline, test_report};
 use crate::base::name_some;
 use crate::base::poll::is_readable;
+use crate::cell::Baseline;
 use crate::confine::Sandbox;
 use crate::confine::SandboxError;
 use crate::confine::{Launch, Leavings};
@@ -25,7 +26,7 @@ use crate::sandbox;
 use crate::sandbox::Ended;
 use crate::sandbox::Streams;
 
-use crate::toolchains::{Findings, Invocation, Judgement, Reader, Stream, Tally};
+use crate::toolchains::{Findings, Invocation, Judgement, Ran, Reader, Stream, Tally};
 
 pub struct Run<'a> {
     order: &'a Order,
@@ -36,6 +37,7 @@ pub struct Run<'a> {
     logs: LogWriter,
     command: Option<CommandRun<'a>>,
     report: Tally,
+    baseline: Option<Baseline>,
     /// Set once a command has started.
     confinement: Option<sandbox::Protection>,
     toolchain: Option<Inquiry>,
@@ -62,6 +64,7 @@ impl<'a> Run<'a> {
             logs: LogWriter::new(folder.clone()),
             folder,
             report: Tally::default(),
+            baseline: None,
             confinement: None,
             toolchain: None,
             results: Vec::new(),
@@ -87,10 +90,8 @@ impl<'a> Run<'a> {
         let lock_files = audited.filter(|_| terms.source_digest().is_none());
         let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));
         let mut last = plan.steps.first();
-        for step in &plan.steps {
-            let (Some(sandbox), JobEnding::Passed) = (&sandbox, &ending) else { break };
-            (last, ending) = (Some(step), self.step(sandbox, step).unwrap_or_else(|error| not_started(&error)));
-            self.note_result(step, &ending);
+        if let Some(sandbox) = &sandbox {
+            (last, ending) = self.steps(sandbox);
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.
@@ -136,6 +137,7 @@ impl<'a> Run<'a> {
             discarded_writes: discarded.paths,
             altered_source: leavings.altered_source,
             exit_code: self.command.and_then(|it| it.exit_code),
+            baseline: self.baseline,
             warnings: self.warnings,
         };
         Finished { outcome, toolchain, results: self.results, _sandbox: sandbox }
@@ -143,6 +145,29 @@ impl<'a> Run<'a> {
 
     fn is_asked_to_stop(&self) -> bool {
         is_readable(self.stop, Duration::ZERO)
+    }
+
+    /// Gives the step that decides the job, which is the last one to fail, and how that ended.
+    fn steps(&mut self, sandbox: &Sandbox) -> (Option<&'a Invocation>, JobEnding) {
+        let mut decisive = (None, JobEnding::Passed);
+        for step in &self.order.plan.steps {
+            let ending = self.step(sandbox, step).unwrap_or_else(|error| not_started(&error));
+            self.note_result(step, &ending);
+            if !matches!(ending, JobEnding::Passed | JobEnding::Failed { .. }) && self.baseline.is_some() {
+                self.note_comparison(Baseline::in_doubt(format!("`{}` did not run to its end", step.command_line())));
+            }
+            if ending != JobEnding::Passed || decisive.1 == JobEnding::Passed {
+                decisive = (Some(step), ending);
+            }
+            if decisive.1 != JobEnding::Passed && !self.baseline.as_ref().is_some_and(|it| it.tolerated) {
+                break;
+            }
+        }
+        decisive
+    }
+
+    fn note_comparison(&mut self, later: Baseline) {
+        self.baseline = Some(self.baseline.take().unwrap_or_default().followed_by(later));
     }
 
     fn step(&mut self, sandbox: &Sandbox, step: &Invocation) -> Result<JobEnding, SandboxError> {
@@ -185,6 +210,14 @@ impl<'a> Run<'a> {
                 self.judge(step, ended, &report)
             }
         };
+        if let JobEnding::Failed { exit_code, .. } = ending {
+            let (paused, now) = (Instant::now(), Ran { exit_code, findings: &report.findings });
+            baseline::compare(self.order, self.journal, self.stop, step, now)
+                .into_iter()
+                .for_each(|it| self.note_comparison(it));
+            // The old tree's run has a time limit of its own.
+            self.began += paused.elapsed();
+        }
         self.report.absorb(report);
         Ok(ending)
     }
@@ -224,9 +257,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// An action of several steps has the result of the last that was tried.
+    /// An action of several steps has the result of the first that failed, or else of the last that was tried.
     fn note_result(&mut self, step: &Invocation, ending: &JobEnding) {
         let validator = step.validator.clone();
+        if self.results.iter().any(|earlier| earlier.validator == validator && !earlier.passed) {
+            return;
+        }
         self.results.retain(|earlier| earlier.validator != validator);
         // A draft's result is kept for its landing. Any other on a private copy speaks of bytes that are gone.
         let is_kept = !self.order.dry_run || self.order.terms.snapshot_id().is_some();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Audit;
 use crate::base::{CellId, JobId, SnapshotId};
-use crate::cell::{Ordinal, SourceState};
+use crate::cell::{Baseline, Ordinal, SourceState};
 use crate::config::SandboxLevel;
 use crate::toolchains::Tally;
 
@@ -77,6 +77,8 @@ pub struct Outcome {
     /// For a command, to which more than one code may mean success.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     pub warnings: Vec<String>,
 }
 

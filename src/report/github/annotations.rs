@@ -31,21 +31,27 @@ impl Annotations {
             let at = output.location.filter(|_| all.is_empty());
             let file = places.script.and_then(|script| places.in_repository(script));
             let (line, column) = (at.map(|at| at.line), at.map(|at| at.column));
-            all.push(Finding { file, line, column, ..plain(FindingKind::Error, heading, message.to_owned()) });
+            all.push(Finding { file, line, column, ..Finding::plain(FindingKind::Error, heading, message.to_owned()) });
         }
         for effect in report.effects() {
             let findings = report.findings_of(effect.ordinal);
             if effect.standing != Verdict::Ok {
                 let lines: Vec<_> = [effect.outcome()].into_iter().chain(findings.tail).chain(findings.hint).collect();
                 let title = format!("call {}: {}", effect.ordinal, effect.tool);
-                all.push(plain(FindingKind::Error, title, lines.join("\n")));
+                all.push(Finding::plain(FindingKind::Error, title, lines.join("\n")));
             }
             all.extend(findings.items.into_iter().map(|found| places.relocate(found)));
         }
         if output.verdict != Verdict::Ok && all.iter().all(|it| it.kind == FindingKind::Warning) {
-            all.push(plain(FindingKind::Error, "cellgate".into(), format!("the verdict is {}", output.verdict)));
+            all.push(Finding::plain(
+                FindingKind::Error,
+                "cellgate".into(),
+                format!("the verdict is {}", output.verdict),
+            ));
         }
-        all.extend(report.warnings().into_iter().map(|text| plain(FindingKind::Warning, "cellgate".into(), text)));
+        all.extend(
+            report.warnings().into_iter().map(|text| Finding::plain(FindingKind::Warning, "cellgate".into(), text)),
+        );
         let (warnings, errors) = all.into_iter().partition(|it| it.kind == FindingKind::Warning);
         Self([errors, warnings].into_iter().flat_map(choose).collect())
     }
@@ -61,11 +67,7 @@ fn choose(all: Vec<Finding>) -> Vec<Finding> {
     turns.sort_by_key(|(turn, _)| *turn);
     let chosen = turns.into_iter().map(|(_, it)| it).take(MOST_OF_A_LEVEL - 1);
     let kind = if kind == FindingKind::Warning { kind } else { FindingKind::Error };
-    chosen.chain([plain(kind, "cellgate".into(), more)]).collect()
-}
-
-fn plain(kind: FindingKind, title: String, message: String) -> Finding {
-    Finding { kind, title, message, file: None, line: None, column: None }
+    chosen.chain([Finding::plain(kind, "cellgate".into(), more)]).collect()
 }
 
 impl Places<'_> {

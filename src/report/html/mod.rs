@@ -1,6 +1,7 @@
 //! A cell as one page that runs nothing and loads nothing.
 
 mod markup;
+pub mod session;
 
 use self::markup::Markup;
 pub use self::markup::escape;

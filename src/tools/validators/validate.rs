@@ -98,7 +98,7 @@ fn conclude(project: &Project, job: &Job, waited: Waited) -> Answer<Validation> 
             Fact::NotStarted { reason: failure_kind.clone() }
         }
         JobEnding::Unknown { .. } => Fact::Unknown,
-        _ => Fact::Validated(source_state.clone().into()),
+        _ => Fact::Validated(source_state.clone().into(), outcome.baseline.clone().map(Box::new)),
     };
     let (error, warnings) = (outcome.error(), outcome.all_warnings());
     let answer = Answer::new(Validation::ended(job, outcome, source_state).trimmed_if_passed(), fact);

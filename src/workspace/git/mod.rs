@@ -4,6 +4,7 @@ mod changes;
 mod folders;
 mod head;
 mod patch;
+mod remote;
 mod tracked;
 
 use std::io::{self, Read};

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use ignoring::IgnoreRules;
 pub use ignoring::{IGNORE_FILE, Ignored};
-use walk::{Purpose, Walked, walk};
+use walk::walk;
 
 use super::Workspace;
 
@@ -84,18 +84,18 @@ impl Provenance for AsItStands {
 impl Workspace {
     /// The source as validators have it: a rule ignores something only if it did so before cells changed the rules.
     pub fn source(&self, provenance: &dyn Provenance) -> Source {
-        self.describe(walk(self, Path::new(""), Purpose::Source, provenance))
+        let (files, around) = walk(self, Path::new(""), provenance);
+        Source { files, around }
     }
 
     /// The files that git would list in `folder`, which holds no link.
     pub fn files_in(&self, folder: &str) -> Listing {
-        self.describe(walk(self, folder.as_ref(), Purpose::Source, &AsItStands)).files
+        walk(self, folder.as_ref(), &AsItStands).0
     }
 
     /// The regular files that a search of `folder` looks in.
     pub fn searchable_in(&self, folder: &str) -> Listing<PathBuf> {
-        let Walked { files, gaps, .. } = walk(self, folder.as_ref(), Purpose::Search, &AsItStands);
-        Listing { entries: files.into_iter().filter(|it| it.kind.is_file()).map(|it| it.path).collect(), gaps }
+        walk(self, folder.as_ref(), &AsItStands).0
     }
 
     /// `paths`, and the names by which the links in `source` lead to them.
@@ -113,18 +113,6 @@ impl Workspace {
             }
         }
         names
-    }
-
-    fn describe(&self, Walked { files, around, mut gaps }: Walked) -> Source {
-        let mut entries = Vec::with_capacity(files.len());
-        for Found { path, .. } in files {
-            match fs_err::symlink_metadata(self.root.join(&path)) {
-                Ok(metadata) => entries.push(Entry { path, metadata }),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => gaps.push(error.to_string()),
-            }
-        }
-        Source { files: Listing { entries, gaps }, around }
     }
 }
 

@@ -1,34 +1,53 @@
 //! The walk behind every listing. It reads the ignore rules itself, and asks git only what is tracked.
 
 use std::ffi::OsStr;
-use std::fs::{self, FileType};
+use std::fs::{self, DirEntry, FileType, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::thread::Scope;
 
 use super::ignoring::{IGNORE_FILE, IgnoreRules, Ignored};
 use super::repository::{self, Tracked};
-use super::{Found, Provenance, Surroundings};
-use crate::base::{Beside, beside};
+use super::{Entry, Found, Listing, Provenance, Surroundings};
+use crate::base::{Beside, beside, lock, spread};
 use crate::workspace::git::{GitError, GitFolders};
 use crate::workspace::{Workspace, rules};
 
 /// Its rules hide untracked files from searches, but not from the project.
 const SEARCH_IGNORE_FILE: &str = ".ignore";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Source,
-    Search,
+/// What a listing keeps of a regular file or a link.
+pub trait Listed: Send + Sized {
+    const IS_FOR_SEARCH: bool;
+
+    fn of(found: Found, facts: impl FnOnce() -> io::Result<Metadata>) -> io::Result<Option<Self>>;
+    fn path(&self) -> &OsStr;
 }
 
-#[derive(Default)]
-pub struct Walked {
-    /// Regular files and links, in the byte order of their paths.
-    pub files: Vec<Found>,
-    pub around: Surroundings,
-    pub gaps: Vec<String>,
+impl Listed for Entry {
+    const IS_FOR_SEARCH: bool = false;
+
+    fn of(Found { path, .. }: Found, facts: impl FnOnce() -> io::Result<Metadata>) -> io::Result<Option<Self>> {
+        facts().map(|metadata| Some(Self { path, metadata }))
+    }
+
+    fn path(&self) -> &OsStr {
+        self.path.as_os_str()
+    }
+}
+
+impl Listed for PathBuf {
+    const IS_FOR_SEARCH: bool = true;
+
+    fn of(Found { path, kind }: Found, _: impl FnOnce() -> io::Result<Metadata>) -> io::Result<Option<Self>> {
+        Ok(kind.is_file().then_some(path))
+    }
+
+    fn path(&self) -> &OsStr {
+        self.as_os_str()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -37,34 +56,46 @@ struct InForce {
     search: IgnoreRules,
 }
 
-struct Walker<'scope, 'env> {
+/// Several threads read folders for it at once.
+struct Walker<'scope, 'env, T> {
     workspace: &'env Workspace,
     provenance: &'env dyn Provenance,
-    purpose: Purpose,
     threads: &'scope Scope<'scope, 'env>,
     /// One for each repository that has been entered. Git answers while the walk goes on.
-    questions: Vec<Beside<'scope, Result<Tracked, GitError>>>,
-    walked: Walked,
+    questions: Mutex<Vec<Beside<'scope, Result<Tracked, GitError>>>>,
+    files: Mutex<Vec<T>>,
+    around: Mutex<Surroundings>,
+    gaps: Mutex<Vec<String>>,
 }
 
 /// Walks `folder`, which holds no link. It is looked into even if it is ignored.
-pub fn walk(workspace: &Workspace, folder: &Path, purpose: Purpose, provenance: &dyn Provenance) -> Walked {
-    let mut walked = std::thread::scope(|threads| {
-        let mut walker =
-            Walker { workspace, provenance, purpose, threads, questions: Vec::new(), walked: Walked::default() };
+pub fn walk<T: Listed>(
+    workspace: &Workspace,
+    folder: &Path,
+    provenance: &dyn Provenance,
+) -> (Listing<T>, Surroundings) {
+    let (mut entries, mut around, mut gaps) = std::thread::scope(|threads| {
+        let (questions, files, around, gaps) = Default::default();
+        let walker = Walker::<T> { workspace, provenance, threads, questions, files, around, gaps };
         let start: PathBuf = workspace.root().join(folder).components().collect();
         let above = walker.rules_above(&start);
         walker.descend(start, above);
         walker.add_tracked();
-        walker.walked
+        (take(&walker.files), take(&walker.around), take(&walker.gaps))
     });
-    walked.files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    walked.files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-    walked
+    entries.sort_unstable_by(|a, b| a.path().cmp(b.path()));
+    entries.dedup_by(|a, b| a.path() == b.path());
+    [&mut around.ignored, &mut around.secrets].into_iter().for_each(|it| it.sort_by(|a, b| a.path.cmp(&b.path)));
+    gaps.sort();
+    (Listing { entries, gaps }, around)
 }
 
-impl Walker<'_, '_> {
-    fn rules_above(&mut self, start: &Path) -> InForce {
+fn take<T: Default>(shared: &Mutex<T>) -> T {
+    std::mem::take(&mut lock(shared))
+}
+
+impl<T: Listed> Walker<'_, '_, T> {
+    fn rules_above(&self, start: &Path) -> InForce {
         let root = self.workspace.root();
         let work_tree = self.workspace.repository_root().filter(|it| GitFolders::of(it).is_some());
         let mut in_force = InForce::default();
@@ -80,13 +111,13 @@ impl Walker<'_, '_> {
     }
 
     /// Takes up the rules that begin in `folder`. `has` tells whether it holds a name.
-    fn enter(&mut self, folder: &Path, in_force: &mut InForce, has: &dyn Fn(&str) -> bool) {
+    fn enter(&self, folder: &Path, in_force: &mut InForce, has: &dyn Fn(&str) -> bool) {
         if has(".git")
             && let Some(git_folders) = GitFolders::of(folder)
         {
             let (work_tree, root) = (folder.to_owned(), self.workspace.root());
             let asked_in = if folder.starts_with(root) { folder } else { root }.to_owned();
-            self.questions.push(beside(self.threads, move || Tracked::ask(&work_tree, &asked_in)));
+            lock(&self.questions).push(beside(self.threads, move || Tracked::ask(&work_tree, &asked_in)));
             in_force.git = repository::shared_rules(folder, &git_folders);
         }
         // Git follows no link to an ignore file.
@@ -97,35 +128,48 @@ impl Walker<'_, '_> {
         let current = read(IGNORE_FILE);
         match self.provenance.before_cells(&folder.join(IGNORE_FILE), current.as_deref()) {
             Ok(original) => in_force.git.add(folder, &current.unwrap_or_default(), &original.unwrap_or_default()),
-            Err(error) => self.walked.gaps.push(error.to_string()),
+            Err(error) => lock(&self.gaps).push(error.to_string()),
         }
-        if self.purpose == Purpose::Search {
+        if T::IS_FOR_SEARCH {
             in_force.search.add(folder, &read(SEARCH_IGNORE_FILE).unwrap_or_default(), b"");
         }
     }
 
-    fn descend(&mut self, top: PathBuf, above: InForce) {
-        let mut unread = vec![(top, above)];
-        while let Some((folder, mut in_force)) = unread.pop() {
-            let listed = self.list(&folder);
-            self.enter(&folder, &mut in_force, &|name| listed.iter().any(|(path, _)| path.ends_with(name)));
-            for (path, kind) in listed {
-                let name = path.file_name().unwrap_or_default();
-                let is_hidden = in_force.search.verdict(&path, kind.is_dir());
-                if rules::is_hidden_name(name) {
-                    if rules::is_secret(name.as_ref()) {
-                        self.walked.around.secrets.push(self.found(&path, kind));
-                    }
-                } else if is_hidden.unwrap_or_else(|| self.is_ignored(&path, kind, &in_force.git)) {
-                    self.walked.around.ignored.push(self.found(&path, kind));
-                } else if kind.is_dir() {
-                    unread.push((path, in_force.clone()));
-                } else if kind.is_file() || kind.is_symlink() {
-                    self.walked.files.push(self.found(&path, kind));
-                }
-            }
-            self.walked.around.folders.insert(self.inside(&folder), in_force.git);
+    fn descend(&self, top: PathBuf, above: InForce) {
+        let mut level = vec![(top, above)];
+        while !level.is_empty() {
+            level = spread(&level, |(folder, above)| self.visit(folder, above.clone())).concat();
         }
+    }
+
+    /// Notes all that lies in `folder` itself, and gives the folders in it that are to be looked into.
+    fn visit(&self, folder: &Path, mut in_force: InForce) -> Vec<(PathBuf, InForce)> {
+        let (listed, mut files, mut deeper) = (self.list(folder), Vec::new(), Vec::new());
+        let has = |name: &str| {
+            listed
+                .iter()
+                .any(|(path, ..)| path.as_os_str().as_bytes().ends_with(name.as_bytes()) && path.ends_with(name))
+        };
+        self.enter(folder, &mut in_force, &has);
+        for (path, kind, entry) in listed {
+            let name = path.file_name().unwrap_or_default();
+            let is_hidden = in_force.search.verdict(&path, kind.is_dir());
+            if rules::is_hidden_name(name) {
+                if rules::is_secret(name.as_ref()) {
+                    lock(&self.around).secrets.push(self.found(&path, kind));
+                }
+            } else if is_hidden.unwrap_or_else(|| self.is_ignored(&path, kind, &in_force.git)) {
+                lock(&self.around).ignored.push(self.found(&path, kind));
+            } else if kind.is_dir() {
+                deeper.push((path, in_force.clone()));
+            } else if kind.is_file() || kind.is_symlink() {
+                // Asked through the open folder, the system need not follow the whole path again.
+                files.extend(self.unless_gap(&path, T::of(self.found(&path, kind), || entry.metadata())));
+            }
+        }
+        lock(&self.files).append(&mut files);
+        lock(&self.around).folders.insert(self.inside(folder), in_force.git);
+        deeper
     }
 
     fn is_ignored(&self, path: &Path, kind: FileType, rules: &IgnoreRules) -> bool {
@@ -133,41 +177,46 @@ impl Walker<'_, '_> {
             || (kind.is_dir() && self.provenance.is_build_folder(path))
     }
 
-    fn list(&mut self, folder: &Path) -> Vec<(PathBuf, FileType)> {
-        let describe = |entry: io::Result<fs::DirEntry>| entry.and_then(|it| Ok((it.path(), it.file_type()?)));
-        let listed = fs::read_dir(folder).and_then(|entries| entries.map(describe).collect());
-        listed.unwrap_or_else(|error| {
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, FileType, DirEntry)> {
+        let describe = |entry: io::Result<DirEntry>| entry.and_then(|it| Ok((it.path(), it.file_type()?, it)));
+        self.unless_gap(folder, fs::read_dir(folder).and_then(|entries| entries.map(describe).collect()))
+    }
+
+    /// What has gone meanwhile leaves no gap.
+    fn unless_gap<Read: Default>(&self, path: &Path, read: io::Result<Read>) -> Read {
+        read.unwrap_or_else(|error| {
             if error.kind() != io::ErrorKind::NotFound {
-                self.walked.gaps.push(format!("{}: {error}", folder.display()));
+                lock(&self.gaps).push(format!("{}: {error}", path.display()));
             }
-            Vec::new()
+            Read::default()
         })
     }
 
     /// What git tracks is source, whichever rule matches it.
-    fn add_tracked(&mut self) {
-        while let Some(question) = self.questions.pop() {
+    fn add_tracked(&self) {
+        let next_question = || lock(&self.questions).pop();
+        while let Some(question) = next_question() {
             let tracked = match question.finish() {
                 Ok(tracked) => tracked,
                 Err(error) => {
-                    self.walked.around.unknown_tracking = Some(error.to_string());
-                    self.walked.gaps.push(error.to_string());
+                    lock(&self.around).unknown_tracking = Some(error.to_string());
+                    lock(&self.gaps).push(error.to_string());
                     continue;
                 }
             };
             let root = self.workspace.root();
-            let ignored: Vec<_> = self.walked.around.ignored.iter().map(|it| root.join(&it.path)).collect();
+            let ignored: Vec<_> = lock(&self.around).ignored.iter().map(|it| root.join(&it.path)).collect();
             for path in tracked.within(ignored.iter().map(PathBuf::as_path)) {
                 let Some(found) = self.still_there(&path) else { continue };
                 if rules::is_key(&path) {
-                    self.walked.around.secrets.push(found);
+                    lock(&self.around).secrets.push(found);
                     continue;
                 }
-                self.walked.around.ignored.retain(|it| it.path != found.path);
+                lock(&self.around).ignored.retain(|it| it.path != found.path);
                 if found.kind.is_dir() {
                     self.descend(path, InForce::default());
                 } else {
-                    self.walked.files.push(found);
+                    lock(&self.files).extend(self.unless_gap(&path, T::of(found, || path.symlink_metadata())));
                 }
             }
         }

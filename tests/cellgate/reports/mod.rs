@@ -1,5 +1,6 @@
 //! History, CI reports, retention, set-up and the shared store.
 
+mod baseline;
 mod ci;
 mod history;
 mod retention;

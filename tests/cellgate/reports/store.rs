@@ -183,3 +183,34 @@ fn a_pulled_copy_follows_the_store_and_never_sets_it_back() {
     expect(&laptop.cli(&["log"]), json!({"cells": [{"cell_id": id, "verdict": "ok"}]}));
     expect(&laptop.cli(&["undo", &id]), json!({"exit": 1, "error": has("pulled from a store")}));
 }
+
+#[test]
+fn log_sums_up_a_session_across_workspaces_from_the_store_alone() {
+    let team = Team::pushed();
+    let (store, name) = (team.store.to_str().unwrap(), "<b>shop</b>");
+    for (source, remote, flags) in
+        [(EDIT, "https://token@example.com/team/site.git", &[][..]), ("throw 1", "", &["--name", name])]
+    {
+        let job = Workspace::new();
+        job.git(&["config", "remote.origin.url", remote]);
+        job.run(source, &["--session=rollout"]);
+        assert_eq!(job.cli(&[&["push", "--store", store], flags].concat())["exit"], 0);
+    }
+    let page = team.laptop.file_outside("session.html", "");
+    let log = team.laptop.cli(&["log", "--store", "--session=rollout", "--html", &page, "-n1"]);
+    let totals = json!({"cells": 2, "workspaces": 2, "verdicts": {"failed": 1, "ok": 1}});
+    expect(&log, json!({"exit": 0, "cells": [{"workspace": name}], "truncated": true, "totals": totals}));
+    let page = fs::read_to_string(page).unwrap();
+    assert_holds(&page, &["2 cells in 2 workspaces: 1 failed, 1 ok", "&lt;b&gt;shop", ">team/site<", "+after"]);
+    assert!(!page.contains("token") && !page.contains("<b>") && logged(&team.laptop, &[]).is_empty());
+    assert_eq!(logged(&team.laptop, &["--store", store, "--path=./src", "--verdict=failed"]), [id_of(&team.cell)]);
+
+    // An entry of version 0.1 names no session, and a damaged one must not pass for no cell.
+    let mut entry: Value = serde_json::from_slice(&fs::read(team.entry()).unwrap()).unwrap();
+    entry.as_object_mut().unwrap().retain(|field, _| !["session_id", "workspace"].contains(&&**field));
+    fs::write(team.entry(), entry.to_string()).unwrap();
+    assert_eq!(logged(&team.laptop, &["--store", "--session=default"]), [id_of(&team.cell)]);
+    assert_eq!(logged(&team.laptop, &["--store", "--session=rollout"]).len(), 2);
+    fs::write(team.entry(), "{").unwrap();
+    expect(&team.laptop.cli(&["log", "--store"]), json!({"exit": 1, "failed": [{"cell_id": id_of(&team.cell)}]}));
+}

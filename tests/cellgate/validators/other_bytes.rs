@@ -40,7 +40,12 @@ fn made_by_make(more: &str) -> Workspace {
 
 #[test]
 fn make_sees_a_change_that_no_time_shows() {
-    let changes: [fn(&Workspace); 5] = [
+    let changes: [fn(&Workspace); 6] = [
+        |workspace| {
+            workspace.write("parts/2.txt", "c");
+            let saved_at = workspace.path("parts/2.txt").metadata().unwrap().modified().unwrap();
+            File::open(workspace.path("objs/all")).unwrap().set_modified(saved_at).unwrap();
+        },
         |workspace| fs::remove_dir_all(workspace.path("more")).unwrap(),
         |workspace| restore(workspace, "parts/2.txt", "c"),
         |workspace| fs::remove_file(workspace.path("parts/2.txt")).unwrap(),

@@ -1,5 +1,7 @@
 //! `cellgate log`.
 
+mod stored;
+
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,12 +12,13 @@ use serde_json::json;
 
 use super::exit::Exit;
 use super::global::Global;
+use super::store::Location;
 use super::terminal::{self, BOLD, CYAN, DIM, PLAIN, Page, one_line};
 use super::view;
-use crate::cell::{FailureKind, Mode, Program, Request, Verdict};
+use crate::cell::{CellOutput, FailureKind, Header, Mode, Program, Request, Verdict};
 use crate::history;
 use crate::journal::cells::Stage;
-use crate::journal::log::{self, Filter, Logged};
+use crate::journal::log::{self, Filter};
 use crate::project::Project;
 use crate::report;
 
@@ -35,10 +38,22 @@ pub struct Log {
     /// At most this many
     #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
     limit: usize,
+    /// Sum up the cells that any workspace has pushed to this store [without a value: CELLGATE_STORE]
+    #[arg(long)]
+    store: Option<Option<String>>,
+    /// The store's S3-compatible server [default: AWS_ENDPOINT_URL, or else Amazon's]
+    #[arg(long, value_name = "URL", requires = "store")]
+    endpoint: Option<String>,
+    /// Write the store's matching cells as one self-contained page
+    #[arg(long, value_name = "FILE", requires = "store")]
+    html: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
 struct Entry {
+    /// The name under which it was pushed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workspace: Option<String>,
     cell_id: crate::base::CellId,
     verdict: Verdict,
     stage: Stage,
@@ -62,7 +77,10 @@ struct Entry {
 }
 
 impl Log {
-    pub fn execute(self, global: &Global) -> Result<Exit> {
+    pub async fn execute(self, global: &Global) -> Result<Exit> {
+        if let Some(store) = self.store.clone() {
+            return self.sum_up(global, Location { store, endpoint: self.endpoint.clone() }).await;
+        }
         let runtime = global.runtime()?;
         let project = runtime.project();
         let path = self.path.as_deref().map(|path| in_workspace(project, path)).transpose()?;
@@ -95,32 +113,33 @@ fn newest(project: &Project, filter: &Filter, limit: usize) -> Result<Vec<Entry>
         if logged.row.account.facts.effect_receipt.as_ref().is_some_and(|receipt| receipt.job_handoffs > 0) {
             logged.row = history::load(project, logged.row.id()).unwrap_or(logged.row);
         }
-        Entry::of(logged)
+        Entry::of(&logged.row.header, &logged.row.account.result().output, logged.row.stage, logged.changed_paths)
     });
     Ok(entries.filter(|entry| filter.verdict.is_none_or(|verdict| verdict == entry.verdict)).collect())
 }
 
 impl Entry {
-    fn of(Logged { row, changed_paths }: Logged) -> Self {
-        let (request, output) = (row.header.request, row.account.result().output);
+    fn of(header: &Header, output: &CellOutput, stage: Stage, changed_paths: Vec<String>) -> Self {
+        let request = &header.request;
         let summary = match &request.program {
             Program::Script { source, .. } => one_line(source, SUMMARY_BYTES),
             Program::Call { tool, arguments } => one_line(&format!("{tool} {arguments}"), SUMMARY_BYTES),
         };
         Self {
-            cell_id: row.header.cell_id,
+            workspace: None,
+            cell_id: header.cell_id.clone(),
             verdict: output.verdict,
-            stage: row.stage,
+            stage,
             mode: request.mode,
-            session_id: request.session,
-            idempotency_key: request.key,
-            started_at_ms: row.header.started_at_ms,
+            session_id: request.session.clone(),
+            idempotency_key: request.key.clone(),
+            started_at_ms: header.started_at_ms,
             duration_ms: output.stats.duration_ms,
             summary,
             changed_paths,
             failure_kind: output.failure_kind,
             dry_run: output.dry_run,
-            draft: output.draft.map(|it| it.name),
+            draft: output.draft.as_ref().map(|it| it.name.clone()),
             reverted: output.reverted == Some(true),
         }
     }
@@ -143,6 +162,9 @@ impl Entry {
         page.put(BOLD, &self.cell_id).put(DIM, format_args!("  {}Z  ", report::time(self.started_at_ms)));
         page.put(view::style_of(self.verdict), format_args!("{:<8}", self.verdict.to_string()));
         page.put(DIM, format_args!("{:<6}", self.mode.to_string()));
+        if let Some(workspace) = &self.workspace {
+            page.put(BOLD, format_args!("{} ", one_line(workspace, 100)));
+        }
         if !notes.is_empty() {
             page.put(CYAN, format_args!("[{}] ", notes.join(", ")));
         }

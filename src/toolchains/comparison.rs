@@ -1,0 +1,131 @@
+//! Which failures of a command are new, given its run on an older tree.
+
+use super::{Diagnostic, FailedTest, Findings, Invocation, Severity, TestDemand};
+use crate::cell::Baseline;
+
+/// A run that came to its end.
+#[derive(Clone, Copy)]
+pub struct Ran<'a> {
+    pub exit_code: i32,
+    pub findings: &'a Findings,
+}
+
+impl Diagnostic {
+    /// The same from run to run. It has no line, since an edit moves those.
+    pub fn identity(&self) -> String {
+        let code = self.code.as_ref().map(|it| format!("[{it}]")).unwrap_or_default();
+        let headline = self.message.lines().next().unwrap_or_default();
+        in_file(self.file.as_deref(), format!("{}{code}: {headline}", self.severity))
+    }
+}
+
+impl FailedTest {
+    /// The same from run to run. It has no message, since those hold times, addresses and temporary paths.
+    pub fn identity(&self) -> String {
+        in_file(self.file.as_deref(), format!("test {}", self.name))
+    }
+}
+
+fn in_file(file: Option<&str>, what: String) -> String {
+    file.map_or_else(|| what.clone(), |file| format!("{file}: {what}"))
+}
+
+impl Invocation {
+    /// `now` has failed. `before` is `None` if the old tree passed.
+    pub fn compare(&self, now: Ran, before: Option<Ran>) -> Baseline {
+        let mut unmatched = before.map(|it| failures(it.findings)).unwrap_or_default();
+        let take_match =
+            |failure: &String| unmatched.iter().position(|it| it == failure).map(|at| unmatched.remove(at)).is_some();
+        let (old, new): (Vec<_>, Vec<_>) = failures(now.findings).into_iter().partition(take_match);
+        let doubt = match before {
+            _ if !new.is_empty() => None,
+            None => Some("it passed before the edit".into()),
+            Some(_) if old.is_empty() => Some("its output names no failed test and no error to compare".into()),
+            Some(before) => self.may_hide_failures(now, before),
+        };
+        Baseline::of(new, old, doubt)
+    }
+
+    /// Why `now` may have gone wrong in a way that its findings do not name.
+    fn may_hide_failures(&self, now: Ran, before: Ran) -> Option<String> {
+        let [tests, tests_before] = [now, before].map(|it| it.findings.test_summary.unwrap_or_default());
+        let least = if let TestDemand::AtLeast(least) = self.tests { least } else { 0 };
+        let is_test_run = self.action == "test" || now.findings.test_summary.is_some();
+        Some(if now.exit_code != before.exit_code {
+            format!("it exited with code {}, and before the edit with {}", now.exit_code, before.exit_code)
+        } else if tests.failed > now.findings.failed_test_details.len() as u64
+            || !is_test_run && now.findings.omitted.is_some()
+        {
+            "it had more failures than are listed".into()
+        } else if is_test_run && tests.passed == 0 {
+            "no test passed, so the tests may not have run at all".into()
+        } else if tests.executed() < tests_before.executed().max(least) {
+            format!("it ran only {} of {} tests", tests.executed(), tests_before.executed().max(least))
+        } else {
+            return None;
+        })
+    }
+}
+
+/// A warning can fail a linter, and never fails a test.
+fn failures(findings: &Findings) -> Vec<String> {
+    let counts = |it: &&Diagnostic| it.severity == Severity::Error || findings.test_summary.is_none();
+    let tests = findings.failed_test_details.iter().map(FailedTest::identity);
+    findings.diagnostics.iter().filter(counts).map(Diagnostic::identity).chain(tests).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::toolchains::{Format, Reader, Stream};
+
+    fn compare(action: &str, [before, now]: [(i32, &str); 2]) -> Baseline {
+        let [found_before, found_now] = [before.1, now.1].map(|output| {
+            let mut reader = Reader::new(&Format::Mixed, Path::new("/project"), Path::new(""));
+            output.lines().for_each(|line| drop(reader.line(Stream::Stdout, line)));
+            reader.finish().findings
+        });
+        let before = Ran { exit_code: before.0, findings: &found_before };
+        let step = Invocation::new(action, Path::new(""), "runner", &[]);
+        step.compare(Ran { exit_code: now.0, findings: &found_now }, Some(before))
+    }
+
+    fn tests(failed: &[&str], passed: usize, counted_as_failed: usize) -> String {
+        let lines: String = failed.iter().map(|it| format!("test {it} ... FAILED\n")).collect();
+        let details: String = failed.iter().map(|it| format!("\n---- {it} stdout ----\nwrong\n")).collect();
+        format!(
+            "running {} tests\n{lines}\nfailures:\n{details}\nfailures:\n\n\
+             test result: FAILED. {passed} passed; {counted_as_failed} failed; 0 ignored; 0 measured",
+            passed + counted_as_failed
+        )
+    }
+
+    #[test]
+    fn an_error_may_move_but_not_multiply() {
+        let (old, moved) = ("a.c:1:1: error: bad", "a.c:9:1: error: bad");
+        assert!(compare("check", [(1, old), (1, moved)]).tolerated);
+        let doubled = compare("check", [(1, old), (1, &format!("{old}\n{moved}"))]);
+        assert_eq!([doubled.new_failures, doubled.old_failures], [["a.c: error: bad"]; 2]);
+        assert!(!doubled.tolerated && !compare("check", [(1, old), (1, "b.c:1:1: error: bad")]).tolerated);
+    }
+
+    #[test]
+    fn a_run_that_may_hide_a_failure_is_not_excused() {
+        let (usual, error) = (tests(&["a"], 3, 1), "a.c:1:1: error: bad");
+        assert!(compare("test", [(1, &usual), (1, &usual)]).tolerated);
+        let flood: String = (1..300).map(|it| format!("a.c:{it}:1: error: bad\n")).collect();
+        for (action, runs, doubt) in [
+            ("check", [(1, "no"), (1, "no")], "names no failed test"),
+            ("check", [(1, error), (2, error)], "exited with code 2"),
+            ("check", [(1, &flood), (1, &flood)], "more failures than are listed"),
+            ("test", [(1, error), (1, error)], "no test passed"),
+            ("test", [(1, &usual), (1, &tests(&["a"], 2, 2))], "more failures than are listed"),
+            ("test", [(1, &usual), (1, &tests(&["a"], 2, 1))], "only 3 of 4 tests"),
+        ] {
+            let compared = compare(action, runs);
+            assert!(!compared.tolerated && compared.doubt.as_ref().unwrap().contains(doubt), "{doubt}: {compared:?}");
+        }
+    }
+}
