@@ -1,5 +1,6 @@
 //! What a cell costs, beside Monty and Node.
 
+use std::cell::RefCell;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -43,6 +44,20 @@ async fn run(runtime: &Runtime, calls: u64) {
     assert_eq!((result.output.result, result.output.warnings), (Some(json!((0..calls).sum::<u64>())), vec![]));
 }
 
+/// Each side takes a number of tool calls, and gives seconds.
+fn beside_monty(caller: &str, ours: &dyn Fn(u64) -> f64, monty: &dyn Fn(u64) -> f64) {
+    let rested = |side: &dyn Fn(u64) -> f64| {
+        std::thread::sleep(PAUSE);
+        side(1)
+    };
+    let after_a_pause = side_by_side(500, || rested(ours), || rested(monty));
+    report(&format!("A warm cell with one tool call, {caller}, after a 3 ms pause"), "Monty", after_a_pause);
+    let one = side_by_side(10, || median((0..100).map(|_| ours(1))), || median((0..100).map(|_| monty(1))));
+    report("The same, back to back", "Monty", one);
+    let many = side_by_side(20, || ours(501), || monty(501));
+    report("Each further tool call", "Monty", ((many.0 - one.0) / 500.0, (many.1 - one.1) / 500.0));
+}
+
 pub fn cells() {
     let (bench, executor) = (Bench::new(), tokio::runtime::Runtime::new().unwrap());
     let builder = || Runtime::builder(&bench.root).state_folder(&bench.state).worker_executable(BINARY).tool(Echo);
@@ -53,25 +68,19 @@ pub fn cells() {
         start.elapsed().as_secs_f64()
     };
 
-    let mut python = bench.command("python3", &["-c", include_str!("monty.py")]);
+    let mut python = bench.command("python3", &["-B", "-c", include_str!("sessions.py")]);
+    python.env("CELLGATE_BINARY", BINARY).env("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/sdk/python/src"));
     let mut python = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut orders, mut answers) =
-        (python.stdin.take().unwrap(), BufReader::new(python.stdout.take().unwrap()).lines());
-    let mut monty = move |calls: u64| {
-        writeln!(orders, "{calls}").unwrap();
-        answers.next().expect("Monty has failed").unwrap().parse::<f64>().unwrap()
+    let pipes = RefCell::new((python.stdin.take().unwrap(), BufReader::new(python.stdout.take().unwrap()).lines()));
+    let in_python = |side: &str, calls: u64| {
+        let (orders, answers) = &mut *pipes.borrow_mut();
+        writeln!(orders, "{side} {calls}").unwrap();
+        answers.next().expect("Python has failed").unwrap().parse::<f64>().unwrap()
     };
-    let rested = |sample: &mut dyn FnMut() -> f64| {
-        std::thread::sleep(PAUSE);
-        sample()
-    };
-    let after_a_pause = side_by_side(500, || rested(&mut || ours(1)), || rested(&mut || monty(1)));
-    report("Warm cell with one tool call, after a 3 ms pause", "Monty", after_a_pause);
-    let one = side_by_side(10, || median((0..100).map(|_| ours(1))), || median((0..100).map(|_| monty(1))));
-    report("Warm cell with one tool call, back to back", "Monty", one);
-    let many = side_by_side(20, || ours(501), || monty(501));
-    report("Each further tool call", "Monty", ((many.0 - one.0) / 500.0, (many.1 - one.1) / 500.0));
-    drop(monty);
+    let monty = |calls| in_python("monty", calls);
+    beside_monty("from Python", &|calls| in_python("cellgate", calls), &monty);
+    beside_monty("from Rust", &ours, &monty);
+    drop(pipes);
     python.wait().unwrap();
 
     let node = bench.command("node", &["-p", "process.execPath"]).output().unwrap().stdout;
@@ -88,9 +97,10 @@ pub fn cells() {
     let rate = |runtime: &Runtime, callers, cells| executor.block_on(sustained(runtime, callers, cells));
     for callers in [1, CALLERS] {
         let (ours, baseline) = (rate(&pooled, callers, SUSTAINED_CELLS), rate(&spawning, callers, SUSTAINED_CELLS / 8));
-        println!(
-            "| Cells a second, {callers} at once | {ours:.0} | a spawn for each: {baseline:.0} | {:.2}× |",
-            ours / baseline
+        report(
+            &format!("A sustained stream of cells, {callers} at once, for each"),
+            "a spawn for each cell",
+            (1.0 / ours, 1.0 / baseline),
         );
     }
 }

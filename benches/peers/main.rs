@@ -17,7 +17,7 @@ fn main() {
         ("search", projects::search),
         ("syntax", projects::syntax),
         ("snapshot", projects::snapshot),
-        ("draft", projects::draft),
+        ("validator", projects::validator),
         ("check", projects::check),
         ("load", load::load),
     ];

@@ -53,21 +53,32 @@ pub fn snapshot() {
     report("A cell that snapshots 10,000 files after one changed", "`git status`", times);
 }
 
-pub fn draft() {
-    let bench = Bench::with_tree(TREE_FILES);
-    bench.write("cellgate.toml", "validators.check.command = ['true']");
-    std::thread::sleep(std::time::Duration::from_secs(3));
-    let mut edits = 0;
-    let edit_and_validate = || {
-        edits += 1;
-        let edit = json!({"path": "src/m0/f0.rs", "edits": [{"old_text": "fn f0(", "new_text": format!("// {edits}\nfn f0(")}]});
-        let source = format!(
-            "await tools.edit_project_files({{changes: [{edit}]}}); await tools.project_validate({{action: 'check'}})"
-        );
-        time(&mut bench.cell(&source, &["--draft=work"]))
-    };
-    let times = side_by_side(30, edit_and_validate, || time(&mut bench.command("git", &["status", "--porcelain"])));
-    report("An edit and an empty validator in a draft of 10,000 files", "`git status`", times);
+pub fn validator() {
+    const CHECK: &str = "await tools.project_validate({action: 'check'})";
+    for (files, written, rounds) in [(TREE_FILES, "10,000", 30), (10 * TREE_FILES, "100,000", 9)] {
+        let bench = Bench::with_tree(files);
+        bench.write("cellgate.toml", "validators.check.command = ['true']");
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        let git_status = || time(&mut bench.command("git", &["status", "--porcelain"]));
+        let times = side_by_side(rounds, || time(&mut bench.cell(CHECK, &["--mode=check"])), git_status);
+        report(&format!("An empty validator in a tree of {written} files"), "`git status`", times);
+        if files > TREE_FILES {
+            continue;
+        }
+        for (flag, place) in [("--dry-run", "a dry run"), ("--draft=work", "a draft")] {
+            let mut edits = 0;
+            let edit_and_validate = || {
+                edits += 1;
+                let edit = json!({"path": "src/m0/f0.rs", "edits": [{"old_text": "fn f0(", "new_text": format!("// {edits}\nfn f0(")}]});
+                time(
+                    &mut bench
+                        .cell(&format!("await tools.edit_project_files({{changes: [{edit}]}}); {CHECK}"), &[flag]),
+                )
+            };
+            let times = side_by_side(rounds, edit_and_validate, git_status);
+            report(&format!("An edit and that validator in {place}"), "`git status`", times);
+        }
+    }
 }
 
 /// The source of one of cellgate's own dependencies.
@@ -79,12 +90,22 @@ fn copy_of(name: &str) -> Bench {
     bench
 }
 
-/// A copy of the real crate, whose last line counts its edits.
+/// A crate whose last line counts its edits.
 struct Crate(Bench, Cell<u32>);
 
 impl Crate {
     fn copy() -> Self {
-        let bench = copy_of(CRATE);
+        Self::of(copy_of(CRATE))
+    }
+
+    fn tiny() -> Self {
+        let bench = Bench::new();
+        bench.write("Cargo.toml", "[package]\nname = 'tiny'\nversion = '0.1.0'\nedition = '2021'\n");
+        bench.write("src/lib.rs", "");
+        Self::of(bench)
+    }
+
+    fn of(bench: Bench) -> Self {
         let append =
             |name: &str, more: &str| bench.write(name, &(fs::read_to_string(bench.root.join(name)).unwrap() + more));
         append("Cargo.toml", "\n[workspace]\n");
@@ -116,11 +137,14 @@ impl Crate {
 }
 
 pub fn check() {
+    let [bare, live] = [(); 2].map(|()| Crate::tiny());
+    let times = side_by_side(60, || live.through_a_cell(&[]), || bare.by_hand());
+    report("Edit, then a warm, confined `cargo check` of a tiny crate", "bare cargo", times);
     let [bare, live, isolated, drafted] = [(); 4].map(|()| Crate::copy());
     let times = side_by_side(25, || live.through_a_cell(&[]), || bare.by_hand());
     report(&format!("Edit, then a warm, confined `cargo check` of {CRATE}"), "bare cargo", times);
-    let times = side_by_side(25, || isolated.through_a_cell(&["--isolate"]), || live.through_a_cell(&[]));
-    report("The same with `--isolate`", "without it", times);
+    let times = side_by_side(25, || isolated.through_a_cell(&["--isolate"]), || bare.by_hand());
+    report("The same with `--isolate`", "bare cargo", times);
     let times = side_by_side(25, || drafted.through_a_cell(&["--draft=work"]), || bare.by_hand());
     report("The same in a draft", "bare cargo", times);
 }

@@ -56,10 +56,15 @@ pub struct Link {
 }
 
 impl Link {
+    /// With the lines that are to be written.
+    pub fn unconnected() -> (Self, UnboundedReceiver<String>) {
+        let (lines, to_write) = mpsc::unbounded_channel();
+        (Self { lines, unwritten: Arc::default() }, to_write)
+    }
+
     /// The messages end with the input, or at a line that is no message: nothing after that can be trusted.
     pub fn over_standard_streams() -> io::Result<(Self, UnboundedReceiver<Incoming>)> {
-        let ((lines, mut to_write), (heard, incoming)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
-        let link = Self { lines, unwritten: Arc::default() };
+        let ((link, mut to_write), (heard, incoming)) = (Self::unconnected(), mpsc::unbounded_channel());
         let (unwritten, complainer) = (link.unwritten.clone(), link.clone());
         thread::Builder::new().spawn(move || {
             while let Some(line) = to_write.blocking_recv() {

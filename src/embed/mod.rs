@@ -38,6 +38,23 @@ pub async fn serve(stop: CancellationToken) -> std::io::Result<()> {
     Ok(())
 }
 
+/// Takes a message as far as it can go without a runtime.
+#[cfg(fuzzing)]
+pub fn read_without_acting(line: &[u8]) {
+    let Ok(message) = serde_json::from_slice::<Incoming>(line) else { return };
+    let tools = Arc::new(ProgramTools::new(Link::unconnected().0));
+    match message.kind {
+        Kind::Open => {
+            let declared = opening::read(&message).map(|it| it.tools).unwrap_or_default();
+            declared.into_iter().for_each(|it| drop(tools.tool(it).into_callable()));
+        }
+        Kind::Answer => {
+            drop(program_tools::Ending::of(&message).into_answer("tool", crate::cell::Class::Mutation).settle())
+        }
+        _ => drop(message.body().and_then(requests::Run::into_request).map(|it| (it.check(1 << 20), it.fingerprint()))),
+    }
+}
+
 struct Session {
     runtime: Runtime,
     link: Link,

@@ -21,7 +21,7 @@ struct Versioned {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Opening {
+pub struct Opening {
     #[serde(rename = "protocol")]
     _protocol: u32,
     project: Option<PathBuf>,
@@ -29,10 +29,10 @@ struct Opening {
     state: Option<PathBuf>,
     scopes: Option<Vec<Scope>>,
     #[serde(default)]
-    tools: Vec<Declaration>,
+    pub tools: Vec<Declaration>,
 }
 
-pub fn open(message: &Incoming, program: &Arc<ProgramTools>) -> Result<Runtime, String> {
+pub fn read(message: &Incoming) -> Result<Opening, String> {
     if message.kind != Kind::Open {
         return Err("the first message must be `open`".into());
     }
@@ -40,7 +40,11 @@ pub fn open(message: &Incoming, program: &Arc<ProgramTools>) -> Result<Runtime, 
     if protocol != PROTOCOL {
         return Err(format!("this cellgate speaks protocol {PROTOCOL}, not {protocol}; use the client's own binary"));
     }
-    let Opening { project, config, state, scopes, tools, .. } = message.body()?;
+    message.body()
+}
+
+pub fn open(message: &Incoming, program: &Arc<ProgramTools>) -> Result<Runtime, String> {
+    let Opening { project, config, state, scopes, tools, .. } = read(message)?;
     let mut builder = project.map_or_else(Runtime::builder_without_project, Runtime::builder);
     builder = config.into_iter().fold(builder, |it, path| it.config_file(path));
     builder = state.into_iter().fold(builder, |it, path| it.state_folder(path));

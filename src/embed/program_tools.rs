@@ -38,7 +38,7 @@ enum ToolKind {
 /// How a call ended in the program.
 #[derive(Deserialize)]
 #[serde(tag = "ending", rename_all = "snake_case")]
-enum Ending {
+pub enum Ending {
     Returned {
         #[serde(default)]
         output: Value,
@@ -92,15 +92,8 @@ impl ProgramTools {
     }
 
     pub fn hear_answer(&self, answer: &Incoming) {
-        let ending = match answer.body() {
-            Ok(Ending::Returned { output, .. } | Ending::Failed { output, .. }) if json_text::is_too_deep(&output) => {
-                Ending::Raised { message: "its output is nested too deeply".into() }
-            }
-            Ok(ending) => ending,
-            Err(problem) => Ending::Raised { message: format!("its answer cannot be read: {problem}") },
-        };
         if let Some(waiter) = self.awaited().as_mut().and_then(|it| it.remove(&answer.id)) {
-            let _ = waiter.send(ending);
+            let _ = waiter.send(Ending::of(answer));
         }
     }
 
@@ -126,7 +119,17 @@ impl ProgramTools {
 }
 
 impl Ending {
-    fn into_answer(self, name: &str, class: Class) -> Answer<Value> {
+    pub fn of(answer: &Incoming) -> Self {
+        match answer.body() {
+            Ok(Self::Returned { output, .. } | Self::Failed { output, .. }) if json_text::is_too_deep(&output) => {
+                Self::Raised { message: "its output is nested too deeply".into() }
+            }
+            Ok(ending) => ending,
+            Err(problem) => Self::Raised { message: format!("its answer cannot be read: {problem}") },
+        }
+    }
+
+    pub fn into_answer(self, name: &str, class: Class) -> Answer<Value> {
         let said = |message: String| format!("{name} failed: {}", shorten(&message, MESSAGE_BYTES));
         let ended = |state_changed| {
             if class.is_mutation() { Fact::Mutated { state_changed } } else { Fact::Done { truncated: false } }

@@ -15,7 +15,7 @@ use crate::runtime::entry::Served;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Run {
+pub struct Run {
     source: String,
     mode: Option<Mode>,
     draft: Option<String>,
@@ -84,7 +84,7 @@ pub async fn answer(runtime: &Runtime, message: &Incoming, caller: Caller) -> Re
 
 impl Run {
     /// As on the command line, a cell has no wall clock and waits for its validators unless it is told otherwise.
-    fn into_request(self) -> Result<Request, String> {
+    pub fn into_request(self) -> Result<Request, String> {
         let mode = match (self.mode, &self.draft) {
             (None | Some(Mode::Draft), Some(_)) => Mode::Draft,
             (_, Some(_)) => return Err("a draft has a mode of its own; leave out `mode`".into()),

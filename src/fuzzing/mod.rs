@@ -77,3 +77,17 @@ pub fn validator_output(data: &[u8]) {
         reader.finish();
     }
 }
+
+/// `data` is a file, the byte 1 and a patch. Whatever parses is applied or refused.
+pub fn patches(data: &[u8]) {
+    let (file, text) = data.split_at(data.iter().position(|&byte| byte == 1).unwrap_or(0));
+    let text = String::from_utf8_lossy(text.strip_prefix(&[1]).unwrap_or(text));
+    for patch in crate::workspace::patch::parse(&text).unwrap_or_default() {
+        let _ = (patch.path(), patch.vacates(), patch.starts_from_nothing(), patch.apply(file, 1 << 20));
+    }
+}
+
+/// Each line is a message from the Python or Node client.
+pub fn client_protocol(data: &[u8]) {
+    data.split(|&byte| byte == b'\n').for_each(crate::embed::read_without_acting);
+}

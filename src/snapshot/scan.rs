@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::stat_cache::{self, Facts, StatCache};
 use super::tree::{self, CHUNK_BYTES, Hash, Node, NodeKind};
 use super::{Result, SnapshotError, at};
+use crate::base::spread;
 use crate::project::Project;
 use crate::workspace::{COPIED_BITS, Entry, Source, Workspace, is_hidden};
 
@@ -38,15 +39,17 @@ impl Scan {
     /// A private copy holds nothing but source and edits, so no ignore rule applies to it.
     pub fn of_copy(copy: &Workspace, cache_path: &Path) -> Result<Self> {
         let mut cache = StatCache::open(cache_path);
-        let (mut entries, mut folders) = (Vec::new(), vec![PathBuf::new()]);
-        while let Some(folder) = folders.pop() {
-            for found in fs::read_dir(copy.root().join(&folder)).map_err(at(&folder))? {
-                let (name, metadata) =
-                    found.and_then(|it| Ok((it.file_name(), it.metadata()?))).map_err(at(&folder))?;
-                match folder.join(name) {
-                    path if is_hidden(&path) => {}
-                    path if metadata.is_dir() => folders.push(path),
-                    path => entries.push(Entry { path, metadata }),
+        let list = |folder: &PathBuf| {
+            let found = fs::read_dir(copy.root().join(folder)).map_err(at(folder))?;
+            let shown = found.filter(|it| !it.as_ref().is_ok_and(|it| is_hidden(it.file_name().as_ref())));
+            let describe = |it: fs::DirEntry| Ok(Entry { path: folder.join(it.file_name()), metadata: it.metadata()? });
+            shown.map(|it| it.and_then(describe)).collect::<io::Result<Vec<_>>>().map_err(at(folder))
+        };
+        let (mut entries, mut level) = (Vec::new(), vec![PathBuf::new()]);
+        while !level.is_empty() {
+            for listed in spread(&std::mem::take(&mut level), list) {
+                for entry in listed? {
+                    if entry.metadata.is_dir() { level.push(entry.path) } else { entries.push(entry) }
                 }
             }
         }

@@ -1,11 +1,13 @@
 """The host process, and one line of JSON for each message to and from it."""
 
 import contextlib
+import contextvars
 import importlib.metadata
 import itertools
 import json
 import logging
 import os
+import queue
 import subprocess
 import threading
 from collections.abc import Callable
@@ -43,6 +45,10 @@ def find_binary() -> str:
     raise Error("this package was installed without its binary; set CELLGATE_BINARY to one")
 
 
+_Calls = queue.SimpleQueue[tuple[int, Json] | None]
+"""For one thread to make, until it gets None."""
+
+
 class _Awaited(NamedTuple):
     reply: Future[Json]
     on_progress: Callable[[Progress], object] | None
@@ -57,6 +63,7 @@ class Link:
         self._answer, self._ids = answer, itertools.count(1)
         self._awaited: dict[int, _Awaited] = {}
         self._has_ended = False
+        self._idle_threads: list[_Calls] = []
         self._state_lock, self._write_lock = threading.Lock(), threading.Lock()
         self._reader = threading.Thread(target=self._read, name="cellgate", daemon=True)
         self._reader.start()
@@ -104,13 +111,15 @@ class Link:
         finally:
             with self._state_lock:
                 self._has_ended = True
+                for calls in self._idle_threads:
+                    calls.put(None)
             for awaited in self._awaited.values():
                 awaited.reply.set_exception(HostLost())
 
     def _hear(self, message: Json) -> None:
         number, kind, body = message["id"], message["type"], message["body"]
         if kind == "tool":
-            threading.Thread(target=self._call_tool, args=(number, body), name="cellgate tool", daemon=True).start()
+            self._free_thread().put((number, body))
         elif number not in self._awaited:
             _log.debug("nobody awaits %s", message)
         elif kind == "result":
@@ -123,12 +132,29 @@ class Link:
             except Exception:
                 _log.exception("on_progress raised")
 
-    def _call_tool(self, number: int, request: Json) -> None:
-        try:
-            line = _encode({"id": number, "type": "answer", "body": self._answer(request)})
-        except Exception as error:
-            line = _encode({"id": number, "type": "answer", "body": raised(error)})
-        self._write(line)
+    def _free_thread(self) -> _Calls:
+        """No call may wait for another, and starting a thread takes as long as a small cell."""
+        with self._state_lock:
+            if self._idle_threads:
+                return self._idle_threads.pop()
+        calls = _Calls()
+        threading.Thread(target=self._call_tools, args=(calls,), name="cellgate tool", daemon=True).start()
+        return calls
+
+    def _call_tools(self, calls: _Calls) -> None:
+        for number, request in iter(calls.get, None):
+            try:
+                line = _encode(
+                    {"id": number, "type": "answer", "body": contextvars.Context().run(self._answer, request)}
+                )
+            except Exception as error:
+                line = _encode({"id": number, "type": "answer", "body": raised(error)})
+            with self._state_lock:
+                if self._has_ended:
+                    calls.put(None)
+                else:
+                    self._idle_threads.append(calls)
+            self._write(line)
 
 
 def _encode(message: Json) -> bytes:

@@ -121,7 +121,7 @@ class _Base:
 
 
 class Runtime(_Base):
-    """Runs cells, from any number of threads. Each call of a tool gets a thread of its own."""
+    """Runs cells, from any number of threads. Tools are called on other threads, and no call waits for another."""
 
     def run(self, source: str, **options: Unpack[RunOptions]) -> Result:
         """Runs a cell. Whatever goes wrong in it is in the result, beside the receipt."""
