@@ -125,6 +125,9 @@ fn compare(recorded: &CellOutput, live: &CellOutput) -> Option<Divergence> {
 fn outcomes(output: &CellOutput) -> Vec<(crate::cell::Ordinal, Value)> {
     let started = output.effects().iter().map(|effect| {
         let outcome = match effect.outcome {
+            EffectOutcome::KnownResult { success: false, .. } if !effect.has_failed() => {
+                json!({"success": false, "baseline": {"tolerated": true}})
+            }
             EffectOutcome::KnownResult { success, state_changed: None, .. } => json!({"success": success}),
             EffectOutcome::KnownResult { success, state_changed, .. } => {
                 json!({"success": success, "state_changed": state_changed})

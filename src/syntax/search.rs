@@ -104,6 +104,8 @@ fn in_a_function(pattern: &str, language: Language) -> Option<(String, String)> 
         (grammar.ast_grep(grammar.pre_process_pattern(&context)), grammar.pre_process_pattern(pattern));
     let root = tree.root();
     let node = root.dfs().filter(|it| it.is_named() && it.text() == sought).last()?;
+    // The library takes the first node of the kind. For a bare name that would be the name of the function around it.
+    root.dfs().find(|it| it.kind() == node.kind()).filter(|first| first.range() == node.range())?;
     let is_misread_call = node.kind() == CALL && matches!(language, Language::C | Language::Go);
     let is_better = !root.get_inner_node().has_error() && expect_parse(pattern, grammar).is_err();
     (is_misread_call || is_better).then(|| (context.clone(), node.kind().into_owned()))
@@ -116,13 +118,14 @@ fn expect_parse(pattern: &str, grammar: SupportLang) -> Result<(), String> {
     let is_variable = |node: &Tree| {
         node.text().split([' ', '\n', ',']).all(|it| it.is_empty() || grammar.extract_meta_var(it).is_some())
     };
+    let is_one_name = |node: &Tree| node.text().chars().all(|it| it.is_alphanumeric() || it == '_');
     for node in tree.root().dfs() {
         if node.is_missing() && matches!(&*node.kind(), ")" | "]" | "}" | "\"") {
             return Err(format!("a `{}` is missing from it", node.kind()));
         }
         let is_unclosed = || node.children().any(|it| matches!(&*it.kind(), "(" | ")" | "[" | "]" | "{" | "}"));
         let is_outermost = || node.parent().is_none_or(|it| it.parent().is_none());
-        if node.is_error() && !is_variable(&node) && (is_outermost() || is_unclosed()) {
+        if node.is_error() && !is_variable(&node) && !is_one_name(&node) && (is_outermost() || is_unclosed()) {
             return Err(format!(
                 "`{}` does not parse; a pattern is a whole expression, statement or declaration, and for a part \
                  of one give rule: {{pattern: {{context, selector}}}}",

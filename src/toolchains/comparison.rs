@@ -1,13 +1,14 @@
 //! Which failures of a command are new, given its run on an older tree.
 
-use super::{Diagnostic, FailedTest, Findings, Invocation, Severity, TestDemand};
+use super::output::collector::ALARMS;
+use super::{Diagnostic, FailedTest, Findings, Invocation, Severity, Tally, TestDemand};
 use crate::cell::Baseline;
 
 /// A run that came to its end.
 #[derive(Clone, Copy)]
 pub struct Ran<'a> {
     pub exit_code: i32,
-    pub findings: &'a Findings,
+    pub tally: &'a Tally,
 }
 
 impl Diagnostic {
@@ -33,10 +34,8 @@ fn in_file(file: Option<&str>, what: String) -> String {
 impl Invocation {
     /// `now` has failed. `before` is `None` if the old tree passed.
     pub fn compare(&self, now: Ran, before: Option<Ran>) -> Baseline {
-        let mut unmatched = before.map(|it| failures(it.findings)).unwrap_or_default();
-        let take_match =
-            |failure: &String| unmatched.iter().position(|it| it == failure).map(|at| unmatched.remove(at)).is_some();
-        let (old, new): (Vec<_>, Vec<_>) = failures(now.findings).into_iter().partition(take_match);
+        let earlier = before.map(|it| failures(&it.tally.findings)).unwrap_or_default();
+        let (old, new) = old_and_new(failures(&now.tally.findings), earlier);
         let doubt = match before {
             _ if !new.is_empty() => None,
             None => Some("it passed before the edit".into()),
@@ -48,13 +47,15 @@ impl Invocation {
 
     /// Why `now` may have gone wrong in a way that its findings do not name.
     fn may_hide_failures(&self, now: Ran, before: Ran) -> Option<String> {
-        let [tests, tests_before] = [now, before].map(|it| it.findings.test_summary.unwrap_or_default());
+        let [tests, tests_before] = [now, before].map(|it| it.tally.findings.test_summary.unwrap_or_default());
+        let Tally { findings, alarms, .. } = now.tally;
         let least = if let TestDemand::AtLeast(least) = self.tests { least } else { 0 };
-        let is_test_run = self.action == "test" || now.findings.test_summary.is_some();
+        let is_test_run = self.action == "test" || findings.test_summary.is_some();
         Some(if now.exit_code != before.exit_code {
             format!("it exited with code {}, and before the edit with {}", now.exit_code, before.exit_code)
-        } else if tests.failed > now.findings.failed_test_details.len() as u64
-            || !is_test_run && now.findings.omitted.is_some()
+        } else if tests.failed > findings.failed_test_details.len() as u64
+            || !is_test_run && findings.omitted.is_some()
+            || alarms.len() >= ALARMS
         {
             "it had more failures than are listed".into()
         } else if is_test_run && tests.passed == 0 {
@@ -62,9 +63,15 @@ impl Invocation {
         } else if tests.executed() < tests_before.executed().max(least) {
             format!("it ran only {} of {} tests", tests.executed(), tests_before.executed().max(least))
         } else {
-            return None;
+            let (_, new) = old_and_new(alarms.clone(), before.tally.alarms.clone());
+            format!("it now reports a failure beside those that it names: {}", new.first()?)
         })
     }
+}
+
+/// Each of `earlier` accounts for one of `now`.
+fn old_and_new(now: Vec<String>, mut earlier: Vec<String>) -> (Vec<String>, Vec<String>) {
+    now.into_iter().partition(|it| earlier.iter().position(|old| old == it).map(|at| earlier.swap_remove(at)).is_some())
 }
 
 /// A warning can fail a linter, and never fails a test.
@@ -85,11 +92,11 @@ mod tests {
         let [found_before, found_now] = [before.1, now.1].map(|output| {
             let mut reader = Reader::new(&Format::Mixed, Path::new("/project"), Path::new(""));
             output.lines().for_each(|line| drop(reader.line(Stream::Stdout, line)));
-            reader.finish().findings
+            reader.finish()
         });
-        let before = Ran { exit_code: before.0, findings: &found_before };
+        let before = Ran { exit_code: before.0, tally: &found_before };
         let step = Invocation::new(action, Path::new(""), "runner", &[]);
-        step.compare(Ran { exit_code: now.0, findings: &found_now }, Some(before))
+        step.compare(Ran { exit_code: now.0, tally: &found_now }, Some(before))
     }
 
     fn tests(failed: &[&str], passed: usize, counted_as_failed: usize) -> String {
@@ -109,6 +116,26 @@ mod tests {
         let doubled = compare("check", [(1, old), (1, &format!("{old}\n{moved}"))]);
         assert_eq!([doubled.new_failures, doubled.old_failures], [["a.c: error: bad"]; 2]);
         assert!(!doubled.tolerated && !compare("check", [(1, old), (1, "b.c:1:1: error: bad")]).tolerated);
+    }
+
+    #[test]
+    fn a_package_or_a_suite_that_newly_fails_is_not_excused_by_an_old_test() {
+        let usual = tests(&["a"], 3, 1);
+        for (alarm, once_more) in [
+            ("FAIL\texample.com/x/v2\t0.011s", "FAIL\texample.com/x/v2\t1.5s"),
+            ("error: test failed, to rerun pass `--test it`", "error: test failed, to rerun pass `--test it`"),
+            ("✖ suite (1.98ms)", "✖ suite (12ms)"),
+            ("FAIL Required test coverage of 90% not reached.", "FAIL Required test coverage of 90% not reached."),
+            ("make: *** [Makefile:3: lint] Error 1", "make: *** [Makefile:7: lint] Error 1"),
+            (
+                "# Error: Test \"p\" at a.js:4:1 generated asynchronous activity after the test ended.",
+                "# Error: Test \"p\" at a.js:9:1 generated asynchronous activity after the test ended.",
+            ),
+        ] {
+            let [first, second] = [alarm, once_more].map(|it| format!("{usual}\n{it}"));
+            assert!(!compare("test", [(1, &usual), (1, &first)]).tolerated, "{alarm}");
+            assert!(compare("test", [(1, &first), (1, &second)]).tolerated, "{alarm}");
+        }
     }
 
     #[test]

@@ -82,6 +82,9 @@ pub struct Tally {
     /// How many of the passes are whole files in which no test was named.
     #[serde(skip)]
     pub bare_files: u64,
+    /// The words in which a runner said that a package, a suite or a target had failed.
+    #[serde(skip)]
+    pub alarms: Vec<String>,
 }
 
 impl Tally {
@@ -95,6 +98,7 @@ impl Tally {
             tests.add_to(&mut all.test_summary);
         }
         self.warnings += later.warnings;
+        self.alarms.extend(later.alarms);
     }
 
     /// The one finding to quote in an error message.

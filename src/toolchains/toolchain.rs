@@ -55,6 +55,8 @@ pub struct Dialect {
     pub uses_stderr: bool,
     /// How a line starts, and what else it holds, when a program was given nothing to check and still exits 0.
     pub signs_of_nothing: &'static [(&'static str, &'static str)],
+    /// The same for a line which says that something other than one test has failed.
+    pub signs_of_failure: &'static [(&'static str, &'static str)],
     /// Reads a line of stdout that is meant for programs, and gives `None` for any other.
     pub message: fn(&str, &mut Collector) -> Option<Message>,
 }

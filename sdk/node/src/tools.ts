@@ -74,6 +74,9 @@ export function declare({ name, kind, description, input, output }: Tool<unknown
 }
 
 export async function answer(called: Tool<unknown>, request: ToolRequest): Promise<Json> {
+  if (holdsRoundedId(request.arguments)) {
+    return { ending: "bad_arguments", message: "an integer above 2^53 would be rounded; have the tool take a string" };
+  }
   const checked = (await called.input?.["~standard"]?.validate(request.arguments)) ?? { value: request.arguments };
   if (checked.issues) return { ending: "bad_arguments", message: checked.issues.map(explain).join("; ") };
   try {
@@ -86,6 +89,12 @@ export async function answer(called: Tool<unknown>, request: ToolRequest): Promi
     if (error instanceof Failed) return { ending: "failed", message: error.message, output: error.output };
     throw error;
   }
+}
+
+/** A larger number than 64 bits can hold is a quantity, and not an id. */
+function holdsRoundedId(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 64;
+  return typeof value === "object" && value !== null && Object.values(value).some(holdsRoundedId);
 }
 
 function explain({ message, path = [] }: Issue): string {

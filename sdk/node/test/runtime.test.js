@@ -112,3 +112,9 @@ test("what cannot start says why", async (t) => {
   await assert.rejects(Runtime.open({ binary: "/no/such/binary" }), /cannot start/);
   await assert.rejects((await setUp(t).open()).run("1", { timeout: 5 }), /timeout_ms/);
 });
+
+test("an id that a number would round never reaches a tool", async (t) => {
+  const { open, sent } = setUp(t, { input: { type: "object", properties: { text: { type: "integer" } } } });
+  const done = await (await open()).run("return tools.send({text: 9007199254740993n})");
+  assert.deepEqual([done.verdict, done.receipt, sent], ["failed", [], []]);
+});

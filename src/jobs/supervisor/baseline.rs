@@ -20,9 +20,7 @@ pub fn compare(order: &Order, journal: &Journal, stop: &File, step: &Invocation,
     let before = Run::new(&order, journal, Folder::of(&order.state, &order.id).for_baseline(), stop).finish().outcome;
     Some(match before.ending {
         JobEnding::Passed => step.compare(now, None),
-        JobEnding::Failed { exit_code, .. } => {
-            step.compare(now, Some(Ran { exit_code, findings: &before.report.findings }))
-        }
+        JobEnding::Failed { exit_code, .. } => step.compare(now, Some(Ran { exit_code, tally: &before.report })),
         _ => Baseline::in_doubt(format!("on the tree from before the edit, {}", before.error().unwrap_or_default())),
     })
 }

@@ -211,7 +211,7 @@ impl<'a> Run<'a> {
             }
         };
         if let JobEnding::Failed { exit_code, .. } = ending {
-            let (paused, now) = (Instant::now(), Ran { exit_code, findings: &report.findings });
+            let (paused, now) = (Instant::now(), Ran { exit_code, tally: &report });
             baseline::compare(self.order, self.journal, self.stop, step, now)
                 .into_iter()
                 .for_each(|it| self.note_comparison(it));

@@ -40,6 +40,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |module| vec![Box::new(output::GoTest::new(module.map(String::from)))],
         uses_stderr: false,
         signs_of_nothing: &[("go: warning: ", "matched no packages")],
+        signs_of_failure: &[("FAIL\t", "")],
         message: |_, _| None,
     },
 };

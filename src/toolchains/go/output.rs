@@ -99,6 +99,18 @@ impl GoTest {
         self.speaker = Speaker::Nobody;
     }
 
+    /// For a test that gets no result, or one that does not say why it failed.
+    fn fail_the_speaker(&mut self, cause: &str, found: &mut Collector) {
+        if self.speaker == Speaker::Running {
+            let name = self.logged.last().map(|test| test.name.clone()).unwrap_or_default();
+            self.result("failed", &name, found);
+        }
+        if let Some(test) = self.failed.last_mut() {
+            test.push(cause);
+            test.place = None;
+        }
+    }
+
     fn speech(&mut self, line: &str, found: &Collector) {
         let test = if self.speaker == Speaker::Running { self.logged.last_mut() } else { self.failed.last_mut() };
         let Some(test) = test else { return };
@@ -132,16 +144,12 @@ impl Parser for GoTest {
             if rest.ends_with("[no tests to run]") {
                 self.passed = 0;
             }
+            if self.speaker == Speaker::Running && line.starts_with("FAIL") {
+                self.fail_the_speaker("the program ended during this test", found);
+            }
             self.end_package(rest.split(['\t', ' ']).next(), found);
         } else if line.starts_with("panic: ") && matches!(self.speaker, Speaker::Running | Speaker::Failed) {
-            if self.speaker == Speaker::Running {
-                let name = self.logged.last().map(|test| test.name.clone()).unwrap_or_default();
-                self.result("failed", &name, found);
-            }
-            if let Some(test) = self.failed.last_mut() {
-                test.push(line);
-                test.place = None;
-            }
+            self.fail_the_speaker(line, found);
             self.speaker = Speaker::Panic;
         } else if self.speaker != Speaker::Nobody {
             self.speech(line, found);

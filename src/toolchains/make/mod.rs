@@ -25,6 +25,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<output::Make>()],
         uses_stderr: false,
         signs_of_nothing: &[],
+        signs_of_failure: &[("make", ": *** ["), ("gmake", ": *** [")],
         message: |_, _| None,
     },
 };

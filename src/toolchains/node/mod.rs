@@ -45,6 +45,15 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<runners::Runners>(), parser::<tap::Tap>(), parser::<bun::Bun>()],
         uses_stderr: true,
         signs_of_nothing: &[("No projects ", " in "), ("None of the ", " has a ")],
+        signs_of_failure: &[
+            ("not ok ", " - "),
+            ("✖ ", "ms)"),
+            ("# ", "generated asynchronous activity"),
+            ("ℹ ", "generated asynchronous activity"),
+            ("Jest: ", " not met"),
+            ("ERROR: Coverage for ", ""),
+            ("⎯⎯⎯", "⎯ Un"),
+        ],
         message: |_, _| None,
     },
 };

@@ -12,6 +12,7 @@ use crate::toolchains::{Diagnostic, FailedTest, Severity, Tally, TestSummary};
 const ERRORS: u64 = 200;
 const WARNINGS: u64 = 50;
 pub const FAILED_TESTS: usize = 200;
+pub const ALARMS: usize = 2000;
 /// Past this many distinct findings, repeats are counted again.
 const REMEMBERED: usize = 100_000;
 
@@ -98,6 +99,12 @@ impl Collector {
     pub fn passed_by_name(&mut self, name: &str) {
         let is_script = ["js", "mjs", "cjs", "ts", "mts", "cts"].iter().any(|it| name.ends_with(&format!(".{it}")));
         self.report.bare_files += u64::from(is_script && (name.starts_with('/') || !name.contains(' ')));
+    }
+
+    pub fn alarm(&mut self, words: &str) {
+        if self.report.alarms.len() < ALARMS {
+            self.report.alarms.push(shorten(words, 200));
+        }
     }
 
     pub fn nothing_to_check(&mut self, line: &str) {

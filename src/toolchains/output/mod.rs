@@ -1,5 +1,6 @@
 //! Reading a validator's output as it streams. Pure, and bounded whatever the input.
 
+mod alarms;
 pub(super) mod collector;
 pub(super) mod compilers;
 mod formatters;
@@ -45,12 +46,13 @@ impl Format {
             Self::FileList if stream == Stream::Stdout => vec![parser::<formatters::FileList>()],
             Self::Own { .. } | Self::FileList => Vec::new(),
         };
-        (stream == Stream::Stderr).then(parser::<compilers::Compilers>).into_iter().chain(own).collect()
+        let compilers = (stream == Stream::Stderr).then(parser::<compilers::Compilers>);
+        compilers.into_iter().chain(own).chain([parser::<alarms::Alarms>()]).collect()
     }
 }
 
 fn every_parser() -> Vec<Box<dyn Parser>> {
-    let general = [parser::<compilers::Compilers>(), parser::<formatters::Formatters>()];
+    let general = [parser::<compilers::Compilers>(), parser::<formatters::Formatters>(), parser::<alarms::Alarms>()];
     general.into_iter().chain(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None))).collect()
 }
 

@@ -54,6 +54,12 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<pytest::Pytest>()],
         uses_stderr: false,
         signs_of_nothing: &[("warning: No Python files found", ""), ("No Python files are present", "")],
+        signs_of_failure: &[
+            ("FAIL Required ", ""),
+            ("ERROR: Coverage failure", ""),
+            ("INTERNALERROR>", ""),
+            ("!!!", " !!!"),
+        ],
         message: |_, _| None,
     },
 };

@@ -45,6 +45,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<libtest::Libtest>(), parser::<nextest::Nextest>(), parser::<trybuild::Trybuild>()],
         uses_stderr: true,
         signs_of_nothing: &[],
+        signs_of_failure: &[("error: ", "failed, to rerun pass")],
         message: messages::read,
     },
 };

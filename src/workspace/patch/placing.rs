@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 use super::{Hunk, Mark};
+use crate::base::shorten;
 use crate::workspace::edit::{MAX_LISTED_PLACES, naming_lines, near_miss};
 use crate::workspace::refusal::Candidate;
 use crate::workspace::text::is_wholly_crlf;
@@ -92,7 +93,7 @@ impl<'a> File<'a> {
                 .map_or(Ok(offset), |it| Err(self.why_not_one(&[offset, it], &old)));
         }
         let after = previous.map_or(0, |it| it.changed().end).saturating_sub(hunk.core().0);
-        let mut places = match (old.is_empty(), self.under_headings(hunk)) {
+        let mut places = match (old.is_empty(), self.under_headings(hunk)?) {
             (true, Some(headings)) => headings.iter().map(|it| it + 1).collect(),
             (true, None) => Vec::from_iter((hunk.offset.is_none() || self.count() == 0).then_some(self.count())),
             (false, headings) => {
@@ -137,18 +138,27 @@ impl<'a> File<'a> {
         start.saturating_add(old.len()) <= self.count() && (start..).zip(old).all(is_at)
     }
 
-    /// The lines that the hunk's last heading may mean. `None` if it has none that the file has.
-    fn under_headings(&self, hunk: &Hunk) -> Option<Vec<usize>> {
-        let starting_with = |heading: &String| {
-            self.comparisons.set(self.comparisons.get() + self.count() as u64);
-            let rest = |number: usize| self.lines(number..number + 1).trim_ascii().strip_prefix(heading.as_bytes());
-            let alike: Vec<_> = (0..self.count()).filter(|it| rest(*it).is_some()).collect();
-            let exact: Vec<_> = alike.iter().copied().filter(|it| rest(*it) == Some(b"")).collect();
-            if exact.is_empty() { alike } else { exact }
-        };
+    /// The lines that the hunk's last heading may mean. `None` if it has no heading.
+    fn under_headings(&self, hunk: &Hunk) -> Result<Option<Vec<usize>>, WriteRefusal> {
         let headings = hunk.headings.iter().take_while(|_| self.comparisons.get() <= MAX_COMPARISONS);
-        headings.map(starting_with).filter(|it| !it.is_empty()).reduce(|outer, inner| {
+        let meant = headings.map(|it| self.meant_by(it)).collect::<Result<Vec<_>, _>>()?;
+        Ok(meant.into_iter().reduce(|outer, inner| {
             outer.iter().filter_map(|line| inner.get(inner.partition_point(|it| it <= line)).copied()).collect()
+        }))
+    }
+
+    /// The lines that are `heading`, or else those that start with it, or else those that hold it.
+    fn meant_by(&self, heading: &str) -> Result<Vec<usize>, WriteRefusal> {
+        let likenesses: [fn(&[u8], &[u8]) -> bool; 3] =
+            [<[u8]>::eq, <[u8]>::starts_with, |line, heading| memmem::find(line, heading).is_some()];
+        let lines_with = |is_like: fn(&[u8], &[u8]) -> bool| {
+            self.comparisons.set(self.comparisons.get() + self.count() as u64);
+            let is_meant = |line: &usize| is_like(self.lines(*line..line + 1).trim_ascii(), heading.as_bytes());
+            (0..self.count()).filter(is_meant).collect::<Vec<_>>()
+        };
+        likenesses.into_iter().map(lines_with).find(|it| !it.is_empty()).ok_or_else(|| {
+            let message = format!("names a line that is not there, {:?}; mend its `@@`", shorten(heading, 200));
+            WriteRefusal::new(Reason::MatchNotFound, message)
         })
     }
 

@@ -126,8 +126,8 @@ fn a_patch_as_a_model_writes_it_keeps_the_files_encodings() {
         "*** Begin Patch\n*** Update File: a.txt\n@@ one\n-two\n+2\n*** End Patch",
     ] {
         let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let savings: [&dyn Fn(&str) -> Vec<u8>; 4] =
-            [&|it| it.into(), &|it| it.replace('\n', "\r\n").into(), &|it| format!("\u{feff}{it}").into(), &utf16];
+        let savings: [fn(&str) -> Vec<u8>; 4] =
+            [|it| it.into(), |it| it.replace('\n', "\r\n").into(), |it| format!("\u{feff}{it}").into(), utf16];
         for save in savings {
             let workspace = Workspace::bare();
             workspace.write("a.txt", save("one\ntwo\nthree\n"));

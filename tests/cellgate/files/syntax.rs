@@ -191,3 +191,19 @@ fn python_that_would_be_indented_wrongly_is_skipped_and_a_semicolon_is_not_doubl
     rewrite(&workspace, json!({"pattern": "const $A = $B", "rewrite": "let $A = $B;", "language": "js"}));
     assert_eq!(workspace.read("a.js"), "let a = 1;\nlet b = 2;\n");
 }
+
+#[test]
+fn a_bare_name_matches_itself_whatever_its_length() {
+    for name in ["n", "count", "total_cents_of_all"] {
+        let workspace = Workspace::bare();
+        let files = [
+            ("a.rs", "fn f(NAME: u8) -> u8 { NAME + 1 }"),
+            ("a.go", "package a\nfunc f(NAME int) int { return NAME }"),
+            ("a.c", "int f(int NAME) { return NAME; }"),
+            ("A.java", "class A { int f(int NAME) { return NAME; } }"),
+        ];
+        files.iter().for_each(|(path, code)| workspace.write(path, code.replace("NAME", name)));
+        rewrite(&workspace, json!({"pattern": name, "rewrite": "sum"}));
+        files.iter().for_each(|(path, code)| assert_eq!(workspace.read(path), code.replace("NAME", "sum")));
+    }
+}
