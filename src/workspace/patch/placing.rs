@@ -149,9 +149,10 @@ impl<'a> File<'a> {
 
     /// The lines that are `heading`, or else those that start with it, or else those that hold it.
     fn meant_by(&self, heading: &str) -> Result<Vec<usize>, WriteRefusal> {
-        let likenesses: [fn(&[u8], &[u8]) -> bool; 3] =
+        type Likeness = fn(&[u8], &[u8]) -> bool;
+        let likenesses: [Likeness; 3] =
             [<[u8]>::eq, <[u8]>::starts_with, |line, heading| memmem::find(line, heading).is_some()];
-        let lines_with = |is_like: fn(&[u8], &[u8]) -> bool| {
+        let lines_with = |is_like: Likeness| {
             self.comparisons.set(self.comparisons.get() + self.count() as u64);
             let is_meant = |line: &usize| is_like(self.lines(*line..line + 1).trim_ascii(), heading.as_bytes());
             (0..self.count()).filter(is_meant).collect::<Vec<_>>()

@@ -61,7 +61,7 @@ fn an_excused_failure_does_not_keep_later_actions_from_running_when_confined() {
     workspace.validator(&format!("{LINT}; lint old.c"), &format!("[validators.second]\ncommand = {second}"));
     let cell = |new| edit(FILE, "before", new) + "await tools.project_validate({actions: ['check', 'second']})";
     expect(&workspace.run(&cell("fine"), &["--baseline", "--dry-run"]), compared("ok", json!({})));
-    let harmful = workspace.file_outside("harmful.js", &cell("bad"));
+    let harmful = workspace.file_outside("harmful.js", cell("bad"));
     assert_eq!(workspace.plain(&["replay", "last", "--live", "--source", &harmful]).0, 1);
     expect(&workspace.run(&cell("bad"), &["--baseline"]), compared("failed", json!({"tolerated": false})));
 }
