@@ -3,6 +3,8 @@
 set -eu
 
 folder=$(mktemp -d)
+# One test runs as another user.
+chmod a+x "$folder"
 
 # A sandbox clears the environment, so a process also counts as the command's by its current folder.
 strays() {
