@@ -37,6 +37,8 @@ pub struct Searched {
     pub unrewritten: usize,
     /// A line that may hold a match, but that the grammar cannot see into.
     pub blind_line: Option<usize>,
+    /// The line of a comment that the rewrite leaves out.
+    pub dropped_comment_line: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

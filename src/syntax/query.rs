@@ -53,7 +53,10 @@ impl Query {
     /// The library would put nothing in the place of `$A` where the rule has `$$$A`, and the reverse.
     pub(super) fn expect_like_variables(&self) -> Result<(), String> {
         let [rule, rewrite] = ["rule", "fix"].map(|it| self.0.get(it).map(Value::to_string).unwrap_or_default());
-        let bound = variables(&rule);
+        let (bound, nameless) = (variables(&rule), ("$$$", ""));
+        if bound.contains(&nameless) && variables(&rewrite).contains(&nameless) {
+            return Err("a rewrite cannot use a `$$$` that has no name; write `$$$REST` in both".into());
+        }
         let unlike = variables(&rewrite).into_iter().filter(|it| !bound.contains(it)).find_map(|used| {
             let meant = bound.iter().find(|it| it.1 == used.1 && (it.0 == "$$$") != (used.0 == "$$$"))?;
             Some(format!("the rewrite has {}{}, which the pattern calls {}{}", used.0, used.1, meant.0, meant.1))
@@ -76,5 +79,5 @@ fn variables(text: &str) -> Vec<(&str, &str)> {
     let is_of_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
     let parts = starts.map(|rest| rest.split_at(rest.len() - rest.trim_start_matches('$').len()));
     let named = parts.map(|(signs, rest)| (signs, &rest[..rest.len() - rest.trim_start_matches(is_of_name).len()]));
-    named.filter(|it| !it.1.is_empty()).collect()
+    named.filter(|it| !it.1.is_empty() || it.0 == "$$$").collect()
 }

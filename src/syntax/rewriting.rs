@@ -7,10 +7,12 @@ use ast_grep_config::Fixer;
 use ast_grep_core::meta_var::MetaVariable;
 use ast_grep_language::{LanguageExt, SupportLang};
 
-use super::search::{Found, Searcher};
+use super::search::{Found, Searcher, Tree};
 
 /// Each level of matches inside matches costs a parse.
 const MAX_LEVELS: usize = 64;
+/// The library looks no further back than this for the start of a line.
+const SEEN_LINE_BYTES: usize = 511;
 
 struct Splice {
     range: Range<usize>,
@@ -69,20 +71,38 @@ impl Searcher {
         Splice { range: edit.position..end + usize::from(unmatched == Some(true) && text.ends_with(';')), text }
     }
 
+    /// The line of a comment in the match that no variable carries into its rewrite.
+    pub(super) fn dropped_comment(&self, found: &Found) -> Option<usize> {
+        let fixer = self.rule.fixer.first()?;
+        let mut comments = found.dfs().skip(1).filter(|it| it.kind().ends_with("comment")).peekable();
+        let splice = comments.peek().map(|_| self.splice(found, fixer))?;
+        let is_kept = |it: &Tree| {
+            !splice.range.contains(&it.range().start) || it.text().lines().all(|line| splice.text.contains(line.trim()))
+        };
+        comments.find(|it| !is_kept(it)).map(|it| it.start_pos().line() + 1)
+    }
+
     /// The library indents by spaces, and from a capture's first line. In Python a wrong indent is another program.
     pub(super) fn would_misindent(&self, text: &str, found: &Found) -> bool {
         let Some(fixer) = self.rule.fixer.first().filter(|_| self.rule.language == SupportLang::Python) else {
             return false;
         };
-        let is_in_tabs = text[..found.range().start].rsplit('\n').next().is_some_and(|it| it.starts_with('\t'))
-            || found.text().contains("\n\t");
+        let before = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default();
+        let lead = before(found.range().start);
+        let is_in_tabs = lead.starts_with('\t') || found.text().contains("\n\t");
+        let is_statement = |node: &Tree| node.parent().is_some_and(|it| matches!(&*it.kind(), "block" | "module"));
+        let statement = [found.get_node().clone()].into_iter().chain(found.ancestors()).find(is_statement);
+        let shares_its_line = statement.is_some_and(|it| !before(it.range().start).trim().is_empty());
         let starts_with_comment = |variable| {
             let MetaVariable::MultiCapture(name) = variable else { return false };
             let nodes = found.get_env().get_multiple_matches(&name);
             let first = nodes.first().filter(|it| it.kind() == "comment");
             first.is_some_and(|it| it.prev().is_some_and(|before| before.end_pos().line() == it.start_pos().line()))
         };
-        (is_in_tabs || found.get_env().get_matched_variables().any(starts_with_comment))
+        (is_in_tabs
+            || shares_its_line
+            || lead.len() >= SEEN_LINE_BYTES
+            || found.get_env().get_matched_variables().any(starts_with_comment))
             && self.splice(found, fixer).text.contains('\n')
     }
 }

@@ -51,10 +51,7 @@ impl Searcher {
         let (rewritten, unrewritten) = self.rewrite(text, &found).unzip();
         let breaks = |new: &String| faults(&self.rule.language.ast_grep(new).root()) > faults(&tree.root());
         let misindented = found.iter().find(|it| self.would_misindent(text, it)).map(|it| {
-            format!(
-                "tabs, or a comment after a colon, would spoil the indentation at line {}",
-                it.start_pos().line() + 1
-            )
+            format!("tabs, or what else stands on line {}, would spoil the indentation", it.start_pos().line() + 1)
         });
         Searched {
             matches: found.iter().take(most).map(|it| describe(it, text)).collect(),
@@ -64,6 +61,7 @@ impl Searcher {
             rewritten,
             unrewritten: unrewritten.unwrap_or(0),
             blind_line: self.blind_line(&tree.root(), text, &found),
+            dropped_comment_line: found.iter().find_map(|it| self.dropped_comment(it)),
         }
     }
 

@@ -62,6 +62,8 @@ impl Invocation {
             "no test passed, so the tests may not have run at all".into()
         } else if tests.executed() < tests_before.executed().max(least) {
             format!("it ran only {} of {} tests", tests.executed(), tests_before.executed().max(least))
+        } else if let Some(name) = now.tally.roll.broken_since(&before.tally.roll) {
+            format!("of the tests that are named {name:?}, one fails now that did not before the edit")
         } else {
             let (_, new) = old_and_new(alarms.clone(), before.tally.alarms.clone());
             format!("it now reports a failure beside those that it names: {}", new.first()?)
@@ -135,6 +137,21 @@ mod tests {
             let [first, second] = [alarm, once_more].map(|it| format!("{usual}\n{it}"));
             assert!(!compare("test", [(1, &usual), (1, &first)]).tolerated, "{alarm}");
             assert!(compare("test", [(1, &first), (1, &second)]).tolerated, "{alarm}");
+        }
+    }
+
+    #[test]
+    fn a_test_is_not_excused_by_a_mended_one_of_the_same_name() {
+        for (pass, failure) in [
+            ("test w ... ok", "test w ... FAILED"),
+            ("    ok 2 - w", "    not ok 2 - w"),
+            ("  ✔ w (0.2ms)", "  ✖ w (1.5ms)"),
+            ("--- PASS: TestW (0.00s)", "--- FAIL: TestW (0.01s)"),
+        ] {
+            let [before, swapped] =
+                [[pass, failure], [failure, pass]].map(|it| format!("{}\n{}", tests(&["a"], 3, 1), it.join("\n")));
+            assert!(compare("test", [(1, &before), (1, &before)]).tolerated, "{pass}");
+            assert!(compare("test", [(1, &before), (1, &swapped)]).doubt.unwrap().contains("named"), "{pass}");
         }
     }
 

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::output::Roll;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Findings {
     /// Errors first.
@@ -85,6 +87,9 @@ pub struct Tally {
     /// The words in which a runner said that a package, a suite or a target had failed.
     #[serde(skip)]
     pub alarms: Vec<String>,
+    /// Of one step only.
+    #[serde(skip)]
+    pub roll: Roll,
 }
 
 impl Tally {

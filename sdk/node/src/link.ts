@@ -112,10 +112,15 @@ export class Link {
 }
 
 /** JSON would turn these into `{}` or `null` in silence, or refuse them. */
-function withoutLoss(_: string, value: unknown): unknown {
+function withoutLoss(key: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`${value} has no JSON form`);
+  const kind = Object.prototype.toString.call(value);
+  // Such as a promise, an ArrayBuffer or a Response.
+  const isOpaque = typeof value === "object" && value && !/ (Object|Array)]/.test(kind) && !Object.keys(value).length;
+  const isDropped = key === "output" && (typeof value === "function" || typeof value === "symbol");
+  if (isOpaque || isDropped || value instanceof Error) throw new TypeError(`${kind} has no JSON form`);
   return value;
 }

@@ -118,3 +118,11 @@ test("an id that a number would round never reaches a tool", async (t) => {
   const done = await (await open()).run("return tools.send({text: 9007199254740993n})");
   assert.deepEqual([done.verdict, done.receipt, sent], ["failed", [], []]);
 });
+
+test("an output that JSON would empty is unknown", async (t) => {
+  for (const output of [new ArrayBuffer(2), { unawaited: Promise.resolve(1) }, new Error("lost"), () => false]) {
+    const done = await (await setUp(t, { then: () => output }).open()).run(SEND);
+    assert.equal(done.verdict, "unknown");
+    assert.match(done.result.error, /no JSON form/);
+  }
+});

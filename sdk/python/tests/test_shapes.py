@@ -47,6 +47,7 @@ def run_with(hint, source):
     [
         (float, 1, 1.0),
         (int, str(2**63 + 1), 2**63 + 1),
+        (float | int, str(2**60 + 1), 2**60 + 1),
         (Annotated[str | None, "A name."], None, None),
         (Literal["a", 2], 2, 2),
         (list[Point] | str, [{"x": 1.5, "colour": "red"}], [Point(1.5)]),

@@ -237,6 +237,10 @@ impl Driver<'_> {
     fn why_not_admitted(&self, Ticket { tool: name, class, .. }: &Ticket) -> String {
         let mode = self.header.request.mode;
         if self.header.tools.contains(name) {
+            // A held cell may be approved by another program than the one that began it.
+            if self.host.catalogue.find(name).is_none() {
+                return format!("only the program that added {name} can call it, so approve such a cell from there");
+            }
             return format!(
                 "with `apply`, {name} is a mutation, and so needs edit mode or a draft; this is {mode} mode"
             );

@@ -160,3 +160,8 @@ impl Parser for GoTest {
         self.end_package(None, found);
     }
 }
+
+pub fn test_result(line: &str) -> Option<(&str, bool)> {
+    let (outcome, rest) = line.strip_prefix("--- ")?.split_once(": ")?;
+    Some((rest.split_once(" (")?.0, outcome != "FAIL"))
+}

@@ -54,6 +54,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
             ("ERROR: Coverage for ", ""),
             ("⎯⎯⎯", "⎯ Un"),
         ],
+        test_result: |line| tap::test_result(line).or_else(|| runners::test_result(line)),
         message: |_, _| None,
     },
 };

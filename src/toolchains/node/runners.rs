@@ -89,6 +89,13 @@ impl Runners {
     }
 }
 
+/// Reads `✔ NAME (1.5ms)`, in which the time may be missing.
+pub fn test_result(line: &str) -> Option<(&str, bool)> {
+    let (mark, rest) = line.split_once(' ').filter(|(mark, _)| ["✔", "✓", "✖", "✕", "×"].contains(mark))?;
+    let name = rest.rsplit_once(" (").filter(|it| it.1.ends_with("s)")).map_or(rest, |it| it.0);
+    Some((name, ["✔", "✓"].contains(&mark)))
+}
+
 fn tally(line: &str) -> Option<TestSummary> {
     let text = line.trim_start();
     if let Some(rest) = text.strip_prefix("Tests: ").or_else(|| text.strip_prefix("Tests  ")) {

@@ -83,3 +83,8 @@ impl Tap {
         self.field = Some((field, indent));
     }
 }
+
+pub fn test_result(line: &str) -> Option<(&str, bool)> {
+    let (outcome, name) = line.split_once(" - ")?;
+    (outcome.starts_with("ok ") || outcome.starts_with("not ok ")).then(|| (name, outcome.starts_with("ok ")))
+}

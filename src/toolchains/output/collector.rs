@@ -107,6 +107,10 @@ impl Collector {
         }
     }
 
+    pub fn test_result(&mut self, name: &str, passed: bool) {
+        self.report.roll.note(name, passed);
+    }
+
     pub fn nothing_to_check(&mut self, line: &str) {
         self.report.found_nothing.get_or_insert_with(|| shorten(line.trim(), 300));
     }

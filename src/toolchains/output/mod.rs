@@ -6,6 +6,7 @@ pub(super) mod compilers;
 mod formatters;
 mod interleaved;
 mod junit;
+mod roll;
 #[cfg(test)]
 mod tests;
 pub(super) mod text;
@@ -16,6 +17,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub use self::collector::Collector;
+pub use self::roll::Roll;
 pub use self::text::printable;
 use super::toolchain::Message;
 use super::{ALL, Toolchain};
@@ -47,13 +49,21 @@ impl Format {
             Self::Own { .. } | Self::FileList => Vec::new(),
         };
         let compilers = (stream == Stream::Stderr).then(parser::<compilers::Compilers>);
-        compilers.into_iter().chain(own).chain([parser::<alarms::Alarms>()]).collect()
+        compilers.into_iter().chain(own).chain(for_baselines()).collect()
     }
 }
 
+fn for_baselines() -> [Box<dyn Parser>; 2] {
+    [parser::<alarms::Alarms>(), parser::<roll::RollCall>()]
+}
+
 fn every_parser() -> Vec<Box<dyn Parser>> {
-    let general = [parser::<compilers::Compilers>(), parser::<formatters::Formatters>(), parser::<alarms::Alarms>()];
-    general.into_iter().chain(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None))).collect()
+    let general = [parser::<compilers::Compilers>(), parser::<formatters::Formatters>()];
+    general
+        .into_iter()
+        .chain(for_baselines())
+        .chain(ALL.iter().flat_map(|toolchain| (toolchain.output.parsers)(None)))
+        .collect()
 }
 
 /// The tests in `reports`, unless it holds no report. `root` and `base` are as for [`Reader::new`].

@@ -60,6 +60,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
             ("INTERNALERROR>", ""),
             ("!!!", " !!!"),
         ],
+        test_result: |_| None,
         message: |_, _| None,
     },
 };

@@ -133,6 +133,10 @@ fn thread(line: &str) -> Option<(&str, &str)> {
     Some((name, rest.strip_prefix('(').and_then(|rest| rest.split_once(") ")).map_or(rest, |(_, event)| event)))
 }
 
+pub fn test_result(line: &str) -> Option<(&str, bool)> {
+    line.strip_prefix("test ")?.rsplit_once(" ... ").map(|(name, outcome)| (name, outcome != "FAILED"))
+}
+
 fn failed_name(line: &str) -> Option<&str> {
     let name = line.strip_prefix("test ")?.strip_suffix(" ... FAILED")?;
     Some(

@@ -42,6 +42,12 @@ impl Parser for Nextest {
     }
 }
 
+/// The name is the binary's and the test's, without the count before them.
+pub fn test_result(line: &str) -> Option<(&str, bool)> {
+    let (status, rest) = result(line).filter(|(status, _)| ["PASS", "FAIL"].contains(status))?;
+    Some((rest.trim_start_matches(|it: char| !it.is_alphabetic()), status == "PASS"))
+}
+
 /// Reads `  STATUS [   0.013s] REST`.
 fn result(line: &str) -> Option<(&str, &str)> {
     let (status, rest) = line.trim_start().split_once(" [")?;

@@ -11,6 +11,7 @@ mod tests;
 mod unified;
 mod writing;
 
+use self::placing::LineEnds;
 use super::{Document, Reason, WriteRefusal};
 use crate::base::shorten;
 
@@ -49,9 +50,11 @@ struct Hunk {
     label: Option<String>,
     /// It has fewer lines than it claims.
     is_short: bool,
+    /// Some of those that it lacks are new ones.
+    lacks_additions: bool,
     /// Without their LF.
     lines: Vec<(Mark, String)>,
-    /// It claims to reach the end of the file.
+    /// It says `*** End of File`.
     is_last: bool,
     /// Whether the new file ends in a newline, where the hunk says.
     ends_in_newline: Option<bool>,
@@ -105,15 +108,20 @@ impl FilePatch {
             Some(binary::Data::Withheld) if self.to.is_none() => return Ok(Vec::new()),
             Some(data) => data.apply(old, room)?,
             None if self.hunks.is_empty() => return Ok(old.to_vec()),
-            None => placing::apply(old, &self.hunks)?,
+            None => placing::apply(old, &self.hunks, LineEnds::OfFile)?,
         };
-        let has_id = |bytes, id: &Option<String>| id.as_ref().is_some_and(|id| binary::has_id(bytes, id));
-        let ends_early = self.hunks.last().is_some_and(|it| it.is_short) && self.to.is_some();
+        let has_id = |bytes: &[u8], id: &Option<String>| id.as_ref().is_some_and(|id| binary::has_id(bytes, id));
         // A model makes ids up, so the new one counts only if the old one is right.
-        if ends_early && has_id(old, &self.old_id) && !has_id(&new, &self.new_id) {
-            let message =
-                "its last hunk lacks lines, and the result is not what its `index` line names; was it cut short?";
-            return Err(WriteRefusal::new(Reason::InvalidChange, message));
+        if self.to.is_some() && !self.hunks.is_empty() && has_id(old, &self.old_id) && !has_id(&new, &self.new_id) {
+            let literal = placing::apply(old, &self.hunks, LineEnds::OfPatch)?;
+            if has_id(&literal, &self.new_id) {
+                return Ok(literal);
+            }
+            if self.hunks.last().is_some_and(|it| it.is_short) {
+                let message =
+                    "its last hunk lacks lines, and the result is not what its `index` line names; was it cut short?";
+                return Err(WriteRefusal::new(Reason::InvalidChange, message));
+            }
         }
         if self.to.is_none() && Document::decode(&new).is_none_or(|it| !it.body().is_empty()) {
             return Err(mismatch("the patch deletes the file, but the file has more lines than it removes"));
@@ -143,7 +151,7 @@ impl Hunk {
     /// `\ No newline at end of file`, which speaks of the line before it.
     fn note_missing_newline(&mut self) {
         let is_of_old = self.lines.last().is_some_and(|it| it.0 == Mark::Removed);
-        (self.is_last, self.ends_in_newline) = (true, Some(is_of_old && self.ends_in_newline != Some(false)));
+        self.ends_in_newline = Some(is_of_old && self.ends_in_newline != Some(false));
     }
 
     fn old_lines(&self) -> impl Iterator<Item = &str> {

@@ -15,7 +15,14 @@ use crate::workspace::{Document, Encoding, Reason, WriteRefusal};
 /// Lines that the hunks of one file may compare: a few seconds' work.
 const MAX_COMPARISONS: u64 = 1 << 29;
 
-pub(super) fn apply(bytes: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, WriteRefusal> {
+/// Which line ends the added lines get.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LineEnds {
+    OfFile,
+    OfPatch,
+}
+
+pub(super) fn apply(bytes: &[u8], hunks: &[Hunk], line_ends: LineEnds) -> Result<Vec<u8>, WriteRefusal> {
     let binary = || WriteRefusal::new(Reason::InvalidEdit, "the file is binary, and hunks apply only to text");
     let document = Document::decode_despite_nul(bytes).ok_or_else(binary)?;
     // Git takes a BOM for the start of the first line, and a model has never seen it.
@@ -28,7 +35,7 @@ pub(super) fn apply(bytes: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, WriteRefusa
         placed.push(Placed { index, hunk, start });
     }
     placed.sort_by_key(|it| (it.changed().start, it.changed().end));
-    let body = file.splice(&placed)?;
+    let body = file.splice(&placed, line_ends)?;
     Ok(if spells_bom { body } else { document.encode(body) })
 }
 
@@ -59,6 +66,14 @@ impl Hunk {
         let (first, last) = (self.lines.iter().position(is_change), self.lines.iter().rposition(is_change));
         first.zip(last).map_or((0, &[]), |(first, last)| (first, &self.lines[first..=last]))
     }
+}
+
+/// A line that is not blank.
+struct Filled<'a> {
+    number: usize,
+    /// The length of its indentation.
+    depth: usize,
+    text: &'a [u8],
 }
 
 struct File<'a> {
@@ -94,12 +109,19 @@ impl<'a> File<'a> {
         }
         let after = previous.map_or(0, |it| it.changed().end).saturating_sub(hunk.core().0);
         let mut places = match (old.is_empty(), self.under_headings(hunk)?) {
+            (true, _) if hunk.is_last => vec![self.count()],
             (true, Some(headings)) => headings.iter().map(|it| it + 1).collect(),
             (true, None) => Vec::from_iter((hunk.offset.is_none() || self.count() == 0).then_some(self.count())),
             (false, headings) => {
-                let all: Vec<_> = (0..self.count()).filter(|start| self.has_at(*start, &old)).collect();
+                let fits = |start: &usize| {
+                    self.has_at(*start, &old) && (!hunk.is_last || self.is_blank_from(start + old.len()))
+                };
+                let all: Vec<_> = (0..self.count()).filter(fits).collect();
                 let first_from = |line: usize| all.get(all.partition_point(|it| *it < line)).copied();
-                let first_under = |heading: &usize| first_from(after.max(*heading)).or(first_from(*heading));
+                let first_under = |heading: &usize| {
+                    let mut found = [after.max(*heading), *heading].into_iter().filter_map(first_from);
+                    found.find(|start| !self.is_in_later_block(*start, *heading))
+                };
                 headings.map_or_else(|| all.clone(), |it| it.iter().filter_map(first_under).collect())
             }
         };
@@ -108,10 +130,11 @@ impl<'a> File<'a> {
         }
         places.dedup();
         let drifted = previous.and_then(|it| hunk.offset?.checked_add(it.start)?.checked_sub(it.hunk.offset?));
-        let hints: [&dyn Fn(&usize) -> bool; 3] =
-            [&|start| hunk.is_last && start + old.len() == self.count(), &|start| *start >= after, &|start| {
-                Some(*start) == drifted
-            }];
+        let hints: [&dyn Fn(&usize) -> bool; 3] = [
+            &|start| hunk.ends_in_newline.is_some() && start + old.len() == self.count(),
+            &|start| *start >= after,
+            &|start| Some(*start) == drifted,
+        ];
         for hint in hints {
             if places.iter().any(hint) {
                 places.retain(hint);
@@ -143,8 +166,39 @@ impl<'a> File<'a> {
         let headings = hunk.headings.iter().take_while(|_| self.comparisons.get() <= MAX_COMPARISONS);
         let meant = headings.map(|it| self.meant_by(it)).collect::<Result<Vec<_>, _>>()?;
         Ok(meant.into_iter().reduce(|outer, inner| {
-            outer.iter().filter_map(|line| inner.get(inner.partition_point(|it| it <= line)).copied()).collect()
+            let first_under = |line: &usize| {
+                let next = inner.get(inner.partition_point(|it| it <= line));
+                next.copied().filter(|it| !self.is_in_later_block(*it, *line))
+            };
+            outer.iter().filter_map(first_under).collect()
         }))
+    }
+
+    /// Whether `heading` opens a block, and `line` lies inside a later one, such as the next function.
+    fn is_in_later_block(&self, line: usize, heading: usize) -> bool {
+        let depth = self.filled_from(heading).next().map_or(0, |it| it.depth);
+        let is_deeper = |it: Filled| it.depth > depth;
+        // A label, a bracket or a `where` still belongs to the block before it.
+        let is_opening = |it: &Filled| {
+            it.depth <= depth && it.text[0].is_ascii_alphabetic() && it.text.iter().any(|it| b" (".contains(it))
+        };
+        self.filled_from(heading + 1).find(|it| it.text != b"{").is_some_and(is_deeper)
+            && self.filled_from(line).next().is_some_and(is_deeper)
+            && self.filled_from(heading + 1).take_while(|it| it.number < line).any(|it| is_opening(&it))
+    }
+
+    fn is_blank_from(&self, line: usize) -> bool {
+        self.filled_from(line).next().is_none()
+    }
+
+    fn filled_from(&self, line: usize) -> impl Iterator<Item = Filled<'a>> {
+        let numbers = (line..self.count()).take_while(|_| self.comparisons.get() <= MAX_COMPARISONS);
+        numbers.filter_map(|number| {
+            self.comparisons.set(self.comparisons.get() + 1);
+            let whole = self.lines(number..number + 1).trim_ascii_end();
+            let text = whole.trim_ascii_start();
+            (!text.is_empty()).then_some(Filled { number, depth: whole.len() - text.len(), text })
+        })
     }
 
     /// The lines that are `heading`, or else those that start with it, or else those that hold it.
@@ -170,7 +224,7 @@ impl<'a> File<'a> {
             let misses = if is_elsewhere { Vec::new() } else { near_miss::find(&self.document.text(), &sought) };
             let advice = match misses.first().and_then(|it| it.difference.as_deref()) {
                 _ if old.is_empty() => "it has no context, and the file has no such line",
-                _ if is_elsewhere => "its lines are there only before the line that its `@@` names",
+                _ if is_elsewhere => "its lines are there, but not where its `@@` or `*** End of File` says",
                 nearest => nearest.unwrap_or("nothing like it is there, so read the file again"),
             };
             return WriteRefusal::new(Reason::MatchNotFound, format!("was not found; {advice}"))
@@ -183,7 +237,7 @@ impl<'a> File<'a> {
         WriteRefusal::new(Reason::MultipleMatches, message).with_matches(places.len(), listed)
     }
 
-    fn splice(&self, placed: &[Placed]) -> Result<Vec<u8>, WriteRefusal> {
+    fn splice(&self, placed: &[Placed], line_ends: LineEnds) -> Result<Vec<u8>, WriteRefusal> {
         let (mut body, mut copied) = (Vec::with_capacity(self.body.len()), 0);
         for it in placed {
             let (hunk, changed) = (it.hunk, it.changed());
@@ -192,7 +246,8 @@ impl<'a> File<'a> {
                 return Err(about(it.index, WriteRefusal::new(Reason::OverlappingEdits, message)));
             }
             body.extend(self.lines(copied..changed.start));
-            let (end, mut number) = (self.line_end(it), changed.start);
+            let end = if line_ends == LineEnds::OfFile { self.line_end(it) } else { b"\n" };
+            let mut number = changed.start;
             for (mark, text) in hunk.core().1 {
                 match mark {
                     Mark::Context => body.extend(self.lines(number..number + 1)),

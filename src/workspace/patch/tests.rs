@@ -97,6 +97,17 @@ fn headings_tell_places_apart_in_a_begin_patch_text() {
             (code, "@@ class A:\n@@ def g():\n-    x\n", Err(Reason::MatchNotFound)),
             ("pub fn f() {\n}\n", "@@ fn f()\n+  x\n", Ok("pub fn f() {\n  x\n}\n")),
             ("a\n", "@@\n+b\n", Ok("a\nb\n")),
+            ("a\nb\n", " a\n+c\n*** End of File\n", Err(Reason::MatchNotFound)),
+            ("a\nb\n", "@@ a\n+c\n*** End of File\n", Ok("a\nb\nc\n")),
+            ("def a():\n  y\ndef b():\n  x\n", "@@ def a():\n-  x\n", Err(Reason::MatchNotFound)),
+            (
+                "class A:\n  y\nclass B:\n  def f():\n    x\n",
+                "@@ class A:\n@@ def f():\n-    x\n",
+                Err(Reason::MatchNotFound),
+            ),
+            ("def a():\n  y\ndef b():\n  x\n", "@@ def a():\n def b():\n-  x\n", Ok("def a():\n  y\ndef b():\n")),
+            ("import a\ndef b():\n  x\n", "@@ import a\n-  x\n", Ok("import a\ndef b():\n")),
+            ("int f(\n  int a\n) {\nout:\n  x\n}\n", "@@ int f(\n-  x\n", Ok("int f(\n  int a\n) {\nout:\n}\n")),
             ("a\nb\n", "@@\n-a\nb\n+c\n", Err(Reason::InvalidChange)),
         ],
     );
@@ -129,6 +140,13 @@ fn gits_ids_show_that_a_patch_was_cut_short() {
 }
 
 #[test]
+fn gits_ids_show_that_a_line_end_is_meant_as_written() {
+    let patch = "diff --git a/f b/f\nindex 533790e..4565b4d\n--- a/f\n+++ b/f\n@@ -1,0 +2 @@\n+b\n";
+    assert_eq!(patched("a\r\n", patch).as_deref(), Ok("a\r\nb\n"));
+    assert_eq!(patched("c\r\n", patch).as_deref(), Ok("c\r\nb\r\n"));
+}
+
+#[test]
 fn a_new_file_may_have_bare_blank_lines_and_diffs_own_deletion_deletes() {
     assert_eq!(patched("", "--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\n\n+c\n").as_deref(), Ok("a\n\nc\n"));
     let deletion = "--- a/f\t2026-01-01 00:00:00\n+++ b/f\t1970-01-01 00:00:00.0 +0000\n@@ -1 +0,0 @@\n-a\n";
@@ -139,6 +157,8 @@ fn a_new_file_may_have_bare_blank_lines_and_diffs_own_deletion_deletes() {
 fn no_slip_makes_a_part_of_the_change_pass_for_prose() {
     for patch in [
         "--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\nb\nc\n",
+        "--- a/f\n+++ b/f\n@@ -1,2 +1,4 @@\n a\n-b\n+B\nB2\nB3\n",
+        "--- a/f\n+++ b/f\n@@\n-a\n+A\n*** Delete File: g\n",
         "--- a/f\n+++ b/f\n@@ -1,3 +1,2 @@\n-a\n+A\n```\n- b\n",
         "--- a/f\n+++ b/f\n@@\n-a\n+A\n```\nThen:\n```\n-b\n+B\n```\n",
         "--- a/f\n+++ b/f\n@@\n-a\n+A\nThen:\n  @@ -2 +2 @@\n  -b\n  +B\n",

@@ -1,6 +1,6 @@
 //! Unified diffs, with or without git's further headers.
 
-use super::{FileMode, FilePatch, Hunk, Mark, NO_MARK, Reader, binary, names};
+use super::{FileMode, FilePatch, Hunk, Mark, NO_MARK, Reader, binary, envelope, names};
 use crate::workspace::WriteRefusal;
 
 const GIT: &str = "diff --git ";
@@ -32,7 +32,8 @@ pub(super) fn read(reader: &mut Reader) -> Result<Vec<FilePatch>, WriteRefusal> 
             if file.from.is_none() {
                 hunk.lines.iter_mut().filter(|it| it.1.is_empty()).for_each(|it| it.0 = Mark::Added);
             }
-            if hunk.is_short && hunk.old_lines().next().is_none() && !is_at_a_boundary(reader) {
+            let only_adds = hunk.old_lines().next().is_none();
+            if (hunk.lacks_additions || hunk.is_short && only_adds) && !is_at_a_boundary(reader) {
                 reader.advance();
                 return Err(reader.fault(NO_MARK));
             }
@@ -69,6 +70,9 @@ fn pass_over(
             reader.next = at + 1;
             return Err(reader.fault(NO_MARK));
         }
+        _ if envelope::opens(line) => {
+            return Err(reader.fault("is of another form; give each form a change of its own"));
+        }
         _ if line.starts_with("Binary files ") && line.ends_with(" differ") => {
             return Err(reader.fault("has no content; make the patch with `git diff --binary`"));
         }
@@ -82,7 +86,7 @@ fn pass_over(
 
 /// Whether what comes next plainly is no part of a file's content.
 fn is_at_a_boundary(reader: &Reader) -> bool {
-    let is_start = |line: &str| ["@@", "diff ", "Index: ", FENCE].iter().any(|it| line.starts_with(it));
+    let is_start = |line: &str| ["@@", "diff ", "Index: ", "*** ", FENCE].iter().any(|it| line.starts_with(it));
     is_file_header(reader) || reader.peek(0).is_none_or(is_start)
 }
 
@@ -186,8 +190,8 @@ fn hunk(reader: &mut Reader, header: &str, is_git: bool) -> Result<Hunk, WriteRe
     }
     reader.trim(&mut hunk);
     hunk.is_short = left.is_some_and(|(old, new)| old >= 0 && new >= 0 && old + new > 0);
-    let lacks_additions = hunk.is_short && left.is_some_and(|(old, new)| new > old);
-    if lacks_additions && reader.peek(0).is_none() && hunk.lines.last().is_some_and(|it| it.0 == Mark::Removed) {
+    hunk.lacks_additions = hunk.is_short && left.is_some_and(|(old, new)| new > old);
+    if hunk.lacks_additions && reader.peek(0).is_none() && hunk.lines.last().is_some_and(|it| it.0 == Mark::Removed) {
         return Err(reader.fault("is its last, but its hunk promises new lines; was the patch cut short?"));
     }
     Ok(hunk)

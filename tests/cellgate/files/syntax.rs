@@ -129,6 +129,14 @@ fn a_rewrite_that_would_drop_code_or_break_it_is_not_offered() {
     expect(&search(&workspace, json!({"pattern": "f($$$A)", "rewrite": "g($A)"})), json!({"error": has("calls $$$A")}));
     let broken = search(&workspace, json!({"pattern": "f($$$A)", "rewrite": "g($$$A)"}));
     expect(&broken["output"], json!({"changes": [], "skipped": has("would not parse")}));
+    expect(&search(&workspace, json!({"pattern": "f($$$)", "rewrite": "g($$$)"})), json!({"error": has("no name")}));
+    let swapped = workspace.run("await tools.search_project_syntax({pattern: 'f($A, $B)', rewrite: 'g($B, $A)'})", &[]);
+    expect(&swapped["output"], json!({"warnings": has("drops comments inside its matches, as at a.js:2")}));
+    for line in ["if x: h(1)".into(), format!("print('{}', h(1))", "a".repeat(600))] {
+        workspace.write("a.py", format!("def k(x):\n    {line}\n"));
+        let split = search(&workspace, json!({"pattern": "h(1)", "rewrite": "a()\nb()", "language": "python"}));
+        expect(&split["output"], json!({"changes": [], "skipped": has("spoil the indentation")}));
+    }
 }
 
 #[test]

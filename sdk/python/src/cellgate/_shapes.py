@@ -59,7 +59,8 @@ class Shapes:
         if origin is Literal:
             return Shape({"enum": to_json(parts)}, lambda value: parts[to_json(parts).index(value)])
         if origin in (Union, types.UnionType):
-            members = [self.of(it) for it in parts]
+            # A float would take an integer too, and round it.
+            members = [self.of(it) for it in sorted(parts, key=lambda it: it is float)]
             return Shape({"anyOf": [it.schema for it in members]}, lambda value: _first_fit(members, value))
         if origin in (list, Sequence, set, frozenset) or origin is tuple and parts[1:] in ((), (...,)):
             item, kind = self.of(parts[0] if parts else Any), list if origin is Sequence else origin

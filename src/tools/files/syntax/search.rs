@@ -13,7 +13,7 @@ use super::sweep::{Sweep, Swept};
 use crate::base::{blocking, name_some};
 use crate::cell::{ChildFailureKind, Class};
 use crate::project::Context;
-use crate::syntax::{Language, Match, Parser, Query, Unparsed};
+use crate::syntax::{Language, Match, Parser, Query, Searched, Unparsed};
 use crate::tools::files::scope::{Filter, QueryError, bound, listing};
 use crate::tools::{Answer, Call, Fact, Tool};
 use crate::workspace::PathKind;
@@ -144,7 +144,12 @@ fn search(
     let page = *offset..offset.saturating_add(limit.map_or(DEFAULT_LIMIT, NonZeroUsize::get));
     // One match past the page proves that there is another.
     let swept = Sweep { call, query, needles, enough: page.end.saturating_add(1) }.run(&files, parser);
-    warnings.extend(blind_spots(&swept));
+    warnings.extend(places(&swept, |it| it.blind_line).map(|names| {
+        format!("a pattern cannot see into a Rust macro's arguments or a syntax error, so check {names} by their text")
+    }));
+    let dropped_comments = places(&swept, |it| it.dropped_comment_line);
+    warnings
+        .extend(dropped_comments.map(|names| format!("the rewrite drops comments inside its matches, as at {names}")));
     let findings = SyntaxFindings::of(swept, page, skipped, query.rewrites());
     // An edit that is made from `changes` rests on every page.
     let truncated = !findings.skipped.is_empty() || findings.next_offset.is_some() && findings.changes.is_none();
@@ -174,13 +179,11 @@ fn prepare(
     }
 }
 
-fn blind_spots(swept: &[(&Path, Swept)]) -> Option<String> {
-    let place = |(path, it): &(&Path, Swept)| Some(format!("{}:{}", path.display(), it.searched.blind_line?));
+/// Names each file that has such a `line`, if any has.
+fn places(swept: &[(&Path, Swept)], line: fn(&Searched) -> Option<usize>) -> Option<String> {
+    let place = |(path, it): &(&Path, Swept)| Some(format!("{}:{}", path.display(), line(&it.searched)?));
     let places: Vec<_> = swept.iter().filter_map(place).collect();
-    let names = name_some(places.iter(), places.len());
-    (!places.is_empty()).then(|| {
-        format!("a pattern cannot see into a Rust macro's arguments or a syntax error, so check {names} by their text")
-    })
+    (!places.is_empty()).then(|| name_some(places.iter(), places.len()))
 }
 
 impl SyntaxFindings {
