@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::process::Command;
 use std::time::Instant;
 
 use serde_json::json;
@@ -83,10 +84,13 @@ pub fn validator() {
 
 /// The source of one of cellgate's own dependencies.
 fn copy_of(name: &str) -> Bench {
-    let metadata = cargo_metadata::MetadataCommand::new().exec().unwrap();
-    let package = metadata.packages.iter().find(|package| package.name == name).unwrap();
+    let metadata = Command::new("cargo").args(["metadata", "--format-version=1"]).output().unwrap().stdout;
+    let metadata: serde_json::Value = serde_json::from_slice(&metadata).unwrap();
+    let package = metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == name).unwrap();
     let bench = Bench::new();
-    time(&mut bench.command("cp", &["-R", &format!("{}/.", package.manifest_path.parent().unwrap()), "."]));
+    time(
+        &mut bench.command("cp", &["-R", &package["manifest_path"].as_str().unwrap().replace("Cargo.toml", "."), "."]),
+    );
     bench
 }
 

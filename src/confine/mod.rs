@@ -211,9 +211,22 @@ impl Sandbox {
         self.spawn_for(Purpose::Question, launch, streams)
     }
 
+    /// The first half of [`Sandbox::spawn`], for a caller that has other work to do while the keeper loads.
+    pub fn summon_keeper(&self, streams: Streams) -> io::Result<Keeper> {
+        Keeper::start(&self.layout.terms.executable, Some(&self.layout.terms.folder()), streams)
+    }
+
+    /// The second half.
+    pub fn spawn_with(&self, keeper: Keeper, launch: &Launch) -> Result<Confined, SandboxError> {
+        self.instruct(keeper, Purpose::Command, launch)
+    }
+
     fn spawn_for(&self, purpose: Purpose, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
+        self.instruct(self.summon_keeper(streams)?, purpose, launch)
+    }
+
+    fn instruct(&self, keeper: Keeper, purpose: Purpose, launch: &Launch) -> Result<Confined, SandboxError> {
         let terms = &self.layout.terms;
-        let keeper = Keeper::start(&terms.executable, Some(&terms.folder()), streams)?;
         // The keeper enters its namespaces meanwhile.
         self.layout.survey()?;
         let offer = keeper.offer()?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{DraftError, DraftLock, key};
-use crate::base::{SnapshotId, fail_point, lock, name_some, permitted_bits};
+use crate::base::{SnapshotId, beside, fail_point, lock, name_some, permitted_bits};
 use crate::cell::DraftState;
 use crate::journal::drafts::{self as rows, DraftEdit};
 use crate::project::{Context, OpenDraft, Project, Tree};
@@ -55,11 +55,15 @@ impl Draft {
             None if !opening.may_create => return Err(DraftError::not_found(project, name)),
             _ => Batch::default(),
         };
-        let (base, fixtures_digest) = match opening.replayed_from.clone() {
-            Some(base) => (base, None),
-            None => snapshot::take_listed(project, give_up)
-                .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source)))?,
-        };
+        let (base, fixtures_digest) = std::thread::scope(|scope| {
+            // The cell's first command will want the answer, which is kept.
+            let _probe = beside(scope, || crate::sandbox::protection(&project.executable));
+            match opening.replayed_from.clone() {
+                Some(base) => Ok((base, None)),
+                None => snapshot::take_listed(project, give_up)
+                    .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source))),
+            }
+        })?;
         let tip = snapshot::amend(project, &base, &changes)?;
         let copy = Scratch::of(project, Some(tip.clone()), give_up)?;
         if !opening.is_dry_run {

@@ -1,12 +1,13 @@
 //! The table that each language fills in.
 
-use super::installer::Installer;
-use super::packages::PackageManager;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::installer::Installer;
 use super::output::{Collector, Parser};
+use super::packages::PackageManager;
 use super::programs::Site;
 use super::target::{Action, Target};
 use super::{ALL, Invocation, PlanError};
@@ -164,9 +165,10 @@ pub fn is_package_folder(folder: &Path) -> bool {
 }
 
 pub fn is_lock_file(path: &Path) -> bool {
-    // These belong to languages that have no adapter.
-    let mut names = needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]);
-    path.file_name().is_some_and(|name| names.any(|it| name == it))
+    // The last two belong to languages that have no adapter.
+    static NAMES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| needs(|it| it.lock_files).chain(["Gemfile.lock", "composer.lock"]).collect());
+    path.file_name().is_some_and(|name| NAMES.iter().any(|it| name == *it))
 }
 
 pub fn is_build_note(path: &Path) -> bool {

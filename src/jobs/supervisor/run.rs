@@ -1,6 +1,7 @@
 //! Running a job's steps in order, up to the first failure that no baseline excuses.
 
 use std::fs::File;
+use std::io::PipeReader;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
@@ -13,9 +14,7 @@ use super::{Order, baseline, test_report};
 use crate::base::name_some;
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
-use crate::confine::Sandbox;
-use crate::confine::SandboxError;
-use crate::confine::{Launch, Leavings};
+use crate::confine::{Launch, Leavings, Sandbox, SandboxError};
 use crate::jobs::audit::{Census, LISTED_PATHS};
 use crate::jobs::command::FLOOD_BYTES;
 use crate::jobs::lock_files::LockFiles;
@@ -23,9 +22,7 @@ use crate::jobs::logs::LogWriter;
 use crate::jobs::{ActionResult, Folder, JobEnding, Outcome, ToolchainVersion};
 use crate::journal::Journal;
 use crate::sandbox;
-use crate::sandbox::Ended;
-use crate::sandbox::Streams;
-
+use crate::sandbox::{Ended, Keeper, Streams};
 use crate::toolchains::{Findings, Invocation, Judgement, Ran, Reader, Stream, Tally};
 
 pub struct Run<'a> {
@@ -43,6 +40,13 @@ pub struct Run<'a> {
     toolchain: Option<Inquiry>,
     results: Vec<ActionResult>,
     warnings: Vec<String>,
+}
+
+/// A keeper that has no command yet, and what that command will print to.
+struct Standby {
+    keeper: Keeper,
+    stdout: PipeReader,
+    stderr: PipeReader,
 }
 
 pub struct Finished {
@@ -79,6 +83,8 @@ impl<'a> Run<'a> {
             Some(Err(error)) => (None, not_started(&error)),
             None => (None, JobEnding::Stopped),
         };
+        // It loads while the workspace is listed. If it cannot be had, the first step tries again and says why.
+        let standby = sandbox.as_ref().and_then(|it| self.standby(it).ok());
         // A dry run's copy is private, so there is nothing to audit.
         let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
         let outset = sandbox.as_ref().and_then(|it| it.correct_times(plan.may_run_make()).ok());
@@ -91,7 +97,7 @@ impl<'a> Run<'a> {
         let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));
         let mut last = plan.steps.first();
         if let Some(sandbox) = &sandbox {
-            (last, ending) = self.steps(sandbox);
+            (last, ending) = self.steps(sandbox, standby);
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.
@@ -148,10 +154,10 @@ impl<'a> Run<'a> {
     }
 
     /// Gives the step that decides the job, which is the last one to fail, and how that ended.
-    fn steps(&mut self, sandbox: &Sandbox) -> (Option<&'a Invocation>, JobEnding) {
+    fn steps(&mut self, sandbox: &Sandbox, mut standby: Option<Standby>) -> (Option<&'a Invocation>, JobEnding) {
         let mut decisive = (None, JobEnding::Passed);
         for step in &self.order.plan.steps {
-            let ending = self.step(sandbox, step).unwrap_or_else(|error| not_started(&error));
+            let ending = self.step(sandbox, step, standby.take()).unwrap_or_else(|error| not_started(&error));
             self.note_result(step, &ending);
             if !matches!(ending, JobEnding::Passed | JobEnding::Failed { .. }) && self.baseline.is_some() {
                 self.note_comparison(Baseline::in_doubt(format!("`{}` did not run to its end", step.command_line())));
@@ -170,7 +176,20 @@ impl<'a> Run<'a> {
         self.baseline = Some(self.baseline.take().unwrap_or_default().followed_by(later));
     }
 
-    fn step(&mut self, sandbox: &Sandbox, step: &Invocation) -> Result<JobEnding, SandboxError> {
+    fn standby(&self, sandbox: &Sandbox) -> Result<Standby, SandboxError> {
+        let pipe = || std::io::pipe().map_err(|error| SandboxError::Setup(format!("cannot make a pipe: {error}")));
+        let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
+        let stdin = self.command.as_ref().map_or(Ok(Stdio::null()), CommandRun::stdin)?;
+        let keeper = sandbox.summon_keeper(Streams { stdin, stdout: stdout_end.into(), stderr: stderr_end.into() })?;
+        Ok(Standby { keeper, stdout, stderr })
+    }
+
+    fn step(
+        &mut self,
+        sandbox: &Sandbox,
+        step: &Invocation,
+        standby: Option<Standby>,
+    ) -> Result<JobEnding, SandboxError> {
         let (deadline, after_secs) = self.deadline(step);
         let interrupted = |by| match by {
             Interruption::Stop => JobEnding::Stopped,
@@ -187,12 +206,9 @@ impl<'a> Run<'a> {
             Err(SandboxError::Interrupted) => return Ok(interrupted(Interruption::Deadline)),
             other => other?,
         }
-        let pipe = || std::io::pipe().map_err(|error| SandboxError::Setup(format!("cannot make a pipe: {error}")));
-        let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
-        let stdin = self.command.as_ref().map_or(Ok(Stdio::null()), CommandRun::stdin)?;
-        let streams = Streams { stdin, stdout: stdout_end.into(), stderr: stderr_end.into() };
+        let Standby { keeper, stdout, stderr } = standby.map_or_else(|| self.standby(sandbox), Ok)?;
         let began = SystemTime::now();
-        let process = sandbox.spawn(&launch, streams)?;
+        let process = sandbox.spawn_with(keeper, &launch)?;
         if self.confinement.replace(process.report().clone()).is_none() {
             // Done now, beside the validator, these cost the caller no time.
             self.toolchain = Inquiry::begin(sandbox, self.journal, Path::new(&self.order.root), step);

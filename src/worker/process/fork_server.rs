@@ -49,6 +49,11 @@ pub(super) fn serve(mut engine: Engine) -> ! {
     // SAFETY: ignoring a signal installs no code. For this one it has the kernel reap each worker.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
     engine.prepare_for_forks();
+    // SAFETY: it only merges free blocks. Otherwise every worker would, and would copy each page that holds one.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
     while rustix::io::retry_on_intr(|| rustix::io::read(stdio::stdin(), &mut [0])) == Ok(1) {
         match fork() {
             Ok(Side::Server(pipes)) => deliver(Ok(pipes)),
