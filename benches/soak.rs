@@ -189,7 +189,7 @@ impl Bench {
 
     /// Another writer may have rolled it back already, and nothing else here makes a write fail.
     fn was_cut_mid_write(&self, token: &str) -> Result<bool> {
-        let entry = self.recorded(token)?["output"]["effect_receipt"]["children"][0].take();
+        let entry = &self.recorded(token)?["output"]["effect_receipt"]["children"][0];
         Ok(entry["outcome"] == "outcome_unknown" || entry["success"] == false)
     }
 
