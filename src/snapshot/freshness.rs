@@ -65,9 +65,12 @@ pub fn fixtures_digest(project: &Project, source: &Source) -> Option<String> {
 fn has_ignored_edit(project: &Project, source: &Source, state: &SourceState) -> bool {
     let (Some(start), root) = (&state.start_fence, project.workspace.root()) else { return false };
     let written = project.journal.read(|view| writes::paths_since(view, &project.identity.workspace, start.generation));
+    // Behind a folder that has become a link lies another file than the one that was written.
+    let is_direct = |file: &Path| file.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
+    let is_there = |file: &Path| file.is_file() && is_direct(file);
     let is_left_out = |path: &Path| {
         !source.has_file(path)
-            && (source.around.judge(root, path, false) == Ignored::ByPerson || root.join(path).is_file())
+            && (source.around.judge(root, path, false) == Ignored::ByPerson || is_there(&root.join(path)))
     };
     written.map_or(true, |paths| paths.iter().any(|it| is_left_out(it.as_ref())))
 }

@@ -1,5 +1,7 @@
 //! What a search looks for, in the form of ast-grep's rule files. No grammar is needed to make one.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -48,6 +50,14 @@ impl Query {
     /// The pattern, where the rule is nothing else.
     pub(super) fn pattern(&self) -> Option<&str> {
         self.0.get("rule")?.as_object().filter(|it| it.len() == 1)?.get("pattern")?.as_str()
+    }
+
+    /// The rule's own pattern, if every part of a match must be either a word of it or in one variable of it.
+    pub(super) fn exhaustive_pattern(&self) -> Option<&str> {
+        let pattern = self.0.get("rule")?.get("pattern")?;
+        let pattern = pattern.get("context").unwrap_or(pattern).as_str()?;
+        let mut names = HashSet::new();
+        variables(pattern).iter().all(|it| names.insert(it.1) && it.1.starts_with(|it| it != '_')).then_some(pattern)
     }
 
     /// The library would put nothing in the place of `$A` where the rule has `$$$A`, and the reverse.

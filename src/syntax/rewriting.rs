@@ -8,6 +8,7 @@ use ast_grep_core::meta_var::MetaVariable;
 use ast_grep_language::{LanguageExt, SupportLang};
 
 use super::search::{Found, Searcher, Tree};
+use crate::base::shorten;
 
 /// Each level of matches inside matches costs a parse.
 const MAX_LEVELS: usize = 64;
@@ -71,6 +72,32 @@ impl Searcher {
         Splice { range: edit.position..end + usize::from(unmatched == Some(true) && text.ends_with(';')), text }
     }
 
+    /// The library matches `a < b < c` to `$A < $B`, and would write the rewrite over all of it.
+    pub(super) fn dropped_code(&self, found: &Found) -> Option<String> {
+        let (pattern, fixer) = self.exhaustive_pattern.as_ref().zip(self.rule.fixer.first())?;
+        let (bound, replaced) = (found.get_env(), self.splice(found, fixer).range);
+        let nodes = |variable| match variable {
+            MetaVariable::Capture(name, _) => Vec::from_iter(bound.get_match(&name).cloned()),
+            MetaVariable::MultiCapture(name) if !name.contains(char::is_lowercase) => bound.get_multiple_matches(&name),
+            _ => Vec::new(),
+        };
+        let captured: HashSet<_> = bound.get_matched_variables().flat_map(nodes).map(|it| it.range()).collect();
+        let mut unseen = vec![found.get_node().clone()];
+        while let Some(node) = unseen.pop() {
+            let is_spelt_out = !node.is_leaf() && pattern.contains(&*node.text());
+            if is_spelt_out || captured.contains(&node.range()) || node.kind().ends_with("comment") {
+                continue;
+            }
+            let is_replaced_token = node.is_leaf() && replaced.contains(&node.range().start);
+            if is_replaced_token && words(&node.text()).any(|word| words(pattern).all(|it| it != word)) {
+                let (text, line) = (shorten(&node.text(), 80), node.start_pos().line() + 1);
+                return Some(format!("it would drop `{text}` at line {line}, which the pattern passes over"));
+            }
+            unseen.extend(node.children());
+        }
+        None
+    }
+
     /// The line of a comment in the match that no variable carries into its rewrite.
     pub(super) fn dropped_comment(&self, found: &Found) -> Option<usize> {
         let fixer = self.rule.fixer.first()?;
@@ -105,6 +132,10 @@ impl Searcher {
             || found.get_env().get_matched_variables().any(starts_with_comment))
             && self.splice(found, fixer).text.contains('\n')
     }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty())
 }
 
 /// `None` if two of them overlap.

@@ -21,6 +21,8 @@ pub struct Searcher {
     pub(super) rule: RuleConfig<SupportLang>,
     /// Where the rule is only that. It knows how much of a node it has matched, which a rule does not.
     pub(super) pattern: Option<Pattern>,
+    /// See [`Query::exhaustive_pattern`].
+    pub(super) exhaustive_pattern: Option<String>,
     needle: String,
 }
 
@@ -38,7 +40,7 @@ impl Searcher {
         let file: SerializableRuleConfig<_> = serde_json::from_value(file).map_err(|it| explain(&it))?;
         let rule = RuleConfig::try_from(file, &GlobalRules::default()).map_err(|it| explain(&it))?;
         let needle = pattern.as_ref().map(|it| it.fixed_string().into_owned()).unwrap_or_default();
-        Ok(Self { rule, pattern, needle })
+        Ok(Self { rule, pattern, exhaustive_pattern: query.exhaustive_pattern().map(String::from), needle })
     }
 
     pub fn needle(&self) -> &str {
@@ -56,7 +58,10 @@ impl Searcher {
         Searched {
             matches: found.iter().take(most).map(|it| describe(it, text)).collect(),
             count: found.len(),
-            flaw: misindented
+            flaw: found
+                .iter()
+                .find_map(|it| self.dropped_code(it))
+                .or(misindented)
                 .or_else(|| rewritten.as_ref().is_some_and(breaks).then(|| "the result would not parse".into())),
             rewritten,
             unrewritten: unrewritten.unwrap_or(0),

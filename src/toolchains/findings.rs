@@ -87,7 +87,7 @@ pub struct Tally {
     /// The words in which a runner said that a package, a suite or a target had failed.
     #[serde(skip)]
     pub alarms: Vec<String>,
-    /// Of one step only.
+    /// Of the last step only.
     #[serde(skip)]
     pub roll: Roll,
 }
@@ -104,6 +104,7 @@ impl Tally {
         }
         self.warnings += later.warnings;
         self.alarms.extend(later.alarms);
+        self.roll = later.roll;
     }
 
     /// The one finding to quote in an error message.

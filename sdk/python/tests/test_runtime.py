@@ -73,7 +73,7 @@ def test_a_raising_tool(error, verdict, outcomes):
     assert "lost" in done.result["error"]
 
 
-@pytest.mark.parametrize("output", [object(), float("nan"), "\ud800"])
+@pytest.mark.parametrize("output", [object(), float("nan"), "\ud800", {1: "a", "1": "b"}])
 def test_an_output_with_no_json_form_is_unknown(output):
     with cellgate.Runtime(tools=[sender(lambda: output)[0]]) as runtime:
         assert runtime.run(SEND).verdict == "unknown"

@@ -1,6 +1,7 @@
 //! Finding each hunk's place in a file, and making its change there.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use memchr::{memchr_iter, memmem};
@@ -119,7 +120,9 @@ impl<'a> File<'a> {
                 let all: Vec<_> = (0..self.count()).filter(fits).collect();
                 let first_from = |line: usize| all.get(all.partition_point(|it| *it < line)).copied();
                 let first_under = |heading: &usize| {
-                    let mut found = [after.max(*heading), *heading].into_iter().filter_map(first_from);
+                    // The heading may be one of the lines of context that come first.
+                    let earliest = heading.saturating_sub(hunk.core().0.saturating_sub(1));
+                    let mut found = [after.max(earliest), earliest].into_iter().filter_map(first_from);
                     found.find(|start| !self.is_in_later_block(*start, *heading))
                 };
                 headings.map_or_else(|| all.clone(), |it| it.iter().filter_map(first_under).collect())
@@ -166,11 +169,13 @@ impl<'a> File<'a> {
         let headings = hunk.headings.iter().take_while(|_| self.comparisons.get() <= MAX_COMPARISONS);
         let meant = headings.map(|it| self.meant_by(it)).collect::<Result<Vec<_>, _>>()?;
         Ok(meant.into_iter().reduce(|outer, inner| {
-            let first_under = |line: &usize| {
-                let next = inner.get(inner.partition_point(|it| it <= line));
-                next.copied().filter(|it| !self.is_in_later_block(*it, *line))
+            let all_under = |&line: &usize| {
+                let later = inner[inner.partition_point(|it| *it <= line)..].iter().copied();
+                later.take_while(move |it| {
+                    self.comparisons.get() <= MAX_COMPARISONS && !self.is_in_later_block(*it, line)
+                })
             };
-            outer.iter().filter_map(first_under).collect()
+            Vec::from_iter(outer.iter().flat_map(all_under).collect::<BTreeSet<_>>())
         }))
     }
 
@@ -180,7 +185,10 @@ impl<'a> File<'a> {
         let is_deeper = |it: Filled| it.depth > depth;
         // A label, a bracket or a `where` still belongs to the block before it.
         let is_opening = |it: &Filled| {
-            it.depth <= depth && it.text[0].is_ascii_alphabetic() && it.text.iter().any(|it| b" (".contains(it))
+            it.depth <= depth
+                && it.text[0].is_ascii_alphabetic()
+                && it.text.iter().any(|it| b" (".contains(it))
+                && !it.text.starts_with(b"where ")
         };
         self.filled_from(heading + 1).find(|it| it.text != b"{").is_some_and(is_deeper)
             && self.filled_from(line).next().is_some_and(is_deeper)

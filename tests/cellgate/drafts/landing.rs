@@ -37,6 +37,13 @@ fn a_pass_on_what_landed_is_proven_with_no_second_run_at_level_full() {
 }
 
 #[test]
+fn a_pass_stays_good_when_a_folder_lands_as_a_link_at_level_full() {
+    let moved = "await tools.run_command({shell: 'mv src lib && ln -s lib src', apply: true});";
+    let landed = in_draft(&project(), "d", &format!("{FIX} {moved} await check(); {LAND_CHECKED}"));
+    expect(&landed, json!({"verdict": "ok", "draft": {"landed": true}}));
+}
+
+#[test]
 fn nothing_follows_a_landing_or_an_attempt_at_one() {
     for (landing, content) in [("{}", "after\n"), ("{require: ['check']}", "before\n")] {
         let w = project();

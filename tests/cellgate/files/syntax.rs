@@ -132,6 +132,16 @@ fn a_rewrite_that_would_drop_code_or_break_it_is_not_offered() {
     expect(&search(&workspace, json!({"pattern": "f($$$)", "rewrite": "g($$$)"})), json!({"error": has("no name")}));
     let swapped = workspace.run("await tools.search_project_syntax({pattern: 'f($A, $B)', rewrite: 'g($B, $A)'})", &[]);
     expect(&swapped["output"], json!({"warnings": has("drops comments inside its matches, as at a.js:2")}));
+    for (line, pattern) in [
+        ("with open(a) as b, open(c) as d: pass", "with open($A) as $B: pass"),
+        ("y = a[1:2:-1]", "$A[$B:$C]"),
+        ("f(a == b == c)", "f($A == $B)"),
+        ("async def f(): pass", "def $A(): pass"),
+    ] {
+        workspace.write("a.py", line);
+        let same = search(&workspace, json!({"pattern": pattern, "rewrite": pattern, "language": "python"}));
+        expect(&same["output"], json!({"changes": [], "skipped": has("would drop")}));
+    }
     for line in ["if x: h(1)".into(), format!("print('{}', h(1))", "a".repeat(600))] {
         workspace.write("a.py", format!("def k(x):\n    {line}\n"));
         let split = search(&workspace, json!({"pattern": "h(1)", "rewrite": "a()\nb()", "language": "python"}));

@@ -54,6 +54,19 @@ fn a_test_that_failed_before_is_excused_and_one_that_the_edit_broke_is_not_when_
 }
 
 #[test]
+fn a_test_is_not_excused_by_a_mended_one_of_the_same_name_when_confined() {
+    let workspace = Workspace::new();
+    workspace.write("Cargo.toml", "[package]\nname = 'sum'\nedition = '2021'\n[lib]\ndoctest = false\n");
+    workspace.write("src/lib.rs", "pub fn expect(rate: u8) { assert_eq!(rate, 1) }\n");
+    for rate in [1, 2] {
+        workspace.write(&format!("tests/t{rate}.rs"), format!("{TESTS}#[test]\nfn rate() {{ sum::expect({rate}) }}\n"));
+    }
+    let swapped =
+        workspace.run(&(edit("src/lib.rs", "rate, 1", "rate, 2") + "await tools.cargo_test({})"), &["--baseline"]);
+    expect(&swapped, compared("failed", json!({"new_failures": [], "doubt": has("named")})));
+}
+
+#[test]
 fn an_excused_failure_does_not_keep_later_actions_from_running_when_confined() {
     let workspace = Workspace::new();
     workspace.write("old.c", "bad\n");

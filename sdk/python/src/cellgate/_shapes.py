@@ -146,6 +146,8 @@ def to_json(value: Any) -> Any:
     if isinstance(value, int) and abs(value) > _LARGEST_EXACT:
         return str(value)
     if isinstance(value, Mapping):
+        if len({str(name) for name in value}) < len(value):
+            raise ValueError("two keys of a mapping are the same as text")
         return {name: to_json(it) for name, it in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [to_json(it) for it in value]
