@@ -82,6 +82,11 @@ impl Searcher {
             _ => Vec::new(),
         };
         let captured: HashSet<_> = bound.get_matched_variables().flat_map(nodes).map(|it| it.range()).collect();
+        let mut unused_marks: Vec<_> = marks(pattern).collect();
+        let mut lacks = |token: &str| {
+            let mut take = |mark| unused_marks.iter().position(|it| *it == mark).map(|at| unused_marks.swap_remove(at));
+            words(token).any(|word| words(pattern).all(|it| it != word)) || marks(token).any(|it| take(it).is_none())
+        };
         let mut unseen = vec![found.get_node().clone()];
         while let Some(node) = unseen.pop() {
             let is_spelt_out = !node.is_leaf() && pattern.contains(&*node.text());
@@ -89,7 +94,7 @@ impl Searcher {
                 continue;
             }
             let is_replaced_token = node.is_leaf() && replaced.contains(&node.range().start);
-            if is_replaced_token && words(&node.text()).any(|word| words(pattern).all(|it| it != word)) {
+            if is_replaced_token && lacks(&node.text()) {
                 let (text, line) = (shorten(&node.text(), 80), node.start_pos().line() + 1);
                 return Some(format!("it would drop `{text}` at line {line}, which the pattern passes over"));
             }
@@ -136,6 +141,11 @@ impl Searcher {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty())
+}
+
+/// The punctuation that means something wherever it stands, unlike a last comma or a kind of quote.
+fn marks(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|it| it.is_ascii_punctuation() && !",;'\"".contains(*it))
 }
 
 /// `None` if two of them overlap.

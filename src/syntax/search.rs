@@ -53,7 +53,7 @@ impl Searcher {
         let (rewritten, unrewritten) = self.rewrite(text, &found).unzip();
         let breaks = |new: &String| faults(&self.rule.language.ast_grep(new).root()) > faults(&tree.root());
         let misindented = found.iter().find(|it| self.would_misindent(text, it)).map(|it| {
-            format!("tabs, or what else stands on line {}, would spoil the indentation", it.start_pos().line() + 1)
+            format!("tabs, a comment or other code on line {} would spoil the indentation", it.start_pos().line() + 1)
         });
         Searched {
             matches: found.iter().take(most).map(|it| describe(it, text)).collect(),

@@ -15,7 +15,7 @@ impl Diagnostic {
     /// The same from run to run. It has no line, since an edit moves those.
     pub fn identity(&self) -> String {
         let code = self.code.as_ref().map(|it| format!("[{it}]")).unwrap_or_default();
-        let headline = self.message.lines().next().unwrap_or_default();
+        let headline = without_line_numbers(self.message.lines().next().unwrap_or_default());
         in_file(self.file.as_deref(), format!("{}{code}: {headline}", self.severity))
     }
 }
@@ -25,6 +25,16 @@ impl FailedTest {
     pub fn identity(&self) -> String {
         in_file(self.file.as_deref(), format!("test {}", self.name))
     }
+}
+
+/// As in "already defined on line 3".
+fn without_line_numbers(message: &str) -> String {
+    let parts = message.split_inclusive(" line ").enumerate();
+    let masked = parts.map(|(index, part)| match part.trim_start_matches(|it: char| it.is_ascii_digit()) {
+        rest if index > 0 && rest != part => format!("N{rest}"),
+        _ => part.to_owned(),
+    });
+    masked.collect()
 }
 
 fn in_file(file: Option<&str>, what: String) -> String {
@@ -63,7 +73,7 @@ impl Invocation {
         } else if tests.executed() < tests_before.executed().max(least) {
             format!("it ran only {} of {} tests", tests.executed(), tests_before.executed().max(least))
         } else if let Some(name) = now.tally.roll.broken_since(&before.tally.roll) {
-            format!("of the tests that are named {name:?}, one fails now that did not before the edit")
+            format!("of the tests that are named {name:?}, one that fails now may have passed before the edit")
         } else {
             let (_, new) = old_and_new(alarms.clone(), before.tally.alarms.clone());
             format!("it now reports a failure beside those that it names: {}", new.first()?)
@@ -115,6 +125,8 @@ mod tests {
     fn an_error_may_move_but_not_multiply() {
         let (old, moved) = ("a.c:1:1: error: bad", "a.c:9:1: error: bad");
         assert!(compare("check", [(1, old), (1, moved)]).tolerated);
+        let [first, second] = [3, 14].map(|it| format!("a.py:20:1: error: f was defined on line {it} too"));
+        assert!(compare("check", [(1, &first), (1, &second)]).tolerated);
         let doubled = compare("check", [(1, old), (1, &format!("{old}\n{moved}"))]);
         assert_eq!([doubled.new_failures, doubled.old_failures], [["a.c: error: bad"]; 2]);
         assert!(!doubled.tolerated && !compare("check", [(1, old), (1, "b.c:1:1: error: bad")]).tolerated);
@@ -151,6 +163,7 @@ mod tests {
             let [before, swapped] =
                 [[pass, failure], [failure, pass]].map(|it| format!("{}\n{}", tests(&["a"], 3, 1), it.join("\n")));
             assert!(compare("test", [(1, &before), (1, &before)]).tolerated, "{pass}");
+            assert!(!compare("test", [(1, &before), (1, &format!("{before}\n{pass}"))]).tolerated, "{pass}");
             assert!(compare("test", [(1, &before), (1, &swapped)]).doubt.unwrap().contains("named"), "{pass}");
         }
     }

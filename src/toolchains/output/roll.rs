@@ -24,10 +24,13 @@ impl Roll {
         }
     }
 
-    /// The name of a test that fails here and passed `before`.
+    /// The name of a test that fails here and may have passed `before`.
     pub fn broken_since(&self, before: &Self) -> Option<&str> {
-        let is_broken = |(name, now): &(&String, &Vec<bool>)| {
-            before.results.get(*name).is_some_and(|then| then.iter().zip(*now).any(|(then, now)| *then && !now))
+        let is_broken = |(name, now): &(&String, &Vec<bool>)| match before.results.get(*name) {
+            Some(then) if then.len() == now.len() => then.iter().zip(*now).any(|(then, now)| *then && !now),
+            // A test of that name has come or gone, so the order says nothing.
+            Some(then) => then.contains(&true) && now.contains(&false),
+            None => false,
         };
         self.results.iter().filter(is_broken).map(|it| it.0.as_str()).min()
     }

@@ -136,6 +136,7 @@ fn a_rewrite_that_would_drop_code_or_break_it_is_not_offered() {
         ("with open(a) as b, open(c) as d: pass", "with open($A) as $B: pass"),
         ("y = a[1:2:-1]", "$A[$B:$C]"),
         ("f(a == b == c)", "f($A == $B)"),
+        ("from ..a import b", "from .a import $B"),
         ("async def f(): pass", "def $A(): pass"),
     ] {
         workspace.write("a.py", line);
