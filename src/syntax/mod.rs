@@ -11,6 +11,7 @@ mod protocol;
 mod query;
 mod rewriting;
 mod search;
+mod spelling;
 
 pub use language::Language;
 pub use parser::{Parser, Unparsed};

@@ -1,7 +1,5 @@
 //! What a search looks for, in the form of ast-grep's rule files. No grammar is needed to make one.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -52,12 +50,20 @@ impl Query {
         self.0.get("rule")?.as_object().filter(|it| it.len() == 1)?.get("pattern")?.as_str()
     }
 
-    /// The rule's own pattern, if every part of a match must be either a word of it or in one variable of it.
-    pub(super) fn exhaustive_pattern(&self) -> Option<&str> {
-        let pattern = self.0.get("rule")?.get("pattern")?;
-        let pattern = pattern.get("context").unwrap_or(pattern).as_str()?;
-        let mut names = HashSet::new();
-        variables(pattern).iter().all(|it| names.insert(it.1) && it.1.starts_with(|it| it != '_')).then_some(pattern)
+    /// Patterns of which one spells out each match, but for the parts that its named variables hold.
+    /// There are none if the rule can match in another way. The library must have accepted the rule, and so found no cycle.
+    pub(super) fn spellings(&self) -> Vec<&str> {
+        self.0.get("rule").and_then(|it| self.spellings_of(it)).unwrap_or_default()
+    }
+
+    fn spellings_of<'a>(&'a self, rule: &'a Value) -> Option<Vec<&'a str>> {
+        let own = rule.get("pattern").filter(|it| it["strictness"] != "signature");
+        let own = own.and_then(|it| it.get("context").unwrap_or(it).as_str());
+        let own = own.filter(|it| variables(it).iter().all(|(_, name)| name.starts_with(|it| it != '_')));
+        let of_all = || rule["all"].as_array()?.iter().find_map(|it| self.spellings_of(it));
+        let of_any = || rule["any"].as_array()?.iter().map(|it| self.spellings_of(it)).collect::<Option<Vec<_>>>();
+        let of_util = || self.spellings_of(self.0.get("utils")?.get(rule["matches"].as_str()?)?);
+        own.map(|it| vec![it]).or_else(of_all).or_else(|| Some(of_any()?.concat())).or_else(of_util)
     }
 
     /// The library would put nothing in the place of `$A` where the rule has `$$$A`, and the reverse.
@@ -81,6 +87,11 @@ impl Query {
         file.extend(pattern.map(|pattern| ("rule".into(), json!({"pattern": pattern}))));
         file.into()
     }
+}
+
+pub(super) fn repeated_variables(pattern: &str) -> Vec<String> {
+    let names: Vec<_> = variables(pattern).into_iter().map(|(_, name)| name).collect();
+    names.iter().enumerate().filter(|(at, name)| names[..*at].contains(name)).map(|(_, it)| (*it).into()).collect()
 }
 
 /// Each variable's dollar signs and its name.

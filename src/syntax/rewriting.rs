@@ -72,35 +72,13 @@ impl Searcher {
         Splice { range: edit.position..end + usize::from(unmatched == Some(true) && text.ends_with(';')), text }
     }
 
-    /// The library matches `a < b < c` to `$A < $B`, and would write the rewrite over all of it.
+    /// The library would write the rewrite over all of a match, also over what no pattern accounts for.
     pub(super) fn dropped_code(&self, found: &Found) -> Option<String> {
-        let (pattern, fixer) = self.exhaustive_pattern.as_ref().zip(self.rule.fixer.first())?;
-        let (bound, replaced) = (found.get_env(), self.splice(found, fixer).range);
-        let nodes = |variable| match variable {
-            MetaVariable::Capture(name, _) => Vec::from_iter(bound.get_match(&name).cloned()),
-            MetaVariable::MultiCapture(name) if !name.contains(char::is_lowercase) => bound.get_multiple_matches(&name),
-            _ => Vec::new(),
-        };
-        let captured: HashSet<_> = bound.get_matched_variables().flat_map(nodes).map(|it| it.range()).collect();
-        let mut unused_marks: Vec<_> = marks(pattern).collect();
-        let mut lacks = |token: &str| {
-            let mut take = |mark| unused_marks.iter().position(|it| *it == mark).map(|at| unused_marks.swap_remove(at));
-            words(token).any(|word| words(pattern).all(|it| it != word)) || marks(token).any(|it| take(it).is_none())
-        };
-        let mut unseen = vec![found.get_node().clone()];
-        while let Some(node) = unseen.pop() {
-            let is_spelt_out = !node.is_leaf() && pattern.contains(&*node.text());
-            if is_spelt_out || captured.contains(&node.range()) || node.kind().ends_with("comment") {
-                continue;
-            }
-            let is_replaced_token = node.is_leaf() && replaced.contains(&node.range().start);
-            if is_replaced_token && lacks(&node.text()) {
-                let (text, line) = (shorten(&node.text(), 80), node.start_pos().line() + 1);
-                return Some(format!("it would drop `{text}` at line {line}, which the pattern passes over"));
-            }
-            unseen.extend(node.children());
-        }
-        None
+        let replaced = self.splice(found, self.rule.fixer.first()?).range;
+        let dropped: Vec<_> =
+            self.spellings.iter().map(|it| it.passed_over(found, &replaced)).collect::<Option<_>>()?;
+        let (text, line) = dropped.first().map(|it| (shorten(&it.text(), 80), it.start_pos().line() + 1))?;
+        Some(format!("it would drop `{text}` at line {line}, which the pattern passes over"))
     }
 
     /// The line of a comment in the match that no variable carries into its rewrite.
@@ -137,15 +115,6 @@ impl Searcher {
             || found.get_env().get_matched_variables().any(starts_with_comment))
             && self.splice(found, fixer).text.contains('\n')
     }
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty())
-}
-
-/// The punctuation that means something wherever it stands, unlike a last comma or a kind of quote.
-fn marks(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter(|it| it.is_ascii_punctuation() && !",;'\"".contains(*it))
 }
 
 /// `None` if two of them overlap.

@@ -9,6 +9,7 @@ use ast_grep_core::{Language as _, Node, NodeMatch, Pattern};
 use ast_grep_language::{LanguageExt, SupportLang};
 use serde_json::json;
 
+use super::spelling::{Spelling, has_other_strings};
 use super::{Language, Match, Query, Searched};
 use crate::base::shorten;
 
@@ -21,8 +22,7 @@ pub struct Searcher {
     pub(super) rule: RuleConfig<SupportLang>,
     /// Where the rule is only that. It knows how much of a node it has matched, which a rule does not.
     pub(super) pattern: Option<Pattern>,
-    /// See [`Query::exhaustive_pattern`].
-    pub(super) exhaustive_pattern: Option<String>,
+    pub(super) spellings: Vec<Spelling>,
     needle: String,
 }
 
@@ -40,7 +40,8 @@ impl Searcher {
         let file: SerializableRuleConfig<_> = serde_json::from_value(file).map_err(|it| explain(&it))?;
         let rule = RuleConfig::try_from(file, &GlobalRules::default()).map_err(|it| explain(&it))?;
         let needle = pattern.as_ref().map(|it| it.fixed_string().into_owned()).unwrap_or_default();
-        Ok(Self { rule, pattern, exhaustive_pattern: query.exhaustive_pattern().map(String::from), needle })
+        let spellings = query.spellings().into_iter().map(|it| Spelling::new(it, grammar)).collect();
+        Ok(Self { rule, pattern, spellings, needle })
     }
 
     pub fn needle(&self) -> &str {
@@ -74,6 +75,7 @@ impl Searcher {
     pub(super) fn find<'a>(&self, root: &Tree<'a>) -> Vec<Found<'a>> {
         let mut found: Vec<_> = root.find_all(&self.rule.matcher).collect();
         found.dedup_by_key(|it| it.range());
+        found.retain(|it| !has_other_strings(it, &self.spellings));
         found
     }
 

@@ -142,6 +142,12 @@ fn a_rewrite_that_would_drop_code_or_break_it_is_not_offered() {
         workspace.write("a.py", line);
         let same = search(&workspace, json!({"pattern": pattern, "rewrite": pattern, "language": "python"}));
         expect(&same["output"], json!({"changes": [], "skipped": has("would drop")}));
+        let (own, other) = (json!({"pattern": pattern}), json!({"pattern": "g()"}));
+        let with_util = json!({"rule": {"matches": "own"}, "utils": {"own": own}});
+        for rule in [json!({"any": [other, own]}), json!({"all": [own]}), with_util] {
+            let same = search(&workspace, json!({"rule": rule, "rewrite": pattern, "language": "python"}));
+            expect(&same["output"], json!({"changes": [], "skipped": has("would drop")}));
+        }
     }
     for line in ["if x: h(1)".into(), format!("print('{}', h(1))", "a".repeat(600))] {
         workspace.write("a.py", format!("def k(x):\n    {line}\n"));
@@ -224,5 +230,20 @@ fn a_bare_name_matches_itself_whatever_its_length() {
         files.iter().for_each(|(path, code)| workspace.write(path, code.replace("NAME", name)));
         rewrite(&workspace, json!({"pattern": name, "rewrite": "sum"}));
         files.iter().for_each(|(path, code)| assert_eq!(workspace.read(path), code.replace("NAME", "sum")));
+    }
+}
+
+#[test]
+fn the_text_beside_an_escape_is_part_of_a_python_string() {
+    for (pattern, alike, other) in [
+        (r#""\n".join($A)"#, r#""\n".join(["a\n"])"#, r#"",\n".join(a)"#),
+        (r#"f("$HOME\n", $A)"#, r#"f("$HOME\n", a)"#, r#"f("$HOME \n", a)"#),
+        (r#"f"{$A:>10}""#, r#"f"{a:>10}""#, r#"f"{a:<3}""#),
+        ("$A if $C else $A", r#""no\n" if c else "no\n""#, r#""yes\n" if c else "no\n""#),
+    ] {
+        let workspace = Workspace::bare();
+        workspace.write("a.py", format!("x = {alike}\ny = {other}\n"));
+        rewrite(&workspace, json!({"pattern": pattern, "rewrite": "z", "language": "python"}));
+        assert_eq!(workspace.read("a.py"), format!("x = z\ny = {other}\n"));
     }
 }
