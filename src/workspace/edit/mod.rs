@@ -176,7 +176,7 @@ impl<'a> Planner<'a> {
     fn not_found(&mut self, anchor: &str, scoped: bool) -> Result<WriteRefusal, WriteRefusal> {
         let elsewhere = if scoped { self.finder.matches(anchor, 0..self.document.body().len())? } else { Vec::new() };
         let (message, candidates) = if elsewhere.is_empty() {
-            let misses = near_miss::find(&self.document.text(), anchor);
+            let misses = near_miss::find(&self.document.text(), anchor, near_miss::Start::Anywhere);
             let nearest = misses.first().and_then(|it| it.difference.as_deref());
             let advice = nearest.unwrap_or("nothing like it is there, so read the file again");
             (format!("the text was not found; {advice}"), misses)

@@ -15,7 +15,14 @@ const PROBES: usize = 6;
 const MAX_LINES: usize = 1_000_000;
 const MIN_LIKENESS: f32 = 0.5;
 
-pub fn find(text: &str, sought: &str) -> Vec<Candidate> {
+/// Where the sought text may start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Anywhere,
+    OfALine,
+}
+
+pub fn find(text: &str, sought: &str, start: Start) -> Vec<Candidate> {
     let (lines, sought) = (split_lines(text), split_lines(sought));
     let mut ranges = alike_but_for_form(&lines, &sought);
     if ranges.is_empty() {
@@ -24,7 +31,7 @@ pub fn find(text: &str, sought: &str) -> Vec<Candidate> {
     let candidate = |(first, last): (usize, usize)| Candidate {
         start_line: first + 1,
         end_line: last + 1,
-        difference: Some(difference(&lines, first, &sought)),
+        difference: Some(difference(&lines, first, &sought, start)),
     };
     ranges.into_iter().map(candidate).collect()
 }
@@ -117,11 +124,11 @@ impl Pairs {
 }
 
 /// Describes the first sought line that the file does not have in its place.
-fn difference(lines: &[&str], first: usize, sought: &[&str]) -> String {
+fn difference(lines: &[&str], first: usize, sought: &[&str], start: Start) -> String {
     for (offset, wanted) in sought.iter().enumerate() {
         let Some(found) = lines.get(first + offset) else { return "the file ends before the text does".into() };
         let found = if wanted.ends_with("\r\n") { (*found).to_owned() } else { found.replace("\r\n", "\n") };
-        if if offset == 0 { found.contains(wanted) } else { found.starts_with(wanted) } {
+        if if offset == 0 && start == Start::Anywhere { found.contains(wanted) } else { found.starts_with(wanted) } {
             continue;
         }
         let shown = |line: &str| shorten(line.strip_suffix('\n').unwrap_or(line), 200);
@@ -133,7 +140,9 @@ fn difference(lines: &[&str], first: usize, sought: &[&str]) -> String {
 
 fn what_differs(found: &str, wanted: &str) -> &'static str {
     let alike = |change: fn(&str) -> String| change(found).contains(&change(wanted));
-    if wanted.ends_with('\n') && !found.ends_with('\n') && alike(|line| line.trim_end_matches('\n').into()) {
+    if let Some((before, _)) = found.split_once(wanted) {
+        if before.trim().is_empty() { "the indentation differs" } else { "the line starts with more text" }
+    } else if wanted.ends_with('\n') && !found.ends_with('\n') && alike(|line| line.trim_end_matches('\n').into()) {
         "the file has no final newline"
     } else if alike(|line| line.replace('\r', "")) {
         "the line ends differ"

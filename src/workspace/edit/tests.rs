@@ -76,6 +76,7 @@ fn a_near_miss_names_the_lines_and_the_difference() {
         ("say(\"hi\")", (3, 3), "curly quotes"),
         ("count;\nfinish", (4, 5), "trailing whitespace"),
         ("finish\n    deep", (5, 6), "indentation"),
+        ("finish\ndeep", (5, 6), "indentation"),
         ("FINISH", (5, 5), "case"),
         ("start\r\n", (1, 1), "line ends"),
         ("end\n", (7, 7), "no final newline"),

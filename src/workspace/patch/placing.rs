@@ -229,7 +229,11 @@ impl<'a> File<'a> {
         if places.is_empty() {
             let sought: String = old.iter().flat_map(|line| [line, "\n"]).collect();
             let is_elsewhere = !old.is_empty() && (0..self.count()).any(|start| self.has_at(start, old));
-            let misses = if is_elsewhere { Vec::new() } else { near_miss::find(&self.document.text(), &sought) };
+            let misses = if is_elsewhere {
+                Vec::new()
+            } else {
+                near_miss::find(&self.document.text(), &sought, near_miss::Start::OfALine)
+            };
             let advice = match misses.first().and_then(|it| it.difference.as_deref()) {
                 _ if old.is_empty() => "it has no context, and the file has no such line",
                 _ if is_elsewhere => "its lines are there, but not where its `@@` or `*** End of File` says",
