@@ -34,6 +34,8 @@ pub struct Terms {
     pub(super) is_command: bool,
     /// What the cell's edit changed.
     pub(super) changed_paths: Vec<String>,
+    /// The copy is to have the workspace's empty folders too, which no snapshot holds.
+    pub(super) keeps_empty_folders: bool,
     /// When the job's source was fixed. What changes later is not what the job was asked about.
     pub(super) as_of: SystemTime,
     snapshot_id: Option<SnapshotId>,
@@ -137,7 +139,8 @@ impl Terms {
             }
         }
         let basis = Basis::DryRun { snapshot: snapshot.clone(), mounted: level == SandboxLevel::Full };
-        Ok(Self { source_digest: Some(snapshot), ..Self::new(project, basis) })
+        // A test that failed here for want of a folder would excuse its failure after the edit.
+        Ok(Self { source_digest: Some(snapshot), keeps_empty_folders: true, ..Self::new(project, basis) })
     }
 
     pub fn for_formatter(project: &Project) -> Self {
@@ -157,6 +160,7 @@ impl Terms {
             basis,
             is_command: false,
             changed_paths: Vec::new(),
+            keeps_empty_folders: false,
             as_of: SystemTime::now(),
             snapshot_id: None,
             source_digest: None,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::supervisor::Order;
+use super::supervisor::{OldTree, Order};
 use super::{Folder, Job, JobStatus, Outcome, RUNNING_AT_ONCE};
 use crate::base::JobId;
 use crate::base::fail_point;
@@ -22,7 +22,7 @@ use crate::confine::Terms;
 use crate::journal::{self, JournalError};
 use crate::project::Project;
 
-use crate::base::{detach, naming_process_limit, now_ms, random_id};
+use crate::base::{detach, lock, naming_process_limit, now_ms, random_id};
 use crate::project::Context;
 use crate::toolchains::Plan;
 
@@ -112,7 +112,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
         root: project.workspace.root().into(),
         dry_run: job.source_state.dry_run,
         ahead,
-        old_tree: call.old_tree.clone().filter(|_| plan.command.is_none()).map(|it| Terms::for_old_tree(call, it?)),
+        old_tree: old_tree(call, &plan),
         plan,
         terms,
     };
@@ -121,6 +121,15 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
         let _ = line.0.shutdown(Shutdown::Both);
     }
     Ok(Started { job, folder: folder.clone(), warnings, outcome, _line: line })
+}
+
+fn old_tree(call: &Context, plan: &Plan) -> Option<Result<OldTree, String>> {
+    let snapshot = call.old_tree.clone().filter(|_| plan.command.is_none())?;
+    let terms = snapshot.and_then(|it| Terms::for_old_tree(call, it));
+    let mut started = lock(&call.started_steps);
+    let earlier_steps = started.clone();
+    started.extend_from_slice(&plan.steps);
+    Some(terms.map(|terms| OldTree { terms, earlier_steps }))
 }
 
 /// Records the job, and gives the live jobs that came before it.

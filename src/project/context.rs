@@ -1,6 +1,6 @@
 //! What the host has decided about one call, for whatever serves it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use super::{Project, Tree};
 use crate::base::{CellId, SnapshotId};
 use crate::cell::Ordinal;
+use crate::toolchains::Invocation;
 use crate::workspace::Workspace;
 
 /// Whether anyone is still waiting for the call.
@@ -47,6 +48,8 @@ pub struct Context {
     pub tree: Tree,
     /// In a cell that asked for a baseline: the tree from before its edit, or why that could not be stored.
     pub old_tree: Option<Result<SnapshotId, String>>,
+    /// In such a cell: the steps of the validators that it has started.
+    pub started_steps: Arc<Mutex<Vec<Invocation>>>,
     /// The paths that the cell's edit changed, once it has, or those that its draft changes.
     pub changed_paths: Arc<OnceLock<Vec<String>>>,
     pub closing: watch::Receiver<Closing>,
@@ -83,6 +86,7 @@ impl Context {
             isolate: false,
             is_dry_run: false,
             old_tree: None,
+            started_steps: Arc::default(),
             changed_paths: Arc::default(),
             closing,
             progress: None,

@@ -7,7 +7,7 @@ mod patience;
 
 use std::collections::{HashMap, VecDeque};
 use std::future::pending;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use serde_json::value::RawValue;
@@ -30,6 +30,7 @@ use crate::policy::{Policy, Schedule};
 use crate::project::Closing;
 use crate::snapshot::Scratch;
 use crate::snapshot::{self, SnapshotError};
+use crate::toolchains::Invocation;
 use crate::tools::Settled;
 
 /// How long a started effect has to finish once its cell has closed.
@@ -68,6 +69,7 @@ pub struct Driver<'host> {
     draft: Option<Arc<Draft>>,
     changed_paths: Arc<OnceLock<Vec<String>>>,
     old_tree: Option<Result<SnapshotId, String>>,
+    started_steps: Arc<Mutex<Vec<Invocation>>>,
     started: Instant,
 
     schedule: Schedule<Queued>,
@@ -114,6 +116,7 @@ impl<'host> Driver<'host> {
             draft: None,
             changed_paths: Arc::default(),
             old_tree: None,
+            started_steps: Arc::default(),
             started: Instant::now(),
             schedule: Schedule::default(),
             queued_bytes: 0,

@@ -2,22 +2,35 @@
 
 use std::fs::File;
 
+use serde::{Deserialize, Serialize};
+
 use super::Order;
 use super::run::Run;
 use crate::cell::Baseline;
+use crate::confine::Terms;
 use crate::jobs::{Folder, JobEnding};
 use crate::journal::Journal;
 use crate::toolchains::{Invocation, Plan, Ran};
 
-/// How `now`, a run of `step`, compares. `None` unless the order asks for that.
-pub fn compare(order: &Order, journal: &Journal, stop: &File, step: &Invocation, now: Ran) -> Option<Baseline> {
-    let terms = match order.old_tree.clone()? {
-        Ok(terms) => terms,
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OldTree {
+    pub terms: Terms,
+    /// What the cell's earlier jobs ran.
+    pub earlier_steps: Vec<Invocation>,
+}
+
+/// How `now`, a run of the step at `index`, compares. `None` unless the order asks for that.
+pub fn compare(order: &Order, journal: &Journal, stop: &File, index: usize, now: Ran) -> Option<Baseline> {
+    let OldTree { terms, earlier_steps } = match order.old_tree.clone()? {
+        Ok(old_tree) => old_tree,
         Err(lack) => return Some(Baseline::in_doubt(lack)),
     };
-    let plan = Plan { steps: vec![step.clone()], ..order.plan.clone() };
+    let step = &order.plan.steps[index];
+    // The step may use what those before it built, and the workspace has that as it was built from the edit.
+    let plan = Plan { steps: [&earlier_steps, &order.plan.steps[..=index]].concat(), ..order.plan.clone() };
     let order = Order { plan, terms, dry_run: true, old_tree: None, ..order.clone() };
-    let before = Run::new(&order, journal, Folder::of(&order.state, &order.id).for_baseline(), stop).finish().outcome;
+    let folder = Folder::of(&order.state, &order.id).for_baseline();
+    let before = Run::new(&order, journal, folder, stop).judged_by_its_last_step().finish().outcome;
     Some(match before.ending {
         JobEnding::Passed => step.compare(now, None),
         JobEnding::Failed { exit_code, .. } => step.compare(now, Some(Ran { exit_code, tally: &before.report })),

@@ -24,6 +24,7 @@ use crate::base::{CellId, JobId, StateFolder, lock_file};
 use crate::confine::{Launch, Terms};
 use crate::journal::Journal;
 
+pub(super) use self::baseline::OldTree;
 use crate::toolchains::{Plan, needs};
 
 /// How often a queued job looks whether there is room for it.
@@ -42,7 +43,7 @@ pub(super) struct Order {
     pub plan: Plan,
     pub terms: Terms,
     /// Set if a failure is to be compared with the tree from before the edit: that tree, or why there is none.
-    pub old_tree: Option<Result<Terms, String>>,
+    pub old_tree: Option<Result<OldTree, String>>,
 }
 
 pub fn main() -> i32 {

@@ -30,6 +30,8 @@ pub struct Run<'a> {
     journal: &'a Journal,
     stop: &'a File,
     began: Instant,
+    /// How many of the first steps run only for what they build.
+    preparations: usize,
     folder: Folder,
     logs: LogWriter,
     command: Option<CommandRun<'a>>,
@@ -64,6 +66,7 @@ impl<'a> Run<'a> {
             journal,
             stop,
             began: Instant::now(),
+            preparations: 0,
             command: order.plan.command.as_ref().map(|it| CommandRun::new(it, folder.clone())),
             logs: LogWriter::new(folder.clone()),
             folder,
@@ -74,6 +77,10 @@ impl<'a> Run<'a> {
             results: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    pub fn judged_by_its_last_step(self) -> Self {
+        Self { preparations: self.order.plan.steps.len().saturating_sub(1), ..self }
     }
 
     pub fn finish(mut self) -> Finished {
@@ -156,10 +163,15 @@ impl<'a> Run<'a> {
     /// Gives the step that decides the job, which is the last one to fail, and how that ended.
     fn steps(&mut self, sandbox: &Sandbox, mut standby: Option<Standby>) -> (Option<&'a Invocation>, JobEnding) {
         let mut decisive = (None, JobEnding::Passed);
-        for step in &self.order.plan.steps {
-            let ending = self.step(sandbox, step, standby.take()).unwrap_or_else(|error| not_started(&error));
+        for (index, step) in self.order.plan.steps.iter().enumerate() {
+            let ending = self.step(sandbox, index, standby.take()).unwrap_or_else(|error| not_started(&error));
+            let has_run_through = matches!(ending, JobEnding::Passed | JobEnding::Failed { .. });
+            if has_run_through && index < self.preparations {
+                (self.report, self.began) = (Tally::default(), Instant::now());
+                continue;
+            }
             self.note_result(step, &ending);
-            if !matches!(ending, JobEnding::Passed | JobEnding::Failed { .. }) && self.baseline.is_some() {
+            if !has_run_through && self.baseline.is_some() {
                 self.note_comparison(Baseline::in_doubt(format!("`{}` did not run to its end", step.command_line())));
             }
             if ending != JobEnding::Passed || decisive.1 == JobEnding::Passed {
@@ -184,12 +196,8 @@ impl<'a> Run<'a> {
         Ok(Standby { keeper, stdout, stderr })
     }
 
-    fn step(
-        &mut self,
-        sandbox: &Sandbox,
-        step: &Invocation,
-        standby: Option<Standby>,
-    ) -> Result<JobEnding, SandboxError> {
+    fn step(&mut self, sandbox: &Sandbox, index: usize, standby: Option<Standby>) -> Result<JobEnding, SandboxError> {
+        let step = &self.order.plan.steps[index];
         let (deadline, after_secs) = self.deadline(step);
         let interrupted = |by| match by {
             Interruption::Stop => JobEnding::Stopped,
@@ -228,7 +236,7 @@ impl<'a> Run<'a> {
         };
         if let JobEnding::Failed { exit_code, .. } = ending {
             let (paused, now) = (Instant::now(), Ran { exit_code, tally: &report });
-            baseline::compare(self.order, self.journal, self.stop, step, now)
+            baseline::compare(self.order, self.journal, self.stop, index, now)
                 .into_iter()
                 .for_each(|it| self.note_comparison(it));
             // The old tree's run has a time limit of its own.

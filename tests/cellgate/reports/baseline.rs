@@ -106,3 +106,24 @@ fn a_pass_needs_no_baseline_and_the_script_still_cannot_validate_first() {
     );
     expect(&workspace.run(CHECK, &["--baseline", "--mode=check"]), json!({"exit": 2, "error": has("needs edit mode")}));
 }
+
+#[test]
+fn the_old_tree_has_its_own_build_output_and_the_empty_folders_when_confined() {
+    for level in ["full", "landlock"] {
+        let mut workspace = Workspace::new();
+        workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+        workspace.write(".gitignore", "dist/\n");
+        workspace.write("old.c", "bad\n");
+        fs::create_dir_all(workspace.root.join("out/empty")).unwrap();
+        let build = json!(["sh", "-c", format!("mkdir -p dist && cp {FILE} dist/built && cp old.c dist")]);
+        let without_folder = "test -d out/empty || echo bad >dist/new.c";
+        let lint = format!("{LINT}; cp dist/built dist/new.c; {without_folder}; lint dist/new.c; lint dist/old.c");
+        workspace.validator(&lint, &format!("[validators.build]\ncommand = {build}"));
+        let run = |old, new| {
+            let cell = edit(FILE, old, new) + "await tools.project_validate({action: 'build'});" + CHECK;
+            workspace.run(&cell, &["--baseline"])["output"]["effect_receipt"]["children"][2]["baseline"].clone()
+        };
+        expect(&run("before", "fine"), json!({"tolerated": true, "old_failures": [has("old.c")]}));
+        expect(&run("fine", "bad"), json!({"tolerated": false, "new_failures": [has("new.c")]}));
+    }
+}
