@@ -8,6 +8,7 @@ use ast_grep_core::meta_var::MetaVariable;
 use ast_grep_language::{LanguageExt, SupportLang};
 
 use super::search::{Found, Searcher, Tree};
+use super::spelling::has_other_strings;
 use crate::base::shorten;
 
 /// Each level of matches inside matches costs a parse.
@@ -75,6 +76,12 @@ impl Searcher {
     /// The library would write the rewrite over all of a match, also over what no pattern accounts for.
     pub(super) fn dropped_code(&self, found: &Found) -> Option<String> {
         let replaced = self.splice(found, self.rule.fixer.first()?).range;
+        if has_other_strings(found, &self.spellings) {
+            let line = found.start_pos().line() + 1;
+            return Some(format!(
+                "it would drop the text of a string at line {line}; search for one pattern at a time"
+            ));
+        }
         let dropped: Vec<_> =
             self.spellings.iter().map(|it| it.passed_over(found, &replaced)).collect::<Option<_>>()?;
         let (text, line) = dropped.first().map(|it| (shorten(&it.text(), 80), it.start_pos().line() + 1))?;

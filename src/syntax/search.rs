@@ -75,7 +75,8 @@ impl Searcher {
     pub(super) fn find<'a>(&self, root: &Tree<'a>) -> Vec<Found<'a>> {
         let mut found: Vec<_> = root.find_all(&self.rule.matcher).collect();
         found.dedup_by_key(|it| it.range());
-        found.retain(|it| !has_other_strings(it, &self.spellings));
+        // Of several patterns, a later one may fit what an earlier one has taken in error.
+        found.retain(|it| self.spellings.len() > 1 || !has_other_strings(it, &self.spellings));
         found
     }
 

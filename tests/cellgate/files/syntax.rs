@@ -243,6 +243,9 @@ fn the_text_beside_an_escape_is_part_of_a_python_string() {
     ] {
         let workspace = Workspace::bare();
         workspace.write("a.py", format!("x = {alike}\ny = {other}\n"));
+        let rule = json!({"any": [{"pattern": pattern}, {"pattern": "g()"}]});
+        let either = search(&workspace, json!({"rule": rule, "rewrite": "z", "language": "python"}));
+        expect(&either["output"], json!({"changes": [], "skipped": has("would drop the text")}));
         rewrite(&workspace, json!({"pattern": pattern, "rewrite": "z", "language": "python"}));
         assert_eq!(workspace.read("a.py"), format!("x = z\ny = {other}\n"));
     }
