@@ -142,6 +142,11 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// Call it before the cell's first validator, so that `old_tree` sees nothing that is built from the edit.
+    pub fn set_outputs_aside(&self, old_tree: &Terms) -> io::Result<()> {
+        old_tree.old_outputs().map_or(Ok(()), |it| self.layout.set_outputs_aside(it))
+    }
+
     /// Call it before the first command of a validator.
     pub fn correct_times(&self, may_run_make: bool) -> io::Result<Outset> {
         self.layout.correct_times(may_run_make)

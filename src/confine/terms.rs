@@ -34,8 +34,8 @@ pub struct Terms {
     pub(super) is_command: bool,
     /// What the cell's edit changed.
     pub(super) changed_paths: Vec<String>,
-    /// The copy is to have the workspace's empty folders too, which no snapshot holds.
-    pub(super) keeps_empty_folders: bool,
+    /// Set for the tree from before an edit: where the ignored folders of that time are kept.
+    old_outputs: Option<OsString>,
     /// When the job's source was fixed. What changes later is not what the job was asked about.
     pub(super) as_of: SystemTime,
     snapshot_id: Option<SnapshotId>,
@@ -121,7 +121,7 @@ impl Terms {
     }
 
     /// The terms on which a validator sees `snapshot`, the tree from before the cell's edit, or why it cannot.
-    pub fn for_old_tree(call: &Context, snapshot: SnapshotId) -> Result<Self, String> {
+    pub fn for_old_tree(call: &Context, snapshot: SnapshotId, outputs: PathBuf) -> Result<Self, String> {
         let project = &*call.project;
         let level =
             crate::sandbox::protection(&project.executable).map_err(|it| SandboxError::from(it).to_string())?.level;
@@ -139,8 +139,7 @@ impl Terms {
             }
         }
         let basis = Basis::DryRun { snapshot: snapshot.clone(), mounted: level == SandboxLevel::Full };
-        // A test that failed here for want of a folder would excuse its failure after the edit.
-        Ok(Self { source_digest: Some(snapshot), keeps_empty_folders: true, ..Self::new(project, basis) })
+        Ok(Self { source_digest: Some(snapshot), old_outputs: Some(outputs.into()), ..Self::new(project, basis) })
     }
 
     pub fn for_formatter(project: &Project) -> Self {
@@ -160,7 +159,7 @@ impl Terms {
             basis,
             is_command: false,
             changed_paths: Vec::new(),
-            keeps_empty_folders: false,
+            old_outputs: None,
             as_of: SystemTime::now(),
             snapshot_id: None,
             source_digest: None,
@@ -172,6 +171,10 @@ impl Terms {
     /// The digest of the source that the command will see. It fails to start rather than see another.
     pub fn source_digest(&self) -> Option<&str> {
         self.source_digest.as_deref()
+    }
+
+    pub(super) fn old_outputs(&self) -> Option<&Path> {
+        self.old_outputs.as_deref().map(Path::new)
     }
 
     pub fn fixtures_digest(&self) -> Option<&str> {

@@ -112,7 +112,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
         root: project.workspace.root().into(),
         dry_run: job.source_state.dry_run,
         ahead,
-        old_tree: old_tree(call, &plan),
+        old_tree: old_tree(call, &job.id, &plan),
         plan,
         terms,
     };
@@ -123,13 +123,14 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
     Ok(Started { job, folder: folder.clone(), warnings, outcome, _line: line })
 }
 
-fn old_tree(call: &Context, plan: &Plan) -> Option<Result<OldTree, String>> {
+fn old_tree(call: &Context, id: &JobId, plan: &Plan) -> Option<Result<OldTree, String>> {
     let snapshot = call.old_tree.clone().filter(|_| plan.command.is_none())?;
-    let terms = snapshot.and_then(|it| Terms::for_old_tree(call, it));
-    let mut started = lock(&call.started_steps);
-    let earlier_steps = started.clone();
-    started.extend_from_slice(&plan.steps);
-    Some(terms.map(|terms| OldTree { terms, earlier_steps }))
+    let mut started = lock(&call.started_jobs);
+    let first_job = started.first().map_or(id, |(id, _)| id);
+    let outputs = Folder::of(&call.project.state, first_job).join("old-outputs");
+    let earlier_steps = started.iter().flat_map(|(_, plan)| plan.steps.clone()).collect();
+    started.push((id.clone(), plan.clone()));
+    Some(snapshot.and_then(|it| Terms::for_old_tree(call, it, outputs)).map(|terms| OldTree { terms, earlier_steps }))
 }
 
 /// Records the job, and gives the live jobs that came before it.

@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::{Project, Tree};
-use crate::base::{CellId, SnapshotId};
+use crate::base::{CellId, JobId, SnapshotId};
 use crate::cell::Ordinal;
-use crate::toolchains::Invocation;
+use crate::toolchains::Plan;
 use crate::workspace::Workspace;
 
 /// Whether anyone is still waiting for the call.
@@ -48,8 +48,8 @@ pub struct Context {
     pub tree: Tree,
     /// In a cell that asked for a baseline: the tree from before its edit, or why that could not be stored.
     pub old_tree: Option<Result<SnapshotId, String>>,
-    /// In such a cell: the steps of the validators that it has started.
-    pub started_steps: Arc<Mutex<Vec<Invocation>>>,
+    /// In such a cell: the validators that it has started.
+    pub started_jobs: Arc<Mutex<Vec<(JobId, Plan)>>>,
     /// The paths that the cell's edit changed, once it has, or those that its draft changes.
     pub changed_paths: Arc<OnceLock<Vec<String>>>,
     pub closing: watch::Receiver<Closing>,
@@ -86,7 +86,7 @@ impl Context {
             isolate: false,
             is_dry_run: false,
             old_tree: None,
-            started_steps: Arc::default(),
+            started_jobs: Arc::default(),
             changed_paths: Arc::default(),
             closing,
             progress: None,

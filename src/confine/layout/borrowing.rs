@@ -9,7 +9,8 @@ use crate::snapshot::Frozen;
 use crate::toolchains::{build_folder_at, is_package_folder, package_managers};
 
 /// A file or a folder that is larger is shown read-only, and not copied.
-pub const MOST_COPIED_BYTES: u64 = 16 << 20;
+const MOST_COPIED_BYTES: u64 = 16 << 20;
+const MOST_COPIED_ENTRIES: usize = 2000;
 
 impl Scene<'_> {
     /// Copies ignored files and fixtures into `frozen`. Gives the paths that it still lacks, and may only read.
@@ -38,7 +39,7 @@ impl Scene<'_> {
 
     /// The ignored folders, but for those that the copy has its own of.
     pub fn borrowed_folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.survey.open_folders.iter().filter(|it| !self.builds.folders.contains(it))
+        self.survey.open_folders.iter().filter(|it| !self.builds.folders.contains(it) && self.origin(it).is_some())
     }
 
     /// Make and its kin compare times. They cannot know which bytes a borrowed output came from, and a snapshot does
@@ -58,4 +59,22 @@ impl Scene<'_> {
             root.join(path).metadata().and_then(|it| it.modified()).ok().filter(|_| !is_edited(path))
         })
     }
+}
+
+/// Whether `folder` is quick to copy, and holds nothing that cannot be.
+pub fn is_small(folder: &Path) -> bool {
+    let (mut unread, mut entries, mut bytes) = (vec![folder.to_owned()], 0, 0);
+    while let Some(folder) = unread.pop() {
+        let Ok(listed) = folder.read_dir() else { return false };
+        for entry in listed {
+            let Ok((path, found)) = entry.and_then(|it| Ok((it.path(), it.metadata()?))) else { return false };
+            (entries, bytes) = (entries + 1, bytes + found.len());
+            let is_plain = found.is_dir() || found.is_file() || found.is_symlink();
+            if !is_plain || entries > MOST_COPIED_ENTRIES || bytes > MOST_COPIED_BYTES {
+                return false;
+            }
+            unread.extend(found.is_dir().then_some(path));
+        }
+    }
+    true
 }

@@ -7,6 +7,7 @@ mod logins;
 mod machine;
 mod mounted;
 mod moved;
+mod old_tree;
 mod scene;
 mod survey;
 

@@ -35,7 +35,7 @@ impl Scene<'_> {
         Ok(if !self.may_write {
             Grant::Read
         } else if self.layout.terms.is_dry_run() {
-            Grant::Overlay(self.layout.view()?.overlay(folder, folder)?)
+            Grant::Overlay(self.layout.view()?.overlay(self.origin(folder).as_deref().unwrap_or(folder), folder)?)
         } else {
             Grant::Write
         })

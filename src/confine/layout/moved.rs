@@ -7,7 +7,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::borrowing::MOST_COPIED_BYTES;
+use super::borrowing::is_small;
 use super::{Layout, Scene};
 use crate::confine::environment::{Environment, matches};
 use crate::sandbox::loan::Loan;
@@ -15,7 +15,6 @@ use crate::sandbox::reach::{Grant, Reach};
 use crate::snapshot::Frozen;
 use crate::toolchains::{self, is_package_folder, needs, pairs};
 
-const MOST_COPIED_ENTRIES: usize = 2000;
 /// A folder that holds one of these has the live workspace's path written all over it.
 const MARKS_OF_A_BUILD: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja"];
 
@@ -93,11 +92,12 @@ impl Scene<'_> {
             return Ok(false);
         }
         let has_secrets = self.survey.secrets.iter().any(|it| it.starts_with(folder));
-        if has_packages || has_secrets || !is_small(folder) {
+        let origin = self.origin(folder).unwrap_or_else(|| folder.into());
+        if has_packages || has_secrets || !is_small(&origin) {
             frozen.add(inside, |shadow| self.shadow(folder, shadow))?;
             reach.set(folder, Grant::Read);
         } else {
-            frozen.add_copy(inside, folder)?;
+            frozen.add_copy(inside, &origin)?;
         }
         Ok(self.layout.seen(folder).symlink_metadata().is_ok_and(|it| it.is_dir()))
     }
@@ -141,22 +141,4 @@ impl Scene<'_> {
 
 fn mirrored(frozen: &Frozen, path: &Path) -> PathBuf {
     frozen.top().join(path.strip_prefix("/").unwrap_or(path))
-}
-
-/// Whether `folder` is quick to copy, and holds nothing that cannot be.
-fn is_small(folder: &Path) -> bool {
-    let (mut unread, mut entries, mut bytes) = (vec![folder.to_owned()], 0, 0);
-    while let Some(folder) = unread.pop() {
-        let Ok(listed) = folder.read_dir() else { return false };
-        for entry in listed {
-            let Ok((path, found)) = entry.and_then(|it| Ok((it.path(), it.metadata()?))) else { return false };
-            (entries, bytes) = (entries + 1, bytes + found.len());
-            let is_plain = found.is_dir() || found.is_file() || found.is_symlink();
-            if !is_plain || entries > MOST_COPIED_ENTRIES || bytes > MOST_COPIED_BYTES {
-                return false;
-            }
-            unread.extend(found.is_dir().then_some(path));
-        }
-    }
-    true
 }

@@ -63,7 +63,7 @@ impl<'a> Scene<'a> {
         reach.set(terms.state.path(), Grant::Hidden);
         self.add_private_folders(&mut reach, &mut environment)?;
         self.add_outside(&mut reach, &mut environment)?;
-        self.add_empty_folders()?;
+        self.prepare_old_tree()?;
         let loan = self.add_workspace(&mut reach)?;
         self.add_guards(&mut reach)?;
         if connection == Connection::Offline {
@@ -165,15 +165,6 @@ impl<'a> Scene<'a> {
             .filter(is_outside)
             .for_each(|it| reach.follow(&it, super::live::writing(&it)));
         Ok(())
-    }
-
-    fn add_empty_folders(&self) -> io::Result<()> {
-        let Layout { terms, frozen, .. } = self.layout;
-        let Some(frozen) = frozen.as_ref().filter(|_| terms.keeps_empty_folders) else { return Ok(()) };
-        let source = self.layout.source()?;
-        let is_borrowed = |folder: &Path| self.borrowed_folders().any(|it| terms.root.join(folder).starts_with(it));
-        let mut empty = source.around.folders().filter(|it| !source.has_files_in(it) && !is_borrowed(it));
-        empty.try_for_each(|it| frozen.make_room(it, true).map(drop))
     }
 
     fn add_workspace(&self, reach: &mut Reach) -> io::Result<Option<Loan>> {

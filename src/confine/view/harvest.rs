@@ -25,6 +25,8 @@ pub struct Leavings {
     pub first_loss: Option<SystemTime>,
     /// Lock files that were brought up to date in a frozen copy alone, with what they then held.
     pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
+    /// Ignored executables that a command built anew, and that are as they were before.
+    pub dropped_programs: BTreeSet<PathBuf>,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
 }
@@ -61,8 +63,11 @@ impl Leavings {
             return;
         }
         self.note_loss(after);
-        if is_lock_file(path) && before.is_some() && after.symlink_metadata().is_ok_and(|it| it.is_file()) {
+        let Some(file) = before.and(after.symlink_metadata().ok()).filter(|it| it.is_file()) else { return };
+        if is_lock_file(path) {
             self.dropped_locks.extend(fs::read(after).map(|bytes| (path.into(), bytes)));
+        } else if file.mode() & 0o100 != 0 {
+            self.dropped_programs.insert(path.into());
         }
     }
 

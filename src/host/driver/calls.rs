@@ -208,7 +208,7 @@ impl Driver<'_> {
                 .map_or_else(|| self.changed_paths.clone(), |it| Arc::new(it.changes().paths().into())),
             tree,
             old_tree: self.old_tree.clone(),
-            started_steps: self.started_steps.clone(),
+            started_jobs: self.started_jobs.clone(),
             closing: self.closing.subscribe(),
             progress: self.caller.progress.clone(),
             approved_digest: self.approved_digest.clone(),

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use self::calls::Queued;
 use crate::base::now_ms;
-use crate::base::{SnapshotId, blocking};
+use crate::base::{JobId, SnapshotId, blocking};
 use crate::cell::{CellOutput, CellResult, Event, Failure, FailureKind, Header, Step};
 use crate::drafts::Draft;
 use crate::host::guest::{Guest, Heard};
@@ -30,7 +30,7 @@ use crate::policy::{Policy, Schedule};
 use crate::project::Closing;
 use crate::snapshot::Scratch;
 use crate::snapshot::{self, SnapshotError};
-use crate::toolchains::Invocation;
+use crate::toolchains::Plan;
 use crate::tools::Settled;
 
 /// How long a started effect has to finish once its cell has closed.
@@ -69,7 +69,7 @@ pub struct Driver<'host> {
     draft: Option<Arc<Draft>>,
     changed_paths: Arc<OnceLock<Vec<String>>>,
     old_tree: Option<Result<SnapshotId, String>>,
-    started_steps: Arc<Mutex<Vec<Invocation>>>,
+    started_jobs: Arc<Mutex<Vec<(JobId, Plan)>>>,
     started: Instant,
 
     schedule: Schedule<Queued>,
@@ -116,7 +116,7 @@ impl<'host> Driver<'host> {
             draft: None,
             changed_paths: Arc::default(),
             old_tree: None,
-            started_steps: Arc::default(),
+            started_jobs: Arc::default(),
             started: Instant::now(),
             schedule: Schedule::default(),
             queued_bytes: 0,

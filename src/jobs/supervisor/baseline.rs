@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Order;
 use super::run::Run;
 use crate::cell::Baseline;
-use crate::confine::Terms;
+use crate::confine::{Sandbox, Terms};
 use crate::jobs::{Folder, JobEnding};
 use crate::journal::Journal;
 use crate::toolchains::{Invocation, Plan, Ran};
@@ -19,6 +19,13 @@ pub struct OldTree {
     pub earlier_steps: Vec<Invocation>,
 }
 
+/// Call it before the job's first step. It gives a warning if a later comparison will be in doubt.
+pub fn prepare(order: &Order, sandbox: &Sandbox) -> Option<String> {
+    let old_tree = order.old_tree.as_ref()?.as_ref().ok().filter(|it| it.earlier_steps.is_empty())?;
+    let error = sandbox.set_outputs_aside(&old_tree.terms).err()?;
+    Some(format!("the ignored folders could not be copied for the baseline: {error}"))
+}
+
 /// How `now`, a run of the step at `index`, compares. `None` unless the order asks for that.
 pub fn compare(order: &Order, journal: &Journal, stop: &File, index: usize, now: Ran) -> Option<Baseline> {
     let OldTree { terms, earlier_steps } = match order.old_tree.clone()? {
@@ -26,7 +33,7 @@ pub fn compare(order: &Order, journal: &Journal, stop: &File, index: usize, now:
         Err(lack) => return Some(Baseline::in_doubt(lack)),
     };
     let step = &order.plan.steps[index];
-    // The step may use what those before it built, and the workspace has that as it was built from the edit.
+    // The step may use what those before it build.
     let plan = Plan { steps: [&earlier_steps, &order.plan.steps[..=index]].concat(), ..order.plan.clone() };
     let order = Order { plan, terms, dry_run: true, old_tree: None, ..order.clone() };
     let folder = Folder::of(&order.state, &order.id).for_baseline();

@@ -92,6 +92,7 @@ impl<'a> Run<'a> {
         };
         // It loads while the workspace is listed. If it cannot be had, the first step tries again and says why.
         let standby = sandbox.as_ref().and_then(|it| self.standby(it).ok());
+        self.warnings.extend(sandbox.as_ref().and_then(|it| baseline::prepare(self.order, it)));
         // A dry run's copy is private, so there is nothing to audit.
         let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
         let outset = sandbox.as_ref().and_then(|it| it.correct_times(plan.may_run_make()).ok());
@@ -121,6 +122,7 @@ impl<'a> Run<'a> {
             Discarded::default()
         });
         self.warnings.extend(discarded.warning.into_iter().chain(leavings.troubles.iter().take(5).cloned()));
+        self.warnings.extend(outdated_programs(&leavings).filter(|_| !self.order.dry_run));
         if let Some(sandbox) = sandbox.as_ref().filter(|_| is_for_draft) {
             let stored = self.folder.store_lock_files(sandbox, &leavings);
             self.warnings.extend(stored.err().map(|it| format!("a lock file's change could not be kept: {it}")));
@@ -322,6 +324,16 @@ fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded
         )
     });
     Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
+}
+
+fn outdated_programs(Leavings { dropped_programs: programs, .. }: &Leavings) -> Option<String> {
+    let paths = name_some(programs.iter().map(|it| it.display()), programs.len());
+    (!programs.is_empty()).then(|| {
+        format!(
+            "the new build of {paths} was not kept, so a later call would run the old one. Build and test in one \
+             call with `actions`, or add the file to `writable` under [sandbox]"
+        )
+    })
 }
 
 fn shortfall(confinement: &sandbox::Protection) -> Option<String> {

@@ -125,5 +125,19 @@ fn the_old_tree_has_its_own_build_output_and_the_empty_folders_when_confined() {
         };
         expect(&run("before", "fine"), json!({"tolerated": true, "old_failures": [has("old.c")]}));
         expect(&run("fine", "bad"), json!({"tolerated": false, "new_failures": [has("new.c")]}));
+
+        // This build leaves the output of a source file that the old tree lacks.
+        workspace.validator(
+            &format!("{LINT}; mkdir -p dist; cp *.c dist; for it in dist/*.c; do lint $it; done; false"),
+            "",
+        );
+        for (name, is_fresh) in [("warm.c", false), ("fresh.c", true)] {
+            is_fresh.then(|| fs::remove_dir_all(workspace.root.join("dist")).unwrap());
+            let create = json!({"changes": [{"kind": "create", "path": name, "content": "bad\n"}]});
+            let added = workspace
+                .run(&format!("await tools.edit_project_files({create}); {{ {CHECK} }} {CHECK}"), &["--baseline"]);
+            let last = &added["output"]["effect_receipt"]["children"].as_array().unwrap().last().unwrap()["baseline"];
+            expect(last, json!({"tolerated": false, "new_failures": [has(name)]}));
+        }
     }
 }

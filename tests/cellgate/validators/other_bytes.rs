@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::toolchains::project;
-use crate::harness::{CHECK, GATED, Workspace, expect, replacement, until};
+use crate::harness::{CHECK, GATED, Workspace, expect, has, replacement, until};
 
 fn edit(path: &str, old: &str, new: &str) -> String {
     format!("await tools.edit_project_files({});\n", replacement(path, old, new))
@@ -222,4 +222,19 @@ fn a_cell_hides_no_file_from_the_digest_or_the_audit_at_level_full() {
     let seen =
         json!({"source_state": {"freshness": "stale"}, "workspace_audit": {"changed_paths": ["lib/a", "target/b"]}});
     expect(&workspace.job_at_its_end(&job)["validation"], seen);
+}
+
+#[test]
+fn a_program_whose_new_build_is_taken_back_is_named_when_confined() {
+    for level in ["full", "landlock"] {
+        let mut workspace = Workspace::new();
+        workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+        workspace.write(".gitignore", "/program\n/notes\n");
+        workspace.write("program", "old");
+        workspace.write("notes", "old");
+        workspace.validator("echo new >notes; rm program; echo new >program; chmod +x program", "");
+        let warned = json!({"verdict": "ok", "warnings": [has("the new build of program was not kept")]});
+        expect(&workspace.run(CHECK, &["--mode", "check"])["output"], warned);
+        assert_eq!(workspace.read("program"), "old");
+    }
 }
