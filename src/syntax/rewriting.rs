@@ -99,6 +99,28 @@ impl Searcher {
         comments.find(|it| !is_kept(it)).map(|it| it.start_pos().line() + 1)
     }
 
+    /// A comment that runs to its line's end swallows what the rewrite puts after it. And it parts what is put before it
+    /// from the next line, which turns `return // why` into a statement of its own.
+    pub(super) fn harmful_comment(&self, text: &str, found: &Found) -> Option<String> {
+        let is_line_comment = |it: &Tree| it.kind().ends_with("comment") && !it.text().starts_with("/*");
+        let comments: Vec<_> = found.dfs().skip(1).filter(is_line_comment).collect();
+        let splice = self.splice(found, self.rule.fixer.first().filter(|_| !comments.is_empty())?);
+        let line_before = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default();
+        let line_after = text.get(splice.range.end..)?.lines().next().unwrap_or_default();
+        let result = [line_before(splice.range.start), &splice.text, line_after].concat();
+        let is_harmful = |comment: &&Tree| {
+            let (words, had_before) = (comment.text(), line_before(comment.range().start).trim());
+            let mut places = result.lines().filter_map(|line| Some(line.split_at(line.rfind(words.trim_end())?)));
+            places.any(|(before, rest)| {
+                let leads_code = had_before.is_empty() || had_before.ends_with(['(', '[', '{']);
+                let is_parted = before.trim().ends_with(|it: char| it.is_alphanumeric());
+                !comments.iter().any(|it| it.text().trim_end().ends_with(rest.trim_end())) || leads_code && is_parted
+            })
+        };
+        let line = comments.iter().find(is_harmful)?.start_pos().line() + 1;
+        Some(format!("the comment at line {line} would swallow or cut off code beside it"))
+    }
+
     /// The library indents by spaces, and from a capture's first line. In Python a wrong indent is another program.
     pub(super) fn would_misindent(&self, text: &str, found: &Found) -> bool {
         let Some(fixer) = self.rule.fixer.first().filter(|_| self.rule.language == SupportLang::Python) else {

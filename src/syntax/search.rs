@@ -63,7 +63,8 @@ impl Searcher {
                 .iter()
                 .find_map(|it| self.dropped_code(it))
                 .or(misindented)
-                .or_else(|| rewritten.as_ref().is_some_and(breaks).then(|| "the result would not parse".into())),
+                .or_else(|| rewritten.as_ref().is_some_and(breaks).then(|| "the result would not parse".into()))
+                .or_else(|| found.iter().find_map(|it| self.harmful_comment(text, it))),
             rewritten,
             unrewritten: unrewritten.unwrap_or(0),
             blind_line: self.blind_line(&tree.root(), text, &found),

@@ -250,3 +250,22 @@ fn the_text_beside_an_escape_is_part_of_a_python_string() {
         assert_eq!(workspace.read("a.py"), format!("x = z\ny = {other}\n"));
     }
 }
+
+#[test]
+fn a_rewrite_is_skipped_if_a_comment_would_swallow_or_cut_off_code() {
+    for (name, text, pattern, template) in [
+        ("a.js", "lock(() => {\n  save(); // now\n});\n", "lock(() => { $$$B });", "take(); $$$B give();"),
+        ("a.py", "w = Path(\n    base  # why\n)\n", "Path($$$A)", "$$$A / 'x'"),
+        ("a.js", "w = id(\n  base // why\n) + 1\n", "id($$$A)", "$$$A"),
+        ("a.js", "function f() {\n  return id(\n    // why\n    42\n  );\n}\n", "id($$$A)", "$$$A"),
+    ] {
+        let workspace = Workspace::bare();
+        workspace.write(name, text);
+        let found = search(&workspace, json!({"path": name, "pattern": pattern, "rewrite": template}));
+        expect(&found["output"], json!({"changes": [], "skipped": has("would swallow")}));
+    }
+    let workspace = Workspace::bare();
+    workspace.write("a.js", "f(a, // one\n  b);\n");
+    rewrite(&workspace, json!({"pattern": "f($$$A)", "rewrite": "g($$$A)"}));
+    assert_eq!(workspace.read("a.js"), "g(a, // one\n  b);\n");
+}
