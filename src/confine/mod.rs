@@ -15,6 +15,7 @@ mod terms;
 mod times;
 mod view;
 
+use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -28,7 +29,7 @@ pub use terms::Terms;
 pub use times::Outset;
 pub use view::Leavings;
 
-use crate::base::{Area, StateFolder};
+use crate::base::{Area, StateFolder, remove};
 use crate::config::SandboxLevel;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
@@ -173,7 +174,9 @@ impl Sandbox {
         let Layout { terms, frozen, view, .. } = &self.layout;
         let leavings = match (view.get(), self.source()) {
             (Some(view), Ok(source)) => {
-                let leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
+                let mut leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
+                leavings.has_dropped_outputs |=
+                    terms.preparations_note().is_some() && self.layout.has_changed_borrowed_outputs();
                 self.outdate_outputs(view, &leavings);
                 view.began().and(leavings.first_loss).inspect(|since| self.layout.outdate_after_loss(*since, source));
                 leavings
@@ -253,6 +256,11 @@ impl Sandbox {
 pub fn sweep(state: &StateFolder, unused_for: Duration) {
     view::sweep(state);
     for folder in state.area(Area::Sandbox).read_dir().into_iter().flatten().flatten() {
+        let is_old = |it: &DirEntry| {
+            it.metadata().and_then(|it| it.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > unused_for))
+        };
+        let notes = folder.path().join(terms::PREPARATIONS).read_dir().into_iter().flatten().flatten();
+        notes.filter(is_old).for_each(|it| drop(remove(&it.path())));
         let _ = placeholders::sweep(&folder.path(), unused_for);
     }
 }

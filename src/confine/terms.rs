@@ -1,5 +1,6 @@
 //! What the host decides about a command, for whichever process comes to run it.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,11 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{SandboxError, hint};
 use crate::base::wire_path;
-use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId, beside};
+use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId, beside, sha256_hex};
 use crate::config::{Commands, SandboxConfig, SandboxLevel};
 use crate::project::Context;
 use crate::project::Project;
 use crate::snapshot;
+use crate::workspace::IGNORE_FILE;
+
+pub(super) const PREPARATIONS: &str = "preparations";
 
 /// It holds the names of variables and never their values, so it is safe to store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +40,8 @@ pub struct Terms {
     pub(super) changed_paths: Vec<String>,
     /// Set for the tree from before an edit: where the ignored folders of that time are kept.
     old_outputs: Option<OsString>,
+    /// Set for a validator on a private copy. Those that have one key would find each other's outputs, were they live.
+    outputs_key: Option<String>,
     /// When the job's source was fixed. What changes later is not what the job was asked about.
     pub(super) as_of: SystemTime,
     snapshot_id: Option<SnapshotId>,
@@ -100,6 +106,9 @@ impl Terms {
         }
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
         if is_private {
+            let scope = if is_of_draft { "drafts" } else { &call.cell_id };
+            let key = || sha256_hex(format!("{scope} {snapshot} {}", project.config.digest()).as_bytes());
+            terms.outputs_key = (!is_command).then(key);
             terms.basis = Basis::DryRun { snapshot, mounted };
             let is_plain_dry_run = !is_of_draft && !is_command;
             terms.warnings.extend((!sees_no_other || !mounted && is_plain_dry_run).then(|| {
@@ -131,11 +140,16 @@ impl Terms {
         if !call.tree.is_private() {
             let old = snapshot::Files::of(&project.journal, &snapshot).map_err(|it| it.to_string())?;
             let new = project.source().map_err(|it| it.to_string())?;
-            let mut changed = call.changed_paths.get().into_iter().flatten().map(Path::new);
-            if let Some(path) = changed.find(|it| !old.has(it) && !new.has_file(it)) {
+            let changed: HashSet<_> = call.changed_paths.get().into_iter().flatten().map(Path::new).collect();
+            if let Some(path) = changed.iter().filter(|it| !old.has(it) && !new.has_file(it)).min() {
                 return Err(format!(
                     "the cell edited {path:?}, which is ignored, so the old tree would have that edit too"
                 ));
+            }
+            let has_new_rules = changed.iter().any(|it| it.ends_with(IGNORE_FILE));
+            let mut paths = new.files.entries.iter().map(|it| it.path.as_path());
+            if let Some(path) = paths.find(|it| has_new_rules && !old.has(it) && !changed.contains(it)) {
+                return Err(format!("{path:?} is no longer ignored, so the old tree would lack it"));
             }
         }
         let basis = Basis::DryRun { snapshot: snapshot.clone(), mounted: level == SandboxLevel::Full };
@@ -160,6 +174,7 @@ impl Terms {
             is_command: false,
             changed_paths: Vec::new(),
             old_outputs: None,
+            outputs_key: None,
             as_of: SystemTime::now(),
             snapshot_id: None,
             source_digest: None,
@@ -185,6 +200,10 @@ impl Terms {
         self.snapshot_id.as_ref()
     }
 
+    pub fn changed_paths(&self) -> &[String] {
+        &self.changed_paths
+    }
+
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -197,6 +216,11 @@ impl Terms {
     /// Builds that go by times alone take turns by this lock, or one would trust what another made of older source.
     pub fn build_lock(&self) -> PathBuf {
         self.folder().join("build.lock")
+    }
+
+    /// Where the steps are noted that have built something on this private copy's source.
+    pub fn preparations_note(&self) -> Option<PathBuf> {
+        self.outputs_key.as_ref().map(|key| self.folder().join(PREPARATIONS).join(key))
     }
 
     /// The lowest level at which what these terms promise holds.
@@ -217,7 +241,7 @@ impl Terms {
         matches!(self.basis, Basis::DryRun { .. })
     }
 
-    pub(super) fn mounts_snapshot(&self) -> bool {
+    pub fn mounts_snapshot(&self) -> bool {
         matches!(self.basis, Basis::Isolated { .. } | Basis::DryRun { mounted: true, .. })
     }
 

@@ -27,6 +27,20 @@ impl FailedTest {
     }
 }
 
+impl Ran<'_> {
+    /// A test that failed `before` too, but with other words, or at another line of a file that is as it was.
+    pub fn failing_otherwise(&self, before: &Tally, changed_paths: &[String]) -> Option<String> {
+        let manner = |test: &FailedTest| {
+            let is_steady = |word: &&str| !word.contains(|it: char| it.is_ascii_digit() || it == '/');
+            let words: Vec<_> = test.message.lines().next().unwrap_or_default().split(' ').filter(is_steady).collect();
+            let is_edited = test.file.as_ref().is_none_or(|it| changed_paths.contains(it));
+            (test.identity(), words.join(" "), test.line.filter(|_| !is_edited))
+        };
+        let earlier: Vec<_> = before.findings.failed_test_details.iter().map(manner).collect();
+        self.tally.findings.failed_test_details.iter().map(manner).find(|it| !earlier.contains(it)).map(|it| it.0)
+    }
+}
+
 /// As in "already defined on line 3".
 fn without_line_numbers(message: &str) -> String {
     let parts = message.split_inclusive(" line ").enumerate();
@@ -141,6 +155,7 @@ mod tests {
             ("✖ suite (1.98ms)", "✖ suite (12ms)"),
             ("FAIL Required test coverage of 90% not reached.", "FAIL Required test coverage of 90% not reached."),
             ("make: *** [Makefile:3: lint] Error 1", "make: *** [Makefile:7: lint] Error 1"),
+            ("make: *** No rule to make target 'a.h'.", "make: *** No rule to make target 'a.h'."),
             (
                 "# Error: Test \"p\" at a.js:4:1 generated asynchronous activity after the test ended.",
                 "# Error: Test \"p\" at a.js:9:1 generated asynchronous activity after the test ended.",

@@ -8,6 +8,7 @@ mod machine;
 mod mounted;
 mod moved;
 mod old_tree;
+mod outputs;
 mod scene;
 mod survey;
 

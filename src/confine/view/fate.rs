@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::confine::patterns::Patterns;
 use crate::snapshot::Frozen;
-use crate::toolchains::{self, is_build_note, is_lock_file};
+use crate::toolchains::{self, is_build_note, is_lock_file, is_package_folder};
 use crate::workspace::{CONTROLLING_NAMES, IGNORE_FILE, Ignored, Source, Workspace, is_secret};
 
 /// Editors and agents run what they find in these.
@@ -45,18 +45,27 @@ pub struct Judge<'a> {
     written: &'a Path,
     /// The fate that all in a folder share, if they do.
     of_contents: HashMap<PathBuf, Option<Fate>>,
+    pub has_dropped_outputs: bool,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(fates: &'a Fates<'a>, written: &'a Path) -> Self {
-        Self { fates, written, of_contents: HashMap::new() }
+        Self { fates, written, of_contents: HashMap::new(), has_dropped_outputs: false }
     }
 
     pub fn fate(&mut self, change: Change) -> Fate {
         match self.on_a_live_run(change) {
-            Fate::Kept if self.fates.is_dry_run => Fate::Dropped,
+            Fate::Kept if self.fates.is_dry_run => {
+                self.has_dropped_outputs = self.has_dropped_outputs || self.is_output(change);
+                Fate::Dropped
+            }
             fate => fate,
         }
+    }
+
+    fn is_output(&self, Change { path, is_folder, .. }: Change) -> bool {
+        let is_cache = |folder: &Path| is_package_folder(folder) || folder.join(CACHE_TAG).exists();
+        !is_folder && !is_build_note(path) && !path.ancestors().any(|it| is_cache(&self.written.join(it)))
     }
 
     fn on_a_live_run(&mut self, Change { path, is_folder, existed }: Change) -> Fate {

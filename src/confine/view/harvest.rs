@@ -27,6 +27,8 @@ pub struct Leavings {
     pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
     /// Ignored executables that a command built anew, and that are as they were before.
     pub dropped_programs: BTreeSet<PathBuf>,
+    /// A private copy's commands built something in an ignored folder, which a live run would have kept.
+    pub has_dropped_outputs: bool,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
 }

@@ -17,8 +17,8 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 pub use fate::{CACHE_TAG, Fates, ignores_itself, is_bytecode, is_closed, reserved_names};
-pub use harvest::Leavings;
-pub use upper::is_opaque;
+pub use harvest::{Leavings, is_same};
+pub use upper::{is_opaque, names_in};
 
 use crate::base::{
     Area, Claim, StateFolder, WorkspaceId, changed_at, create_private_folder, lock, random_id, remove, sha256_hex,

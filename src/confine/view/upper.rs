@@ -35,7 +35,9 @@ struct Walk<'a> {
 impl Harvest<'_> {
     pub(super) fn take_upper(&mut self, lower: &Path, upper: &Path, began: Option<SystemTime>) {
         let (root, judge) = (self.fates.workspace.root(), Judge::new(&self.fates, upper));
-        Walk { root, lower, upper, began, judge, leavings: &mut self.leavings }.visit(Path::new(""), Beneath::Merged);
+        let mut walk = Walk { root, lower, upper, began, judge, leavings: &mut self.leavings };
+        walk.visit(Path::new(""), Beneath::Merged);
+        walk.leavings.has_dropped_outputs |= walk.judge.has_dropped_outputs;
     }
 }
 
@@ -128,7 +130,7 @@ impl Walk<'_> {
     }
 }
 
-fn names_in(folder: &Path) -> io::Result<BTreeSet<OsString>> {
+pub fn names_in(folder: &Path) -> io::Result<BTreeSet<OsString>> {
     folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect()
 }
 

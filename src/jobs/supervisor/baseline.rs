@@ -32,15 +32,29 @@ pub fn compare(order: &Order, journal: &Journal, stop: &File, index: usize, now:
         Ok(old_tree) => old_tree,
         Err(lack) => return Some(Baseline::in_doubt(lack)),
     };
-    let step = &order.plan.steps[index];
+    let (step, changed_paths) = (&order.plan.steps[index], order.terms.changed_paths());
     // The step may use what those before it build.
     let plan = Plan { steps: [&earlier_steps, &order.plan.steps[..=index]].concat(), ..order.plan.clone() };
     let order = Order { plan, terms, dry_run: true, old_tree: None, ..order.clone() };
     let folder = Folder::of(&order.state, &order.id).for_baseline();
-    let before = Run::new(&order, journal, folder, stop).judged_by_its_last_step().finish().outcome;
-    Some(match before.ending {
+    let before = Run::new(&order, journal, folder, stop).prepared_by(earlier_steps.len() + index).finish().outcome;
+    let compared = match before.ending {
         JobEnding::Passed => step.compare(now, None),
         JobEnding::Failed { exit_code, .. } => step.compare(now, Some(Ran { exit_code, tally: &before.report })),
         _ => Baseline::in_doubt(format!("on the tree from before the edit, {}", before.error().unwrap_or_default())),
-    })
+    };
+    if !compared.tolerated {
+        return Some(compared);
+    }
+    // A test that fails on the old tree only because of how it was run there must not excuse itself.
+    let is_moved = !order.terms.mounts_snapshot();
+    let changed = now.failing_otherwise(&before.report, changed_paths).filter(|_| is_moved);
+    let doubt = match (changed, before.hint) {
+        (_, Some(hint)) => Some(format!("it may have passed outside the sandbox before the edit. {hint}")),
+        (Some(test), _) => Some(format!(
+            "{test} failed in another way on the old tree, perhaps only because this sandbox level gives that another path"
+        )),
+        _ => None,
+    };
+    Some(Baseline::of(compared.new_failures, compared.old_failures, doubt))
 }

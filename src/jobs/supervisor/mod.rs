@@ -2,6 +2,7 @@
 
 mod baseline;
 mod command;
+mod preparations;
 mod pump;
 mod run;
 mod test_report;
@@ -54,7 +55,10 @@ fn supervise() -> io::Result<()> {
     let (lock, mut host) = take_descriptors()?;
     let mut text = String::new();
     BufReader::new(&host).read_line(&mut text)?;
-    let order: Order = serde_json::from_str(&text)?;
+    let mut order: Order = serde_json::from_str(&text)?;
+    let note = order.terms.preparations_note();
+    let first_steps = note.as_ref().map(|it| preparations::recall(it, &order.plan)).unwrap_or_default();
+    order.plan.steps.splice(..0, first_steps.iter().cloned());
     let state = &order.state;
     let (journal, folder) = (Journal::new(state), Folder::of(state, &order.id));
     let stop = folder.stop_line()?;
@@ -63,7 +67,13 @@ fn supervise() -> io::Result<()> {
         let _ = journal.mark_job_running(&order.id);
     }
     let turn = await_turn_to_build(&order, &stop);
-    let mut finished = Run::new(&order, &journal, folder, &stop).finish();
+    let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(first_steps.len()).finish();
+    finished.outcome.warnings.extend(preparations::warning(&first_steps));
+    if let Some(Err(error)) =
+        note.filter(|_| finished.has_dropped_outputs).map(|it| preparations::remember(&it, &order.plan))
+    {
+        finished.outcome.warnings.push(format!("a later call will not see what this one built: {error}"));
+    }
     let recorded = fail_point!("job.finish").map_err(Into::into).and_then(|()| {
         journal.finish_job(&order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.results)
     });

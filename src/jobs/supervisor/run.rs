@@ -55,6 +55,7 @@ pub struct Finished {
     pub outcome: Outcome,
     pub toolchain: Option<ToolchainVersion>,
     pub results: Vec<ActionResult>,
+    pub has_dropped_outputs: bool,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
 }
@@ -79,8 +80,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn judged_by_its_last_step(self) -> Self {
-        Self { preparations: self.order.plan.steps.len().saturating_sub(1), ..self }
+    pub fn prepared_by(self, preparations: usize) -> Self {
+        Self { preparations, ..self }
     }
 
     pub fn finish(mut self) -> Finished {
@@ -155,7 +156,8 @@ impl<'a> Run<'a> {
             baseline: self.baseline,
             warnings: self.warnings,
         };
-        Finished { outcome, toolchain, results: self.results, _sandbox: sandbox }
+        let has_dropped_outputs = leavings.has_dropped_outputs;
+        Finished { outcome, toolchain, results: self.results, has_dropped_outputs, _sandbox: sandbox }
     }
 
     fn is_asked_to_stop(&self) -> bool {
@@ -236,7 +238,9 @@ impl<'a> Run<'a> {
                 self.judge(step, ended, &report)
             }
         };
-        if let JobEnding::Failed { exit_code, .. } = ending {
+        if let JobEnding::Failed { exit_code, .. } = ending
+            && index >= self.preparations
+        {
             let (paused, now) = (Instant::now(), Ran { exit_code, tally: &report });
             baseline::compare(self.order, self.journal, self.stop, index, now)
                 .into_iter()

@@ -30,7 +30,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<output::Configuring>(), parser::<output::Ctest>()],
         uses_stderr: true,
         signs_of_nothing: &[],
-        signs_of_failure: &[("FAILED: ", "")],
+        signs_of_failure: &[("FAILED: ", ""), ("ninja: error: ", "")],
         test_result: |_| None,
         message: |_, _| None,
     },

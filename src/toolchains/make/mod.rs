@@ -25,7 +25,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         parsers: |_| vec![parser::<output::Make>()],
         uses_stderr: false,
         signs_of_nothing: &[],
-        signs_of_failure: &[("make", ": *** ["), ("gmake", ": *** [")],
+        signs_of_failure: &[("make", ": *** "), ("gmake", ": *** ")],
         test_result: |_| None,
         message: |_, _| None,
     },

@@ -141,3 +141,31 @@ fn the_old_tree_has_its_own_build_output_and_the_empty_folders_when_confined() {
         }
     }
 }
+
+#[test]
+fn a_test_that_fails_on_the_old_tree_for_how_it_was_run_is_not_excused_when_confined() {
+    let mut workspace = Workspace::new();
+    workspace.write(".gitignore", "*.db\n.env\n");
+    workspace.write("input.db", "");
+    workspace.write(".env", "");
+    let fail = |why: &str| {
+        format!(
+            "printf 'running 2 tests\\ntest a ... FAILED\\n\\nfailures:\\n\\n---- a stdout ----\\n%s\\n\\nfailures:\\n\\n' \"{why}\"; \
+             echo 'test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured'; false"
+        )
+    };
+    let run = |workspace: &Workspace, edit: &str| {
+        workspace.run(&format!("{edit}{CHECK}"), &["--baseline", "--revert-on-failure"])
+    };
+    workspace.validator(&fail("$(cat .env 2>&1)"), "");
+    expect(&run(&workspace, EDIT), compared("failed", json!({"doubt": has("It sees no secrets")})));
+    workspace.validator(&fail("wrong"), "");
+    let unignored = run(&workspace, &edit(".gitignore", "*.db\n", ""));
+    expect(&unignored, compared("failed", json!({"doubt": has("no longer ignored")})));
+
+    workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), "landlock".into()));
+    workspace.validator(&fail(&format!("wrong $(cat {FILE})")), "");
+    expect(&run(&workspace, EDIT), compared("failed", json!({"doubt": has("in another way")})));
+    workspace.validator(&fail("wrong in $PWD after $$ ms"), "");
+    expect(&run(&workspace, EDIT), compared("ok", json!({"tolerated": true})));
+}
