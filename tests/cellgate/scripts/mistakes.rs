@@ -101,6 +101,7 @@ fn what_is_not_a_script_is_explained() {
         ("const a = 1;\nconst b = »;", "SyntaxError"),
         ("const a: number = 1;\nconst b = »;", "SyntaxError"),
         ("const a = 1;\nconst »a = 2;", "a has already been declared"),
+        ("//#__PURE__\n»:", "SyntaxError"),
         ("text(»'open);", "SyntaxError"),
         ("const r = »/(/;", "regular expression"),
         ("text(1)\n»}})(); (function () {{", "SyntaxError"),
