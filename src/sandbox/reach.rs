@@ -134,6 +134,11 @@ impl Reach {
         self.0.retain(|path, _| !path.starts_with(folder));
     }
 
+    /// Drops the rules that let a command write to a folder, where `is_gone` says so.
+    pub fn withdraw_folders(&mut self, is_gone: impl Fn(&Path) -> bool) {
+        self.0.retain(|path, grant| !grant.is_writable() || *grant == Grant::Replace || !is_gone(path));
+    }
+
     pub fn governing(&self, path: &Path) -> Option<&Grant> {
         path.ancestors().find_map(|it| self.0.get(it))
     }

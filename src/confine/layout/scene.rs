@@ -65,6 +65,7 @@ impl<'a> Scene<'a> {
         self.add_outside(&mut reach, &mut environment)?;
         self.prepare_old_tree()?;
         let loan = self.add_workspace(&mut reach)?;
+        self.leave_removed_folders_to_the_view(&mut reach);
         self.add_guards(&mut reach)?;
         if connection == Connection::Offline {
             environment.extend(toolchains::pairs(|it| it.offline_settings).map(|(k, v)| (k.into(), v.into())));
@@ -173,6 +174,16 @@ impl<'a> Scene<'a> {
             Some(frozen) if self.layout.terms.mounts_snapshot() => self.show_mounted(frozen, reach).map(|()| None),
             Some(frozen) => self.show_moved(frozen, reach),
         }
+    }
+
+    /// An earlier command of the job may have removed an output folder. A rule for the old one would hide the new one.
+    fn leave_removed_folders_to_the_view(&self, reach: &mut Reach) {
+        let Some(view) = self.layout.view.get() else { return };
+        let is_gone = |path: &Path, inside: &Path| match self.level {
+            SandboxLevel::Full => view.has_removed(inside),
+            _ => path.symlink_metadata().is_err(),
+        };
+        reach.withdraw_folders(|path| path.strip_prefix(&self.layout.terms.root).is_ok_and(|it| is_gone(path, it)));
     }
 
     /// Secrets, credentials, and what not even the trusted keys make writable.

@@ -82,6 +82,13 @@ impl View {
         self.part(LAYERS).join(name_for(place))
     }
 
+    /// Whether a command has removed what was at `inside` in the workspace's overlay, even to make it again.
+    pub fn has_removed(&self, inside: &Path) -> bool {
+        let upper = self.upper(&self.root);
+        let mut way = inside.ancestors().filter(|it| !it.as_os_str().is_empty()).map(|it| upper.join(it));
+        way.any(|path| path.symlink_metadata().is_ok_and(|it| !it.is_dir() || is_opaque(&path)))
+    }
+
     pub fn ledger(&self) -> io::Result<Ledger> {
         create_private_folder(&self.part(LEDGER)).map(|()| Ledger(self.part(LEDGER)))
     }

@@ -349,3 +349,22 @@ fn a_manifest_that_was_only_tidied_spoils_no_pass_when_confined() {
         }
     }
 }
+
+#[test]
+fn a_later_step_sees_an_output_folder_that_was_removed_and_made_again_when_confined() {
+    for (level, workspace, flags, _) in each_way() {
+        workspace.write(".gitignore", "dist/\n");
+        let steps = [
+            ("clean", "rm -rf dist"),
+            ("build", "mkdir dist; echo new >dist/made"),
+            ("scan", "test $(ls dist) = made"),
+        ];
+        let steps =
+            steps.map(|(name, script)| format!("[validators.{name}]\ncommand = {}\n", json!(["sh", "-ec", script])));
+        workspace.write("cellgate.toml", steps.concat());
+        workspace.write("dist/old", "old");
+        let cell = "await tools.project_validate({actions: ['clean', 'build', 'scan']})";
+        let done = workspace.run(cell, &[flags, &["--mode", "check"]].concat());
+        assert_eq!(done["output"]["verdict"], "ok", "{level:?} {flags:?} {done:#}");
+    }
+}
