@@ -175,8 +175,9 @@ impl Sandbox {
         let leavings = match (view.get(), self.source()) {
             (Some(view), Ok(source)) => {
                 let mut leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
-                leavings.has_dropped_outputs |=
-                    terms.preparations_note().is_some() && self.layout.has_changed_borrowed_outputs();
+                leavings.note_dropped_output(
+                    terms.preparations_note().and_then(|_| self.layout.last_change_to_borrowed_outputs()),
+                );
                 self.outdate_outputs(view, &leavings);
                 view.began().and(leavings.first_loss).inspect(|since| self.layout.outdate_after_loss(*since, source));
                 leavings

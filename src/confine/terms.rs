@@ -106,8 +106,8 @@ impl Terms {
         }
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
         if is_private {
-            let scope = if is_of_draft { "drafts" } else { &call.cell_id };
-            let key = || sha256_hex(format!("{scope} {snapshot} {}", project.config.digest()).as_bytes());
+            let owner = call.tree.draft().map_or(&*call.cell_id, |it| it.name());
+            let key = || sha256_hex(format!("{owner} {}", project.config.digest()).as_bytes());
             terms.outputs_key = (!is_command).then(key);
             terms.basis = Basis::DryRun { snapshot, mounted };
             let is_plain_dry_run = !is_of_draft && !is_command;
@@ -218,7 +218,7 @@ impl Terms {
         self.folder().join("build.lock")
     }
 
-    /// Where the steps are noted that have built something on this private copy's source.
+    /// Where the steps are noted that have built something in this draft or dry run.
     pub fn preparations_note(&self) -> Option<PathBuf> {
         self.outputs_key.as_ref().map(|key| self.folder().join(PREPARATIONS).join(key))
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::supervisor::{OldTree, Order};
+use super::supervisor::{OldTree, Order, announce};
 use super::{Folder, Job, JobStatus, Outcome, RUNNING_AT_ONCE};
 use crate::base::JobId;
 use crate::base::fail_point;
@@ -103,6 +103,7 @@ fn start_in(folder: &Folder, id: JobId, call: &Context, plan: Plan) -> Result<St
         created_ms: now_ms(),
         ended_ms: None,
     };
+    terms.preparations_note().map_or(Ok(()), |it| announce(folder, &it, &plan.steps)).map_err(JournalError::from)?;
     let ahead = enqueue(project, &mut job)?;
     let warnings = terms.warnings().to_vec();
     let order = Order {

@@ -1,36 +1,43 @@
 //! Whether a private copy's commands have changed the ignored folders that it borrowed.
 
+use std::ffi::OsString;
 use std::path::Path;
+use std::time::SystemTime;
 
 use super::Layout;
+use crate::base::changed_at;
+use crate::confine::environment::matches;
 use crate::confine::view::{CACHE_TAG, is_bytecode, is_opaque, is_same, names_in};
-use crate::toolchains::is_package_folder;
+use crate::toolchains::needs;
 
 impl Layout {
-    /// Caches and installed packages do not count.
-    pub fn has_changed_borrowed_outputs(&self) -> bool {
-        let Some((survey, view)) = self.survey.get().zip(self.view.get()) else { return false };
-        let is_mounted = self.terms.mounts_snapshot();
-        survey.open_folders.iter().filter(|it| !is_package_folder(it)).any(|folder| {
+    /// Caches do not count, nor does a file that was written again as it was.
+    pub fn last_change_to_borrowed_outputs(&self) -> Option<SystemTime> {
+        let (survey, view, is_mounted) = (self.survey.get()?, self.view.get()?, self.terms.mounts_snapshot());
+        let changes = survey.open_folders.iter().filter_map(|folder| {
             let written = if is_mounted { view.upper(folder) } else { self.actual(folder) };
-            differs(&written, folder, !is_mounted)
-        })
+            last_change(&written, folder, !is_mounted)
+        });
+        changes.max()
     }
 }
 
 /// Unless it `is_whole`, `written` has only what was changed, as an overlay's upper folder does.
-fn differs(written: &Path, original: &Path, is_whole: bool) -> bool {
+fn last_change(written: &Path, original: &Path, is_whole: bool) -> Option<SystemTime> {
     if is_bytecode(original) || [written, original].iter().any(|it| it.join(CACHE_TAG).exists()) {
-        return false;
+        return None;
     }
-    let Ok(names) = names_in(written) else { return false };
-    let is_whole = is_whole || is_opaque(written);
-    let has_changed = |name| {
+    let (names, is_whole) = (names_in(written).ok()?, is_whole || is_opaque(written));
+    let counts = |name: &&OsString| !needs(|it| it.package_caches).any(|it| matches(it, &name.to_string_lossy()));
+    let has_lost = is_whole && names_in(original).is_ok_and(|it| it.difference(&names).any(|name| counts(&name)));
+    let changes = names.iter().filter(counts).filter_map(|name| {
         let (written, original) = (written.join(name), original.join(name));
-        match written.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-            true => differs(&written, &original, is_whole),
-            false => !written.read_link().is_ok_and(|it| it == original) && !is_same(&written, &original),
+        let found = written.symlink_metadata().ok()?;
+        if found.is_dir() {
+            return last_change(&written, &original, is_whole);
         }
-    };
-    is_whole && names_in(original).is_ok_and(|it| !it.is_subset(&names)) || names.iter().any(has_changed)
+        let is_borrowed = written.read_link().is_ok_and(|it| it == original || original.is_symlink());
+        (!is_borrowed && !is_same(&written, &original)).then(|| changed_at(&found))
+    });
+    changes.chain(written.metadata().ok().filter(|_| has_lost).map(|it| changed_at(&it))).max()
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use crate::base::changed_at;
 use crate::confine::patterns::Patterns;
 use crate::snapshot::Frozen;
 use crate::toolchains::{self, is_build_note, is_lock_file, is_package_folder};
@@ -45,18 +47,19 @@ pub struct Judge<'a> {
     written: &'a Path,
     /// The fate that all in a folder share, if they do.
     of_contents: HashMap<PathBuf, Option<Fate>>,
-    pub has_dropped_outputs: bool,
+    pub last_dropped_output: Option<SystemTime>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(fates: &'a Fates<'a>, written: &'a Path) -> Self {
-        Self { fates, written, of_contents: HashMap::new(), has_dropped_outputs: false }
+        Self { fates, written, of_contents: HashMap::new(), last_dropped_output: None }
     }
 
     pub fn fate(&mut self, change: Change) -> Fate {
         match self.on_a_live_run(change) {
             Fate::Kept if self.fates.is_dry_run => {
-                self.has_dropped_outputs = self.has_dropped_outputs || self.is_output(change);
+                let output = self.is_output(change).then(|| self.written.join(change.path).symlink_metadata().ok());
+                self.last_dropped_output = self.last_dropped_output.max(output.flatten().map(|it| changed_at(&it)));
                 Fate::Dropped
             }
             fate => fate,

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use super::{Fates, is_bytecode};
 use crate::base::changed_at;
 use crate::base::held::HeldFolder;
+use crate::syntax::Language;
 use crate::toolchains::{is_lock_file, is_only_tidied};
 
 /// Paths are relative to the workspace.
@@ -25,10 +26,10 @@ pub struct Leavings {
     pub first_loss: Option<SystemTime>,
     /// Lock files that were brought up to date in a frozen copy alone, with what they then held.
     pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
-    /// Ignored executables that a command built anew, and that are as they were before.
+    /// Ignored executables and code that a command built anew, and that are as they were before.
     pub dropped_programs: BTreeSet<PathBuf>,
-    /// A private copy's commands built something in an ignored folder, which a live run would have kept.
-    pub has_dropped_outputs: bool,
+    /// When a private copy's commands last built something that later ones may need. Caches do not count.
+    pub last_dropped_output: Option<SystemTime>,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
 }
@@ -65,12 +66,17 @@ impl Leavings {
             return;
         }
         self.note_loss(after);
-        let Some(file) = before.and(after.symlink_metadata().ok()).filter(|it| it.is_file()) else { return };
+        let Some(file) = after.symlink_metadata().ok().filter(|it| it.is_file()) else { return };
         if is_lock_file(path) {
-            self.dropped_locks.extend(fs::read(after).map(|bytes| (path.into(), bytes)));
-        } else if file.mode() & 0o100 != 0 {
-            self.dropped_programs.insert(path.into());
+            self.dropped_locks.extend(before.and_then(|_| Some((path.into(), fs::read(after).ok()?))));
+        } else if file.mode() & 0o100 != 0 || Language::of(path).is_some() {
+            self.dropped_programs.extend(before.map(|_| path.into()));
+            self.note_dropped_output(Some(changed_at(&file)));
         }
+    }
+
+    pub fn note_dropped_output(&mut self, written_at: Option<SystemTime>) {
+        self.last_dropped_output = self.last_dropped_output.max(written_at);
     }
 
     fn note_loss(&mut self, file: &Path) {

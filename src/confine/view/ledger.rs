@@ -48,7 +48,7 @@ impl Harvest<'_> {
         let mut settlement = Settlement { tree, closed_at, judge, leavings: &mut self.leavings };
         // A folder is cleared after what is in it, and an original may belong where the command made one.
         let cleared: Vec<_> = stories.iter().rev().filter(|(path, story)| settlement.clear(path, story)).collect();
-        settlement.leavings.has_dropped_outputs |= settlement.judge.has_dropped_outputs;
+        settlement.leavings.note_dropped_output(settlement.judge.last_dropped_output);
         for (path, original) in cleared.into_iter().filter_map(|(path, story)| Some((path, story.original.as_ref()?))) {
             let restored = at_entry(tree, path, true, |entry| carry(original, entry));
             self.leavings.note_failure("taken back", path, restored);

@@ -37,7 +37,7 @@ impl Harvest<'_> {
         let (root, judge) = (self.fates.workspace.root(), Judge::new(&self.fates, upper));
         let mut walk = Walk { root, lower, upper, began, judge, leavings: &mut self.leavings };
         walk.visit(Path::new(""), Beneath::Merged);
-        walk.leavings.has_dropped_outputs |= walk.judge.has_dropped_outputs;
+        walk.leavings.note_dropped_output(walk.judge.last_dropped_output);
     }
 }
 

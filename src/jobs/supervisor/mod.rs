@@ -26,6 +26,7 @@ use crate::confine::{Launch, Terms};
 use crate::journal::Journal;
 
 pub(super) use self::baseline::OldTree;
+pub(super) use self::preparations::announce;
 use crate::toolchains::{Plan, needs};
 
 /// How often a queued job looks whether there is room for it.
@@ -56,9 +57,6 @@ fn supervise() -> io::Result<()> {
     let mut text = String::new();
     BufReader::new(&host).read_line(&mut text)?;
     let mut order: Order = serde_json::from_str(&text)?;
-    let note = order.terms.preparations_note();
-    let first_steps = note.as_ref().map(|it| preparations::recall(it, &order.plan)).unwrap_or_default();
-    order.plan.steps.splice(..0, first_steps.iter().cloned());
     let state = &order.state;
     let (journal, folder) = (Journal::new(state), Folder::of(state, &order.id));
     let stop = folder.stop_line()?;
@@ -66,11 +64,15 @@ fn supervise() -> io::Result<()> {
         // If this fails, the job merely shows as queued for too long.
         let _ = journal.mark_job_running(&order.id);
     }
+    let note = order.terms.preparations_note();
+    let first_steps = note.as_ref().map(|it| preparations::recall(it, &order, &stop)).unwrap_or_default();
+    order.plan.steps.splice(..0, first_steps.iter().cloned());
     let turn = await_turn_to_build(&order, &stop);
     let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(first_steps.len()).finish();
     finished.outcome.warnings.extend(preparations::warning(&first_steps));
-    if let Some(Err(error)) =
-        note.filter(|_| finished.has_dropped_outputs).map(|it| preparations::remember(&it, &order.plan))
+    if let Some(Err(error)) = note
+        .filter(|_| finished.has_built)
+        .map(|it| preparations::remember(&it, &order.plan.steps[first_steps.len()..]))
     {
         finished.outcome.warnings.push(format!("a later call will not see what this one built: {error}"));
     }

@@ -2,30 +2,47 @@
 //!
 //! Without them, a test would run on the workspace's build of other source.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::toolchains::{Invocation, Plan};
+use super::{Order, QUEUE_TICK};
+use crate::base::poll::is_readable;
+use crate::jobs::Folder;
+use crate::toolchains::Invocation;
 
-/// The steps in `note` that `plan` does not begin with itself.
-pub fn recall(note: &Path, plan: &Plan) -> Vec<Invocation> {
-    let is_repeated = |step: &Invocation| plan.steps.first().is_some_and(|first| is_same(first, step));
+/// In a job's folder: the steps that it may add to the note whose name follows.
+const INTENT: &str = "may-build";
+
+/// Call it before the job is recorded, so that every later job finds it.
+pub fn announce(folder: &Folder, note: &Path, steps: &[Invocation]) -> io::Result<()> {
+    let builds: Vec<_> = may_build(steps).collect();
+    if builds.is_empty() { Ok(()) } else { fs::write(intent(folder, note), serde_json::to_vec(&builds)?) }
+}
+
+/// The steps that must run before those of `order`. It first waits for the earlier jobs that may add one.
+pub fn recall(note: &Path, order: &Order, stop: &File) -> Vec<Invocation> {
+    let is_repeated = |step: &Invocation| order.plan.steps.first().is_some_and(|first| is_same(first, step));
+    for earlier in order.ahead.iter().map(|id| Folder::of(&order.state, id)) {
+        if !read(&intent(&earlier, note)).iter().all(is_repeated) {
+            while earlier.is_alive() && !is_readable(stop, QUEUE_TICK) {}
+        }
+    }
     read(note).into_iter().take_while(|it| !is_repeated(it)).collect()
 }
 
-/// Call it once `plan` has built something. Tests are left out, since they are slow and build for nobody else.
-pub fn remember(note: &Path, plan: &Plan) -> io::Result<()> {
-    let mut steps = read(note);
-    for step in plan.steps.iter().filter(|it| it.action != "test") {
-        if !steps.iter().any(|it| is_same(it, step)) {
-            steps.push(step.clone());
+/// Call it once `steps` have built something.
+pub fn remember(note: &Path, steps: &[Invocation]) -> io::Result<()> {
+    let mut noted = read(note);
+    for step in may_build(steps) {
+        if !noted.iter().any(|it| is_same(it, step)) {
+            noted.push(step.clone());
         }
     }
     let folder = note.parent().unwrap_or(note);
     fs::create_dir_all(folder)?;
     let unfinished = tempfile::NamedTempFile::new_in(folder)?;
-    fs::write(&unfinished, serde_json::to_vec(&steps)?)?;
+    fs::write(&unfinished, serde_json::to_vec(&noted)?)?;
     Ok(unfinished.persist(note).map(drop)?)
 }
 
@@ -37,6 +54,15 @@ pub fn warning(steps: &[Invocation]) -> Option<String> {
             commands.join(" and ")
         )
     })
+}
+
+/// Tests are slow, and build for nobody else.
+fn may_build(steps: &[Invocation]) -> impl Iterator<Item = &Invocation> {
+    steps.iter().filter(|it| it.action != "test")
+}
+
+fn intent(folder: &Folder, note: &Path) -> PathBuf {
+    folder.join(INTENT).with_extension(note.file_name().unwrap_or_default())
 }
 
 fn read(note: &Path) -> Vec<Invocation> {

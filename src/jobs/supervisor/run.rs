@@ -32,6 +32,7 @@ pub struct Run<'a> {
     began: Instant,
     /// How many of the first steps run only for what they build.
     preparations: usize,
+    prepared_at: Option<SystemTime>,
     folder: Folder,
     logs: LogWriter,
     command: Option<CommandRun<'a>>,
@@ -55,7 +56,8 @@ pub struct Finished {
     pub outcome: Outcome,
     pub toolchain: Option<ToolchainVersion>,
     pub results: Vec<ActionResult>,
-    pub has_dropped_outputs: bool,
+    /// Its steps, those that prepare aside, built something that was not kept.
+    pub has_built: bool,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
 }
@@ -68,6 +70,7 @@ impl<'a> Run<'a> {
             stop,
             began: Instant::now(),
             preparations: 0,
+            prepared_at: None,
             command: order.plan.command.as_ref().map(|it| CommandRun::new(it, folder.clone())),
             logs: LogWriter::new(folder.clone()),
             folder,
@@ -156,8 +159,8 @@ impl<'a> Run<'a> {
             baseline: self.baseline,
             warnings: self.warnings,
         };
-        let has_dropped_outputs = leavings.has_dropped_outputs;
-        Finished { outcome, toolchain, results: self.results, has_dropped_outputs, _sandbox: sandbox }
+        let has_built = leavings.last_dropped_output > self.prepared_at;
+        Finished { outcome, toolchain, results: self.results, has_built, _sandbox: sandbox }
     }
 
     fn is_asked_to_stop(&self) -> bool {
@@ -170,8 +173,12 @@ impl<'a> Run<'a> {
         for (index, step) in self.order.plan.steps.iter().enumerate() {
             let ending = self.step(sandbox, index, standby.take()).unwrap_or_else(|error| not_started(&error));
             let has_run_through = matches!(ending, JobEnding::Passed | JobEnding::Failed { .. });
-            if has_run_through && index < self.preparations {
-                (self.report, self.began) = (Tally::default(), Instant::now());
+            // A draft may have removed what an earlier job built.
+            let is_obsolete =
+                matches!(ending, JobEnding::NotStarted { .. }) && self.order.terms.preparations_note().is_some();
+            if (has_run_through || is_obsolete) && index < self.preparations {
+                (self.report, self.began, self.prepared_at) =
+                    (Tally::default(), Instant::now(), Some(SystemTime::now()));
                 continue;
             }
             self.note_result(step, &ending);
@@ -334,7 +341,7 @@ fn outdated_programs(Leavings { dropped_programs: programs, .. }: &Leavings) -> 
     let paths = name_some(programs.iter().map(|it| it.display()), programs.len());
     (!programs.is_empty()).then(|| {
         format!(
-            "the new build of {paths} was not kept, so a later call would run the old one. Build and test in one \
+            "the new build of {paths} was not kept, so a later call would use the old one. Build and test in one \
              call with `actions`, or add the file to `writable` under [sandbox]"
         )
     })

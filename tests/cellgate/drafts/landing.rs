@@ -200,29 +200,3 @@ fn a_landing_says_what_a_folder_holds_that_the_draft_could_not_see() {
     expect(&done, json!({"verdict": "ok", "warnings": has("\"moving\" has no source now")}));
     assert_eq!([w.read("flat"), w.read("moved/a")], ["a file", "moving/a"]);
 }
-
-#[test]
-fn a_test_runs_on_what_an_earlier_validator_built_from_the_same_source_when_confined() {
-    let test = "await tools.project_validate({action: 'test'});";
-    let tests = "[validators.test]\ncommand = ['grep', 'before', 'dist/out']";
-    let build = "mkdir -p dist; cp src/example.txt dist/out";
-    for (level, is_warm) in [("full", true), ("full", false), ("landlock", true), ("landlock", false)] {
-        let mut workspace = Workspace::new();
-        workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
-        workspace.write(".gitignore", "dist/\n");
-        is_warm.then(|| workspace.write("dist/out", "before\n"));
-        workspace.validator(build, tests);
-        let dry_run = workspace.run(&format!("{HELPERS}{FIX} await check(); {test}"), &["--dry-run"]);
-        expect(&dry_run["output"], json!({"verdict": "failed", "warnings": has("ran again first")}));
-
-        expect(&in_draft(&workspace, "d", &format!("{FIX} await check()")), json!({"verdict": "ok"}));
-        expect(&in_draft(&workspace, "d", test), json!({"verdict": "failed"}));
-        let harmless = format!("await set(FILE, 'after', 'before too'); await check(); {test}");
-        expect(&in_draft(&workspace, "d", &harmless), json!({"verdict": "ok"}));
-
-        // A cache is no build.
-        workspace.validator("mkdir -p dist/cache; touch dist/cache/CACHEDIR.TAG dist/cache/a", tests);
-        let cached = in_draft(&workspace, "d", &format!("await check(); {test}"));
-        assert!(!cached.to_string().contains("ran again"), "{cached}");
-    }
-}

@@ -1,5 +1,6 @@
 //! Working in a draft, and landing it.
 
+mod builds;
 mod landing;
 mod lifetime;
 mod working;

@@ -42,7 +42,7 @@ impl Workspace {
     }
 
     #[track_caller]
-    fn job_at_its_end(&self, id: &str) -> Value {
+    pub fn job_at_its_end(&self, id: &str) -> Value {
         let arguments = json!({"items": [{"job_id": id}], "wait_secs": 55, "wake_on": "terminal"});
         self.call("observe_jobs", arguments)["output"]["items"][0]["output"].take()
     }

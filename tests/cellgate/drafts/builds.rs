@@ -1,0 +1,77 @@
+//! A validator in a draft or a dry run sees what an earlier one built, and never the workspace's build of other source.
+
+use serde_json::json;
+
+use super::{FIX, HELPERS, in_draft};
+use crate::harness::{Workspace, expect, has};
+
+const TEST: &str = "await tools.project_validate({action: 'test'});";
+
+/// Its `check` runs `first` and builds `output`. Its `test` passes if that was built from source without the fix.
+fn project(level: &str, first: &str, output: &str) -> Workspace {
+    let mut workspace = Workspace::new();
+    workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+    workspace.write(".gitignore", "dist/\nnode_modules/\n*_gen.py\n");
+    let build = format!("{first}\nmkdir -p $(dirname {output}); cp src/example.txt {output}");
+    workspace.validator(&build, &format!("[validators.test]\ncommand = ['grep', 'before', '{output}']"));
+    workspace
+}
+
+#[test]
+fn a_test_runs_on_a_build_of_its_own_source_when_confined() {
+    for level in ["full", "landlock"] {
+        for (output, old) in [
+            ("dist/out", Some("dist/out")),
+            ("dist/out", None),
+            ("src/a_gen.py", Some("src/a_gen.py")),
+            ("node_modules/.client/out", Some("node_modules/other/index.js")),
+        ] {
+            let workspace = project(level, "", output);
+            old.inspect(|it| workspace.write(it, "before\n"));
+            let dry_run = workspace.run(&format!("{HELPERS}{FIX} await check(); {TEST}"), &["--dry-run"]);
+            expect(&dry_run["output"], json!({"verdict": "failed", "warnings": has("ran again first")}));
+
+            expect(&in_draft(&workspace, "d", &format!("{FIX} await check()")), json!({"verdict": "ok"}));
+            let later = in_draft(&workspace, "d", &format!("await create('notes', ''); {TEST}"));
+            expect(&later, json!({"verdict": "failed"}));
+            let harmless = format!("await set(FILE, 'after', 'before too'); {TEST}");
+            expect(&in_draft(&workspace, "d", &harmless), json!({"verdict": "ok"}));
+        }
+    }
+}
+
+#[test]
+fn what_built_only_a_cache_or_nothing_is_not_run_again_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = project(level, "mkdir -p dist/cache; touch dist/cache/CACHEDIR.TAG", "dist/cache/out");
+        workspace.write("dist/old", "");
+        let cached = in_draft(&workspace, "cache", &format!("{FIX} await check(); {TEST}"));
+        assert!(!cached.to_string().contains("ran again"), "{cached}");
+
+        workspace.validator(
+            "touch dist/new",
+            "[validators.lint]\ncommand = ['true']\n[validators.test]\ncommand = ['true']",
+        );
+        let source = format!("{FIX} await check(); await tools.project_validate({{action: 'lint'}}); {TEST}");
+        let linted = in_draft(&workspace, "lint", &source)["warnings"].to_string();
+        assert!(linted.contains("touch dist/new") && !linted.contains("`true`"), "{linted}");
+    }
+}
+
+#[test]
+fn a_test_waits_for_a_build_that_was_handed_off_when_confined() {
+    let workspace = Workspace::new();
+    let gate = workspace.file_outside("gate", "");
+    workspace.write(".gitignore", "dist/\n");
+    workspace.write("dist/out", "before\n");
+    workspace.validator(
+        &format!("until [ -s {gate} ]; do sleep 0.01; done; cp src/example.txt dist/out"),
+        &format!("[validators.test]\ncommand = ['grep', 'before', 'dist/out']\n[sandbox]\nreadable = ['{gate}']"),
+    );
+    expect(&workspace.cli(&["trust"]), json!({"exit": 0}));
+    let cell =
+        workspace.run(&format!("{HELPERS}{FIX} await check(); {TEST}"), &["--draft", "d", "--handoff-after", "1"]);
+    std::fs::write(gate, "open").unwrap();
+    let job = cell["output"]["effect_receipt"]["children"][2]["job_id"].as_str().unwrap();
+    expect(&workspace.job_at_its_end(job), json!({"validation": {"passed": false}}));
+}
