@@ -37,7 +37,8 @@ pub fn compare(order: &Order, journal: &Journal, stop: &File, index: usize, now:
     let plan = Plan { steps: [&earlier_steps, &order.plan.steps[..=index]].concat(), ..order.plan.clone() };
     let order = Order { plan, terms, dry_run: true, old_tree: None, ..order.clone() };
     let folder = Folder::of(&order.state, &order.id).for_baseline();
-    let before = Run::new(&order, journal, folder, stop).prepared_by(earlier_steps.len() + index).finish().outcome;
+    let must_pass = vec![false; earlier_steps.len() + index];
+    let before = Run::new(&order, journal, folder, stop).prepared_by(must_pass).finish().outcome;
     let compared = match before.ending {
         JobEnding::Passed => step.compare(now, None),
         JobEnding::Failed { exit_code, .. } => step.compare(now, Some(Ran { exit_code, tally: &before.report })),

@@ -66,13 +66,13 @@ fn supervise() -> io::Result<()> {
     }
     let note = order.terms.preparations_note();
     let first_steps = note.as_ref().map(|it| preparations::recall(it, &order, &stop)).unwrap_or_default();
-    order.plan.steps.splice(..0, first_steps.iter().cloned());
+    order.plan.steps.splice(..0, first_steps.iter().map(|it| it.step.clone()));
     let turn = await_turn_to_build(&order, &stop);
-    let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(first_steps.len()).finish();
+    let must_pass = first_steps.iter().map(|it| it.has_passed).collect();
+    let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(must_pass).finish();
     finished.outcome.warnings.extend(preparations::warning(&first_steps));
-    if let Some(Err(error)) = note
-        .filter(|_| finished.has_built)
-        .map(|it| preparations::remember(&it, &order.plan.steps[first_steps.len()..]))
+    if let Some(Err(error)) =
+        note.map(|it| preparations::remember(&it, &order.plan.steps[first_steps.len()..], &finished))
     {
         finished.outcome.warnings.push(format!("a later call will not see what this one built: {error}"));
     }

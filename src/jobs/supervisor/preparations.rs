@@ -6,6 +6,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::run::Finished;
 use super::{Order, QUEUE_TICK};
 use crate::base::poll::is_readable;
 use crate::jobs::Folder;
@@ -14,6 +18,13 @@ use crate::toolchains::Invocation;
 /// In a job's folder: the steps that it may add to the note whose name follows.
 const INTENT: &str = "may-build";
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Preparation {
+    pub step: Invocation,
+    /// If so, it must pass again. One that has always failed, as a compiler that writes despite errors may, need not.
+    pub has_passed: bool,
+}
+
 /// Call it before the job is recorded, so that every later job finds it.
 pub fn announce(folder: &Folder, note: &Path, steps: &[Invocation]) -> io::Result<()> {
     let builds: Vec<_> = may_build(steps).collect();
@@ -21,23 +32,32 @@ pub fn announce(folder: &Folder, note: &Path, steps: &[Invocation]) -> io::Resul
 }
 
 /// The steps that must run before those of `order`. It first waits for the earlier jobs that may add one.
-pub fn recall(note: &Path, order: &Order, stop: &File) -> Vec<Invocation> {
+pub fn recall(note: &Path, order: &Order, stop: &File) -> Vec<Preparation> {
     let is_repeated = |step: &Invocation| order.plan.steps.first().is_some_and(|first| is_same(first, step));
     for earlier in order.ahead.iter().map(|id| Folder::of(&order.state, id)) {
         if !read(&intent(&earlier, note)).iter().all(is_repeated) {
             while earlier.is_alive() && !is_readable(stop, QUEUE_TICK) {}
         }
     }
-    read(note).into_iter().take_while(|it| !is_repeated(it)).collect()
+    read(note).into_iter().take_while(|it: &Preparation| !is_repeated(&it.step)).collect()
 }
 
-/// Call it once `steps` have built something.
-pub fn remember(note: &Path, steps: &[Invocation]) -> io::Result<()> {
-    let mut noted = read(note);
-    for step in may_build(steps) {
-        if !noted.iter().any(|it| is_same(it, step)) {
-            noted.push(step.clone());
+/// Notes a job's `own_steps` if they built something, and which of the noted steps it saw pass.
+pub fn remember(note: &Path, own_steps: &[Invocation], finished: &Finished) -> io::Result<()> {
+    let mut noted: Vec<Preparation> = read(note);
+    let mut is_changed = false;
+    for step in may_build(own_steps).filter(|_| finished.has_built) {
+        if !noted.iter().any(|it| is_same(&it.step, step)) {
+            noted.push(Preparation { step: step.clone(), has_passed: false });
+            is_changed = true;
         }
+    }
+    for preparation in noted.iter_mut().filter(|it| !it.has_passed) {
+        preparation.has_passed = finished.passed_steps.iter().any(|it| is_same(it, &preparation.step));
+        is_changed |= preparation.has_passed;
+    }
+    if !is_changed {
+        return Ok(());
     }
     let folder = note.parent().unwrap_or(note);
     fs::create_dir_all(folder)?;
@@ -46,8 +66,8 @@ pub fn remember(note: &Path, steps: &[Invocation]) -> io::Result<()> {
     Ok(unfinished.persist(note).map(drop)?)
 }
 
-pub fn warning(steps: &[Invocation]) -> Option<String> {
-    let commands: Vec<_> = steps.iter().map(|it| format!("`{}`", it.command_line())).collect();
+pub fn warning(preparations: &[Preparation]) -> Option<String> {
+    let commands: Vec<_> = preparations.iter().map(|it| format!("`{}`", it.step.command_line())).collect();
     (!commands.is_empty()).then(|| {
         format!(
             "{} ran again first, since a private copy keeps no build; one call with `actions` saves that",
@@ -65,7 +85,7 @@ fn intent(folder: &Folder, note: &Path) -> PathBuf {
     folder.join(INTENT).with_extension(note.file_name().unwrap_or_default())
 }
 
-fn read(note: &Path) -> Vec<Invocation> {
+fn read<T: DeserializeOwned>(note: &Path) -> Vec<T> {
     fs::read(note).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
 }
 

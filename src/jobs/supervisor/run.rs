@@ -30,8 +30,8 @@ pub struct Run<'a> {
     journal: &'a Journal,
     stop: &'a File,
     began: Instant,
-    /// How many of the first steps run only for what they build.
-    preparations: usize,
+    /// For each of the first steps, which run only for what they build: whether it must pass.
+    preparations: Vec<bool>,
     prepared_at: Option<SystemTime>,
     folder: Folder,
     logs: LogWriter,
@@ -42,6 +42,7 @@ pub struct Run<'a> {
     confinement: Option<sandbox::Protection>,
     toolchain: Option<Inquiry>,
     results: Vec<ActionResult>,
+    passed_steps: Vec<Invocation>,
     warnings: Vec<String>,
 }
 
@@ -56,6 +57,7 @@ pub struct Finished {
     pub outcome: Outcome,
     pub toolchain: Option<ToolchainVersion>,
     pub results: Vec<ActionResult>,
+    pub passed_steps: Vec<Invocation>,
     /// Its steps, those that prepare aside, built something that was not kept.
     pub has_built: bool,
     /// Kept so that clearing it away does not delay the result.
@@ -69,7 +71,7 @@ impl<'a> Run<'a> {
             journal,
             stop,
             began: Instant::now(),
-            preparations: 0,
+            preparations: Vec::new(),
             prepared_at: None,
             command: order.plan.command.as_ref().map(|it| CommandRun::new(it, folder.clone())),
             logs: LogWriter::new(folder.clone()),
@@ -79,12 +81,13 @@ impl<'a> Run<'a> {
             confinement: None,
             toolchain: None,
             results: Vec::new(),
+            passed_steps: Vec::new(),
             warnings: Vec::new(),
         }
     }
 
-    pub fn prepared_by(self, preparations: usize) -> Self {
-        Self { preparations, ..self }
+    pub fn prepared_by(self, must_pass: Vec<bool>) -> Self {
+        Self { preparations: must_pass, ..self }
     }
 
     pub fn finish(mut self) -> Finished {
@@ -160,7 +163,14 @@ impl<'a> Run<'a> {
             warnings: self.warnings,
         };
         let has_built = leavings.last_dropped_output > self.prepared_at;
-        Finished { outcome, toolchain, results: self.results, has_built, _sandbox: sandbox }
+        Finished {
+            outcome,
+            toolchain,
+            results: self.results,
+            passed_steps: self.passed_steps,
+            has_built,
+            _sandbox: sandbox,
+        }
     }
 
     fn is_asked_to_stop(&self) -> bool {
@@ -176,7 +186,11 @@ impl<'a> Run<'a> {
             // A draft may have removed what an earlier job built.
             let is_obsolete =
                 matches!(ending, JobEnding::NotStarted { .. }) && self.order.terms.preparations_note().is_some();
-            if (has_run_through || is_obsolete) && index < self.preparations {
+            let has_passed = ending == JobEnding::Passed;
+            self.passed_steps.extend(has_passed.then(|| step.clone()));
+            if let Some(must_pass) = self.preparations.get(index)
+                && (has_passed || is_obsolete || (has_run_through && !must_pass))
+            {
                 (self.report, self.began, self.prepared_at) =
                     (Tally::default(), Instant::now(), Some(SystemTime::now()));
                 continue;
@@ -185,7 +199,7 @@ impl<'a> Run<'a> {
             if !has_run_through && self.baseline.is_some() {
                 self.note_comparison(Baseline::in_doubt(format!("`{}` did not run to its end", step.command_line())));
             }
-            if ending != JobEnding::Passed || decisive.1 == JobEnding::Passed {
+            if !has_passed || decisive.1 == JobEnding::Passed {
                 decisive = (Some(step), ending);
             }
             if decisive.1 != JobEnding::Passed && !self.baseline.as_ref().is_some_and(|it| it.tolerated) {
@@ -209,7 +223,7 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, sandbox: &Sandbox, index: usize, standby: Option<Standby>) -> Result<JobEnding, SandboxError> {
         let step = &self.order.plan.steps[index];
-        let (deadline, after_secs) = self.deadline(step);
+        let (deadline, after_secs) = self.deadline(index);
         let interrupted = |by| match by {
             Interruption::Stop => JobEnding::Stopped,
             Interruption::Deadline => JobEnding::TimedOut { after_secs },
@@ -246,7 +260,7 @@ impl<'a> Run<'a> {
             }
         };
         if let JobEnding::Failed { exit_code, .. } = ending
-            && index >= self.preparations
+            && index >= self.preparations.len()
         {
             let (paused, now) = (Instant::now(), Ran { exit_code, tally: &report });
             baseline::compare(self.order, self.journal, self.stop, index, now)
@@ -271,11 +285,13 @@ impl<'a> Run<'a> {
     }
 
     /// The earlier of the step's own deadline and the job's, and the limit that it comes from.
-    fn deadline(&self, step: &Invocation) -> (Instant, u64) {
+    /// The job's limit is not meant for the steps that prepare it.
+    fn deadline(&self, index: usize) -> (Instant, u64) {
         const NEVER_SECS: u64 = 1 << 32;
+        let step = &self.order.plan.steps[index];
         let limits = [(self.began, self.order.plan.timeout_secs), (Instant::now(), step.timeout_secs)];
         let [job, step] = limits.map(|(from, secs)| (from + Duration::from_secs(secs.min(NEVER_SECS)), secs));
-        job.min(step)
+        if index < self.preparations.len() { step } else { job.min(step) }
     }
 
     fn judge(&mut self, step: &Invocation, ended: Ended, report: &Tally) -> JobEnding {

@@ -41,6 +41,44 @@ fn a_test_runs_on_a_build_of_its_own_source_when_confined() {
 }
 
 #[test]
+fn a_build_that_no_longer_passes_fails_the_test_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = project(level, "if grep broken src/example.txt; then exit 3; fi", "dist/out");
+        workspace.write("dist/out", "before\n");
+        expect(&in_draft(&workspace, "d", &format!("{FIX} await check()")), json!({"verdict": "ok"}));
+        let source = format!("await set(FILE, 'after', 'broken'); return {TEST}");
+        let failed =
+            json!({"verdict": "failed", "result": {"success": false, "output": {"action": "check", "exit_code": 3}}});
+        expect(&in_draft(&workspace, "d", &source), failed);
+        let landing = in_draft(&workspace, "d", "await tools.land_draft({require: ['test']})").to_string();
+        assert!(landing.contains("validation_required"), "{landing}");
+    }
+}
+
+#[test]
+fn a_build_that_has_never_passed_still_prepares_the_test_when_confined() {
+    let workspace = project("full", "trap 'exit 3' EXIT", "dist/out");
+    let source = format!("await set(FILE, 'before', 'before too'); await check(); return {TEST}");
+    expect(
+        &in_draft(&workspace, "d", &source),
+        json!({"result": {"success": true}, "warnings": has("ran again first")}),
+    );
+}
+
+#[test]
+fn a_repeated_build_keeps_its_own_time_limit_when_confined() {
+    let workspace = Workspace::new();
+    workspace.write(".gitignore", "dist/\n");
+    workspace.validator(
+        "if grep after src/example.txt; then tail -f /dev/null; fi; mkdir -p dist; touch dist/out",
+        "timeout_secs = 5\n[validators.test]\ncommand = ['true']",
+    );
+    let source = format!("await check(); {FIX} return tools.project_validate({{action: 'test', timeout_secs: 1}})");
+    let cell = in_draft(&workspace, "d", &source).to_string();
+    assert!(cell.contains("killed after 5 s"), "{cell}");
+}
+
+#[test]
 fn what_built_only_a_cache_or_nothing_is_not_run_again_when_confined() {
     for level in ["full", "landlock"] {
         let workspace = project(level, "mkdir -p dist/cache; touch dist/cache/CACHEDIR.TAG", "dist/cache/out");
