@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use super::Sandbox;
 use super::terms::Basis;
 use super::view::{CACHE_TAG, ignores_itself, is_bytecode, is_opaque};
+use super::{Leavings, Sandbox};
 use crate::cell::Limits;
 use crate::snapshot::Files;
-use crate::toolchains::{build_folder_at, is_package_folder};
+use crate::toolchains::{build_folder_at, is_lock_file, is_package_folder};
 use crate::workspace::{
     Batch, COPIED_BITS, FileChange, Form, Ignored, PathError, Reason, Source, Stamp, WriteRefusal, expect_room,
 };
@@ -79,6 +79,10 @@ impl Sandbox {
                     };
                     walk(&upper, &mut note);
                 }
+                let is_removed = |path: &&Path| path.ancestors().any(|it| is_mark_of_removal(&upper.join(it)));
+                let ignored = layout.survey()?.ignored_files.iter().map(|it| layout.inside(it));
+                let removed = ignored.filter(is_removed).filter(|it| !self.workspace().is_protected(it));
+                touched.extend(removed.map(|it| (it.to_owned(), None)));
                 (touched, upper)
             }
             (None, None) => Default::default(),
@@ -95,6 +99,17 @@ impl Sandbox {
             changes.ignored.extend(place.map(|place| (path, place)));
         }
         Ok(changes)
+    }
+
+    /// Notes the source that an unconfined validator changed in its copy. Nothing but a look at the copy can tell.
+    pub(super) fn note_unconfined_changes(&self, leavings: &mut Leavings) {
+        let Ok(changes) = self.changes() else { return leavings.altered_source = true };
+        for path in changes.paths(usize::MAX) {
+            if changes.before.has(path) && !is_lock_file(path) && !path.ancestors().any(is_bytecode) {
+                leavings.discarded.insert(path.clone());
+                leavings.altered_source = true;
+            }
+        }
     }
 
     /// The start of `path` that makes it no source. A protected file counts as source, so that its change is refused.
@@ -218,6 +233,10 @@ fn touched_in_overlay(upper: &Path, before: &Files) -> Touched {
         }
     });
     touched
+}
+
+fn is_mark_of_removal(entry: &Path) -> bool {
+    entry.symlink_metadata().is_ok_and(|it| it.file_type().is_char_device())
 }
 
 /// Shows `visit` all that is in `top`, each folder before what it holds. It follows no link.

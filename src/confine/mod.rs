@@ -42,8 +42,8 @@ use view::View;
 #[derive(Debug, thiserror::Error)]
 pub enum SandboxError {
     #[error(
-        "the program `{0}` was not found; install it, and if it lies outside the workspace and the PATH, \
-         add its folder to `readable` under [sandbox]"
+        "the program `{0}` was not found, or the interpreter in its first line was not; install it, and if either \
+         lies outside the workspace and the PATH, add its folder to `readable` under [sandbox]"
     )]
     ProgramNotFound(String),
     #[error("the sandbox could not be set up: {0}")]
@@ -123,7 +123,7 @@ pub struct Sandbox {
     /// A command ran that could write anywhere.
     ran_unconfined: AtomicBool,
     has_installed: AtomicBool,
-    /// For a command's copy that is changed in place: how it stood before anything ran.
+    /// For the copy of a command or of an unconfined validator, which is changed in place: how it stood before anything ran.
     census: OnceLock<Census>,
 }
 
@@ -169,10 +169,15 @@ impl Sandbox {
         }
     }
 
+    /// Whether a later job on this private copy could take a build of the workspace's for its own.
+    pub fn has_old_outputs(&self) -> bool {
+        self.layout.terms.preparations_note().is_some() && self.layout.has_old_outputs()
+    }
+
     /// Keeps what is to be kept of the commands' writes, and takes back the rest.
     pub fn close(&self) -> Leavings {
         let Layout { terms, frozen, view, .. } = &self.layout;
-        let leavings = match (view.get(), self.source()) {
+        let mut leavings = match (view.get(), self.source()) {
             (Some(view), Ok(source)) => {
                 let mut leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
                 leavings.note_dropped_output(
@@ -184,6 +189,9 @@ impl Sandbox {
             }
             _ => Leavings::default(),
         };
+        if !terms.is_command && self.census.get().is_some() {
+            self.note_unconfined_changes(&mut leavings);
+        }
         let is_sound = leavings.outdated.is_empty() && leavings.troubles.is_empty();
         if let Some(frozen) = frozen.as_ref().filter(|_| is_sound && !self.ran_unconfined.load(Ordering::Relaxed)) {
             frozen.keep_for_next_job();
@@ -246,7 +254,8 @@ impl Sandbox {
         }
         self.ran_unconfined.fetch_or(offer.level == SandboxLevel::None, Ordering::Relaxed);
         let blueprint = Scene::new(&self.layout, launch, purpose, offer.level)?.blueprint()?;
-        if terms.is_command && !terms.mounts_snapshot() {
+        let is_unwatched_copy = offer.level == SandboxLevel::None && self.layout.frozen.is_some();
+        if (terms.is_command || is_unwatched_copy) && !terms.mounts_snapshot() {
             self.census.get_or_init(|| Census::of(self.root()));
         }
         Ok(keeper.run(&blueprint, report)?)

@@ -63,8 +63,13 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
 /// A draft moves and deletes only source, so a folder that is gone from it may still be here.
 fn folder_left_behind(batch: &Batch, workspace: &Workspace) -> Option<String> {
     let is_there = |folder: &&String| workspace.root().join(folder).is_dir();
-    let left = batch.removed_folders.iter().filter(is_there).find(|it| workspace.files_in(it).entries.is_empty())?;
-    Some(format!("{left:?} has no source now, but stays for the ignored files or empty folders in it"))
+    let left = batch.removed_folders.iter().find(is_there)?;
+    Some(match workspace.files_in(left).entries.first() {
+        None => format!("{left:?} has no source now, but stays for the ignored files or empty folders in it"),
+        Some(file) => {
+            format!("{left:?} stays for {:?}, which the draft did not see and no rule ignores now", file.path)
+        }
+    })
 }
 
 /// What a draft installs is in its own view.

@@ -28,7 +28,8 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
     steps.dedup();
     let open_draft = output.draft.as_ref().filter(|it| !it.landed && !it.changed_paths.is_empty() && !output.dry_run);
     if let Some(DraftState { name, .. }) = open_draft.filter(|_| output.approval.is_none()) {
-        steps.push(format!("the workspace is unchanged: go on with `--draft {name}`, or `cellgate draft land {name}`"));
+        let landing = (output.verdict == Verdict::Ok).then(|| format!(", or `cellgate draft land {name}`"));
+        steps.push(format!("the workspace is unchanged: go on with `--draft {name}`{}", landing.unwrap_or_default()));
     }
     match output.verdict {
         Verdict::Stale if open_draft.is_some() => {

@@ -206,6 +206,7 @@ impl Planner<'_> {
         step.arguments = arguments.to_vec();
         (step.junit, step.is_whole) = (validator.junit.clone(), true);
         step.settings_digest = Some(validator.digest());
+        step.is_likely_build = matches!(name, "check" | "build");
         step.toolchain = Toolchain::of_program(program);
         step.timeout_secs = validator.timeout_secs.unwrap_or(step.timeout_secs);
         if name == "test" || self.selection.min_tests.is_some() && !matches!(name, "check" | "format_check") {

@@ -20,6 +20,9 @@ pub struct Invocation {
     pub settings_digest: Option<String>,
     /// The selection may reach code that a run with none leaves out.
     pub may_widen: bool,
+    /// It is the project's own command, and may be the one that builds what the tests use.
+    #[serde(default)]
+    pub is_likely_build: bool,
     /// A name on `PATH`, an absolute path, or a path from `folder`.
     pub program: String,
     pub arguments: Vec<String>,
@@ -82,6 +85,7 @@ impl Invocation {
             is_whole: false,
             settings_digest: None,
             may_widen: false,
+            is_likely_build: false,
             unshown: Vec::new(),
             is_filtered: false,
             needs_subject: false,

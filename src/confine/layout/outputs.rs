@@ -1,4 +1,4 @@
-//! Whether a private copy's commands have changed the ignored folders that it borrowed.
+//! Whether a private copy has borrowed the workspace's builds, and whether its commands have changed them.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -7,10 +7,23 @@ use std::time::SystemTime;
 use super::Layout;
 use crate::base::changed_at;
 use crate::confine::environment::matches;
-use crate::confine::view::{CACHE_TAG, is_bytecode, is_opaque, is_same, names_in};
-use crate::toolchains::needs;
+use crate::confine::view::{CACHE_TAG, is_bytecode, is_opaque, is_program, is_same, names_in};
+use crate::toolchains::{build_folder_at, is_package_folder, needs};
 
 impl Layout {
+    /// Whether the workspace ignores anything that may be a build. Caches and installed packages do not count.
+    pub fn has_old_outputs(&self) -> bool {
+        let is_cache = |folder: &Path| {
+            is_package_folder(folder)
+                || folder.join(CACHE_TAG).exists()
+                || build_folder_at(&self.terms.root, folder).is_some()
+        };
+        self.survey.get().is_some_and(|survey| {
+            survey.open_folders.iter().any(|it| !is_cache(it))
+                || survey.ignored_files.iter().any(|it| it.metadata().is_ok_and(|file| is_program(it, &file)))
+        })
+    }
+
     /// Caches do not count, nor does a file that was written again as it was.
     pub fn last_change_to_borrowed_outputs(&self) -> Option<SystemTime> {
         let (survey, view, is_mounted) = (self.survey.get()?, self.view.get()?, self.terms.mounts_snapshot());

@@ -69,7 +69,7 @@ impl Leavings {
         let Some(file) = after.symlink_metadata().ok().filter(|it| it.is_file()) else { return };
         if is_lock_file(path) {
             self.dropped_locks.extend(before.and_then(|_| Some((path.into(), fs::read(after).ok()?))));
-        } else if file.mode() & 0o100 != 0 || Language::of(path).is_some() {
+        } else if is_program(path, &file) {
             self.dropped_programs.extend(before.map(|_| path.into()));
             self.note_dropped_output(Some(changed_at(&file)));
         }
@@ -89,6 +89,11 @@ impl Leavings {
             self.troubles.push(format!("the validator's change to {path:?} could not be {deed}: {error}"));
         }
     }
+}
+
+/// Whether `file` is an executable or code.
+pub fn is_program(path: &Path, file: &fs::Metadata) -> bool {
+    file.mode() & 0o100 != 0 || Language::of(path).is_some()
 }
 
 /// Whether two files, or two links, have the same content and mode.

@@ -17,7 +17,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 pub use fate::{CACHE_TAG, Fates, ignores_itself, is_bytecode, is_closed, reserved_names};
-pub use harvest::{Leavings, is_same};
+pub use harvest::{Leavings, is_program, is_same};
 pub use upper::{is_opaque, names_in};
 
 use crate::base::{

@@ -42,11 +42,13 @@ pub fn recall(note: &Path, order: &Order, stop: &File) -> Vec<Preparation> {
     read(note).into_iter().take_while(|it: &Preparation| !is_repeated(&it.step)).collect()
 }
 
-/// Notes a job's `own_steps` if they built something, and which of the noted steps it saw pass.
+/// Notes a job's `own_steps` if they built something or may next time, and which of the noted steps it saw pass.
 pub fn remember(note: &Path, own_steps: &[Invocation], finished: &Finished) -> io::Result<()> {
     let mut noted: Vec<Preparation> = read(note);
     let mut is_changed = false;
-    for step in may_build(own_steps).filter(|_| finished.has_built) {
+    // A build that was up to date, or failed, has written nothing. After the next edit it will.
+    let builds = |step: &&Invocation| finished.has_built || (step.is_likely_build && finished.has_old_outputs);
+    for step in may_build(own_steps).filter(builds) {
         if !noted.iter().any(|it| is_same(&it.step, step)) {
             noted.push(Preparation { step: step.clone(), has_passed: false });
             is_changed = true;

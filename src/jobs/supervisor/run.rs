@@ -60,6 +60,8 @@ pub struct Finished {
     pub passed_steps: Vec<Invocation>,
     /// Its steps, those that prepare aside, built something that was not kept.
     pub has_built: bool,
+    /// The workspace has a build, which a later job would use unless it makes its own.
+    pub has_old_outputs: bool,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
 }
@@ -169,6 +171,7 @@ impl<'a> Run<'a> {
             results: self.results,
             passed_steps: self.passed_steps,
             has_built,
+            has_old_outputs: sandbox.as_ref().is_some_and(Sandbox::has_old_outputs),
             _sandbox: sandbox,
         }
     }
@@ -191,6 +194,12 @@ impl<'a> Run<'a> {
             if let Some(must_pass) = self.preparations.get(index)
                 && (has_passed || is_obsolete || (has_run_through && !must_pass))
             {
+                if has_run_through && !has_passed {
+                    self.warnings.push(format!(
+                        "`{}` still fails, so what ran after it may have used the workspace's old build",
+                        step.command_line()
+                    ));
+                }
                 (self.report, self.began, self.prepared_at) =
                     (Tally::default(), Instant::now(), Some(SystemTime::now()));
                 continue;

@@ -35,6 +35,7 @@ pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, 
         ))
     })?;
     let mut step = target.step(action, on_path("make", "install it")?, &[]);
+    step.is_likely_build = action == Action::Check;
     // The first target may be named by a variable.
     step.push(Some(goal).filter(|it| !it.contains('$')));
     if action == Action::Test {

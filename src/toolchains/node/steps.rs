@@ -100,11 +100,12 @@ pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, 
 
 fn check(target: &Target, manifest: &Manifest) -> Result<Vec<Invocation>, PlanError> {
     let run = |script| run_script(Action::Check, target, script);
+    let build = |script| run(script).map(|step| vec![Invocation { is_likely_build: true, ..step }]);
     if let Some(script) = manifest.script(&["check"]) {
-        return Ok(vec![run(script)?]);
+        return build(script);
     }
     let mut steps = match manifest.script(TYPE_SCRIPTS) {
-        Some(script) => vec![run(script)?],
+        Some(script) => build(script)?,
         None => tsc(target)?,
     };
     steps.extend(manifest.script(&["lint"]).map(run).transpose()?);

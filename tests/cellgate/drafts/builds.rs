@@ -41,6 +41,20 @@ fn a_test_runs_on_a_build_of_its_own_source_when_confined() {
 }
 
 #[test]
+fn a_build_that_had_nothing_to_change_runs_again_after_an_edit_when_confined() {
+    for level in ["full", "landlock"] {
+        for output in ["dist/out", "src/a_gen.py"] {
+            for first in [String::new(), format!("cmp src/example.txt {output} && exit")] {
+                let workspace = project(level, &first, output);
+                workspace.write(output, workspace.read("src/example.txt"));
+                let cell = in_draft(&workspace, "d", &format!("await check(); {FIX} {TEST}"));
+                expect(&cell, json!({"verdict": "failed", "warnings": has("ran again first")}));
+            }
+        }
+    }
+}
+
+#[test]
 fn a_build_that_no_longer_passes_fails_the_test_when_confined() {
     for level in ["full", "landlock"] {
         let workspace = project(level, "if grep broken src/example.txt; then exit 3; fi", "dist/out");
@@ -59,10 +73,7 @@ fn a_build_that_no_longer_passes_fails_the_test_when_confined() {
 fn a_build_that_has_never_passed_still_prepares_the_test_when_confined() {
     let workspace = project("full", "trap 'exit 3' EXIT", "dist/out");
     let source = format!("await set(FILE, 'before', 'before too'); await check(); return {TEST}");
-    expect(
-        &in_draft(&workspace, "d", &source),
-        json!({"result": {"success": true}, "warnings": has("ran again first")}),
-    );
+    expect(&in_draft(&workspace, "d", &source), json!({"result": {"success": true}, "warnings": has("still fails")}));
 }
 
 #[test]
@@ -82,10 +93,11 @@ fn a_repeated_build_keeps_its_own_time_limit_when_confined() {
 fn what_built_only_a_cache_or_nothing_is_not_run_again_when_confined() {
     for level in ["full", "landlock"] {
         let workspace = project(level, "mkdir -p dist/cache; touch dist/cache/CACHEDIR.TAG", "dist/cache/out");
-        workspace.write("dist/old", "");
+        workspace.write("dist/CACHEDIR.TAG", "");
         let cached = in_draft(&workspace, "cache", &format!("{FIX} await check(); {TEST}"));
         assert!(!cached.to_string().contains("ran again"), "{cached}");
 
+        std::fs::remove_file(workspace.path("dist/CACHEDIR.TAG")).unwrap();
         workspace.validator(
             "touch dist/new",
             "[validators.lint]\ncommand = ['true']\n[validators.test]\ncommand = ['true']",

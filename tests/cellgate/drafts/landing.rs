@@ -200,3 +200,25 @@ fn a_landing_says_what_a_folder_holds_that_the_draft_could_not_see() {
     expect(&done, json!({"verdict": "ok", "warnings": has("\"moving\" has no source now")}));
     assert_eq!([w.read("flat"), w.read("moved/a")], ["a file", "moving/a"]);
 }
+
+#[test]
+fn a_landing_names_a_file_whose_ignore_rule_it_moved_away() {
+    let w = project();
+    w.write("data/.gitignore", "local.db\n");
+    w.write("data/local.db", "rows");
+    let change = json!({"kind": "rename", "path": "data", "to_path": "assets"});
+    let done = in_draft(&w, "d", &format!("await tools.edit_project_files({{changes: [{change}]}}); {LAND}"));
+    expect(&done, json!({"warnings": has("data/local.db")}));
+    assert_eq!(w.read("data/local.db"), "rows");
+}
+
+#[test]
+fn an_unconfined_pass_that_changed_its_source_meets_no_requirement() {
+    for (script, lands) in [("echo more >> src/example.txt", false), ("touch src/example.txt new", true)] {
+        let mut w = project();
+        w.env.push(("CELLGATE_SANDBOX_MAX".into(), "none".into()));
+        w.validator(script, "");
+        let done = in_draft(&w, "d", &format!("{FIX} await check(); await tools.land_draft({{require: ['check']}})"));
+        expect(&done, json!({"draft": {"landed": lands}}));
+    }
+}

@@ -153,6 +153,11 @@ fn a_change_that_is_left_out_is_named_when_confined() {
         let output = json!({"changed_paths": ["kept"], "discarded_writes": ["notes.log"]});
         expect(&done, json!({"result": {"output": output}, "warnings": has("notes.log")}));
         assert!(!w.path("notes.log").exists());
+
+        w.write("old.log", "x");
+        let removal = run(&w, json!({"shell": "rm old.log", "apply": true}));
+        expect(&removal["result"], json!({"output": {"discarded_writes": ["old.log"]}}));
+        assert!(w.path("old.log").exists());
     }
 }
 
