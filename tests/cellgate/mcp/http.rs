@@ -94,8 +94,13 @@ fn requests_past_the_bound_are_refused_until_one_ends() {
     let (token, server) = (bearer(&workspace, "agent", ALL_SCOPES), WebServer::start(&workspace, &[]));
     let status = || server.send("POST /mcp", &[("Authorization", &token)], "{").status;
     let unfinished = [("Authorization", token.as_str()), ("Content-Length", "1")];
-    let waiting: Vec<_> = (0..129).map(|_| server.begin("POST /mcp", &unfinished, "")).collect();
-    until("the bound", || status() == 503);
+    let begin = || server.begin("POST /mcp", &unfinished, "");
+    let mut waiting: Vec<_> = (0..128).map(|_| begin()).collect();
+    // A probe can hold a place just as one of those arrives, which is then refused and must be replaced.
+    until("the bound", || {
+        waiting.push(begin());
+        status() == 503
+    });
     assert_eq!(server.send("GET /health", &[], "").status, 200);
     drop(waiting);
     until("a free place", || status() == 400);
