@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering;
 use super::terms::Basis;
 use super::view::{CACHE_TAG, ignores_itself, is_bytecode, is_opaque};
 use super::{Leavings, Sandbox};
+use crate::base::changed_at;
 use crate::cell::Limits;
 use crate::snapshot::Files;
 use crate::toolchains::{build_folder_at, is_lock_file, is_package_folder};
@@ -101,9 +102,12 @@ impl Sandbox {
         Ok(changes)
     }
 
-    /// Notes the source that an unconfined validator changed in its copy. Nothing but a look at the copy can tell.
+    /// Notes what an unconfined validator built and changed in its copy. Nothing but a look at the copy can tell.
     pub(super) fn note_unconfined_changes(&self, leavings: &mut Leavings) {
         let Ok(changes) = self.changes() else { return leavings.altered_source = true };
+        let outputs = changes.ignored.iter().filter(|(path, _)| changes.left_out.iter().any(|it| path.starts_with(it)));
+        let times = outputs.filter_map(|(_, place)| place.symlink_metadata().ok()).map(|it| changed_at(&it));
+        leavings.note_dropped_output(times.max());
         for path in changes.paths(usize::MAX) {
             if changes.before.has(path) && !is_lock_file(path) && !path.ancestors().any(is_bytecode) {
                 leavings.discarded.insert(path.clone());

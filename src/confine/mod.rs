@@ -174,6 +174,11 @@ impl Sandbox {
         self.layout.terms.preparations_note().is_some() && self.layout.has_old_outputs()
     }
 
+    /// Whether this is a copy whose source has no `folder`, which is relative to the workspace.
+    pub fn lacks(&self, folder: &Path) -> bool {
+        self.layout.frozen.as_ref().is_some_and(|it| !folder.as_os_str().is_empty() && !it.holds(folder))
+    }
+
     /// Keeps what is to be kept of the commands' writes, and takes back the rest.
     pub fn close(&self) -> Leavings {
         let Layout { terms, frozen, view, .. } = &self.layout;

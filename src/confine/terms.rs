@@ -40,7 +40,7 @@ pub struct Terms {
     pub(super) changed_paths: Vec<String>,
     /// Set for the tree from before an edit: where the ignored folders of that time are kept.
     old_outputs: Option<OsString>,
-    /// Set for a validator on a private copy. Those that have one key would find each other's outputs, were they live.
+    /// Set for a job on a private copy. Those that have one key would find each other's outputs, were they live.
     outputs_key: Option<String>,
     /// When the job's source was fixed. What changes later is not what the job was asked about.
     pub(super) as_of: SystemTime,
@@ -107,8 +107,7 @@ impl Terms {
         let no_mount = format!("the sandbox level \"{}\" cannot mount a copy at the workspace's path", report.level);
         if is_private {
             let owner = call.tree.draft().map_or(&*call.cell_id, |it| it.name());
-            let key = || sha256_hex(format!("{owner} {}", project.config.digest()).as_bytes());
-            terms.outputs_key = (!is_command).then(key);
+            terms.outputs_key = Some(sha256_hex(format!("{owner} {}", project.config.digest()).as_bytes()));
             terms.basis = Basis::DryRun { snapshot, mounted };
             let is_plain_dry_run = !is_of_draft && !is_command;
             terms.warnings.extend((!sees_no_other || !mounted && is_plain_dry_run).then(|| {
@@ -219,8 +218,13 @@ impl Terms {
     }
 
     /// Where the steps are noted that have built something in this draft or dry run.
-    pub fn preparations_note(&self) -> Option<PathBuf> {
+    pub fn note_of_builds(&self) -> Option<PathBuf> {
         self.outputs_key.as_ref().map(|key| self.folder().join(PREPARATIONS).join(key))
+    }
+
+    /// That note, if its steps run again before this job.
+    pub fn preparations_note(&self) -> Option<PathBuf> {
+        self.note_of_builds().filter(|_| !self.is_command)
     }
 
     /// The lowest level at which what these terms promise holds.

@@ -111,6 +111,10 @@ impl Invocation {
         words.map(quote).collect::<Vec<_>>().join(" ")
     }
 
+    pub fn is_same_command(&self, other: &Self) -> bool {
+        (&self.folder, self.command_line()) == (&other.folder, other.command_line())
+    }
+
     /// `node --test` counts a file as a pass when no test in it ran. That is a test only where there is no other kind.
     pub fn without_empty_files(&self, mut report: Tally) -> Tally {
         if let Some(tests) = &mut report.findings.test_summary

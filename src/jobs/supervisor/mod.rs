@@ -70,7 +70,9 @@ fn supervise() -> io::Result<()> {
     let turn = await_turn_to_build(&order, &stop);
     let must_pass = first_steps.iter().map(|it| it.has_passed).collect();
     let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(must_pass).finish();
-    finished.outcome.warnings.extend(preparations::warning(&first_steps));
+    finished.outcome.warnings.extend(preparations::warning(&finished.repeated_steps));
+    let unheeded_note = order.terms.note_of_builds().filter(|_| note.is_none());
+    finished.outcome.warnings.extend(unheeded_note.and_then(|it| preparations::warning_for_command(&it)));
     if let Some(Err(error)) =
         note.map(|it| preparations::remember(&it, &order.plan.steps[first_steps.len()..], &finished))
     {

@@ -33,33 +33,45 @@ pub fn announce(folder: &Folder, note: &Path, steps: &[Invocation]) -> io::Resul
 
 /// The steps that must run before those of `order`. It first waits for the earlier jobs that may add one.
 pub fn recall(note: &Path, order: &Order, stop: &File) -> Vec<Preparation> {
-    let is_repeated = |step: &Invocation| order.plan.steps.first().is_some_and(|first| is_same(first, step));
+    let is_repeated = |step: &Invocation| order.plan.steps.first().is_some_and(|first| first.is_same_command(step));
     for earlier in order.ahead.iter().map(|id| Folder::of(&order.state, id)) {
         if !read(&intent(&earlier, note)).iter().all(is_repeated) {
             while earlier.is_alive() && !is_readable(stop, QUEUE_TICK) {}
         }
     }
-    read(note).into_iter().take_while(|it: &Preparation| !is_repeated(&it.step)).collect()
+    let mut noted: Vec<Preparation> = read(note);
+    // Those at the end need not run first if the job itself begins with them.
+    let is_start_of_job = |from: &usize| {
+        let (end, steps) = (&noted[*from..], &order.plan.steps);
+        end.len() <= steps.len() && end.iter().zip(steps).all(|(it, step)| it.step.is_same_command(step))
+    };
+    noted.truncate((0..noted.len()).find(is_start_of_job).unwrap_or(noted.len()));
+    noted
 }
 
 /// Notes a job's `own_steps` if they built something or may next time, and which of the noted steps it saw pass.
 pub fn remember(note: &Path, own_steps: &[Invocation], finished: &Finished) -> io::Result<()> {
     let mut noted: Vec<Preparation> = read(note);
-    let mut is_changed = false;
-    // A build that was up to date, or failed, has written nothing. After the next edit it will.
-    let builds = |step: &&Invocation| finished.has_built || (step.is_likely_build && finished.has_old_outputs);
-    for step in may_build(own_steps).filter(builds) {
-        if !noted.iter().any(|it| is_same(&it.step, step)) {
-            noted.push(Preparation { step: step.clone(), has_passed: false });
-            is_changed = true;
+    for step in may_build(own_steps) {
+        let is_it = |it: &Preparation| it.step.is_same_command(step);
+        let (first, last) = (noted.iter().position(is_it), noted.iter().rposition(is_it));
+        // A build that was up to date, or failed, has written nothing. After the next edit it will.
+        let builds = first.is_some() || finished.has_built || (step.is_likely_build && finished.has_old_outputs);
+        if !builds || noted.last().is_some_and(is_it) {
+            continue;
         }
+        // Nothing tells which build uses which, so a step keeps its first place and takes the last.
+        let has_passed = first.is_some_and(|it| noted[it].has_passed);
+        if let Some(last) = last.filter(|it| Some(*it) != first) {
+            noted.remove(last);
+        }
+        noted.push(Preparation { step: step.clone(), has_passed });
     }
-    for preparation in noted.iter_mut().filter(|it| !it.has_passed) {
-        preparation.has_passed = finished.passed_steps.iter().any(|it| is_same(it, &preparation.step));
-        is_changed |= preparation.has_passed;
-    }
-    if !is_changed {
+    if noted.is_empty() {
         return Ok(());
+    }
+    for Preparation { step, has_passed } in &mut noted {
+        *has_passed |= finished.passed_steps.iter().any(|it| it.is_same_command(step));
     }
     let folder = note.parent().unwrap_or(note);
     fs::create_dir_all(folder)?;
@@ -68,14 +80,27 @@ pub fn remember(note: &Path, own_steps: &[Invocation], finished: &Finished) -> i
     Ok(unfinished.persist(note).map(drop)?)
 }
 
-pub fn warning(preparations: &[Preparation]) -> Option<String> {
-    let commands: Vec<_> = preparations.iter().map(|it| format!("`{}`", it.step.command_line())).collect();
-    (!commands.is_empty()).then(|| {
-        format!(
-            "{} ran again first, since a private copy keeps no build; one call with `actions` saves that",
-            commands.join(" and ")
-        )
-    })
+pub fn warning(repeated_steps: &[Invocation]) -> Option<String> {
+    let commands = names(repeated_steps.iter())?;
+    Some(format!("{commands} ran again first, since a private copy keeps no build; one call with `actions` saves that"))
+}
+
+/// A command's output and changes are its own alone, so no build runs before it.
+pub fn warning_for_command(note: &Path) -> Option<String> {
+    let commands = names(read::<Preparation>(note).iter().map(|it| &it.step))?;
+    Some(format!("this command saw nothing that {commands} built; if it needs that build, make it in the command"))
+}
+
+fn names<'a>(steps: impl Iterator<Item = &'a Invocation>) -> Option<String> {
+    let mut names = Vec::new();
+    for step in steps {
+        let place = (!step.folder.as_os_str().is_empty()).then(|| format!(" in {:?}", step.folder));
+        let name = format!("`{}`{}", step.command_line(), place.unwrap_or_default());
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    (!names.is_empty()).then(|| names.join(" and "))
 }
 
 /// Tests are slow, and build for nobody else.
@@ -89,8 +114,4 @@ fn intent(folder: &Folder, note: &Path) -> PathBuf {
 
 fn read<T: DeserializeOwned>(note: &Path) -> Vec<T> {
     fs::read(note).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
-}
-
-fn is_same(one: &Invocation, other: &Invocation) -> bool {
-    (&one.folder, one.command_line()) == (&other.folder, other.command_line())
 }

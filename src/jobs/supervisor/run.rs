@@ -43,6 +43,7 @@ pub struct Run<'a> {
     toolchain: Option<Inquiry>,
     results: Vec<ActionResult>,
     passed_steps: Vec<Invocation>,
+    repeated_steps: Vec<Invocation>,
     warnings: Vec<String>,
 }
 
@@ -58,6 +59,8 @@ pub struct Finished {
     pub toolchain: Option<ToolchainVersion>,
     pub results: Vec<ActionResult>,
     pub passed_steps: Vec<Invocation>,
+    /// The steps that prepare, less those that were skipped or never reached.
+    pub repeated_steps: Vec<Invocation>,
     /// Its steps, those that prepare aside, built something that was not kept.
     pub has_built: bool,
     /// The workspace has a build, which a later job would use unless it makes its own.
@@ -84,6 +87,7 @@ impl<'a> Run<'a> {
             toolchain: None,
             results: Vec::new(),
             passed_steps: Vec::new(),
+            repeated_steps: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -170,6 +174,7 @@ impl<'a> Run<'a> {
             toolchain,
             results: self.results,
             passed_steps: self.passed_steps,
+            repeated_steps: self.repeated_steps,
             has_built,
             has_old_outputs: sandbox.as_ref().is_some_and(Sandbox::has_old_outputs),
             _sandbox: sandbox,
@@ -183,18 +188,25 @@ impl<'a> Run<'a> {
     /// Gives the step that decides the job, which is the last one to fail, and how that ended.
     fn steps(&mut self, sandbox: &Sandbox, mut standby: Option<Standby>) -> (Option<&'a Invocation>, JobEnding) {
         let mut decisive = (None, JobEnding::Passed);
-        for (index, step) in self.order.plan.steps.iter().enumerate() {
+        let (steps, has_noted_steps) = (&self.order.plan.steps, self.order.terms.preparations_note().is_some());
+        for (index, step) in steps.iter().enumerate() {
+            // A draft may have moved a package, whose old folder is still there for what it ignores.
+            if has_noted_steps && index < self.preparations.len() && sandbox.lacks(&step.folder) {
+                self.prepared_at = Some(SystemTime::now());
+                continue;
+            }
             let ending = self.step(sandbox, index, standby.take()).unwrap_or_else(|error| not_started(&error));
             let has_run_through = matches!(ending, JobEnding::Passed | JobEnding::Failed { .. });
             // A draft may have removed what an earlier job built.
-            let is_obsolete =
-                matches!(ending, JobEnding::NotStarted { .. }) && self.order.terms.preparations_note().is_some();
+            let is_obsolete = matches!(ending, JobEnding::NotStarted { .. }) && has_noted_steps;
             let has_passed = ending == JobEnding::Passed;
             self.passed_steps.extend(has_passed.then(|| step.clone()));
+            self.repeated_steps.extend((index < self.preparations.len() && !is_obsolete).then(|| step.clone()));
+            let runs_again = steps[index + 1..].iter().any(|it| it.is_same_command(step));
             if let Some(must_pass) = self.preparations.get(index)
-                && (has_passed || is_obsolete || (has_run_through && !must_pass))
+                && (has_passed || is_obsolete || (has_run_through && (runs_again || !must_pass)))
             {
-                if has_run_through && !has_passed {
+                if has_run_through && !has_passed && !runs_again {
                     self.warnings.push(format!(
                         "`{}` still fails, so what ran after it may have used the workspace's old build",
                         step.command_line()

@@ -125,3 +125,50 @@ fn a_test_waits_for_a_build_that_was_handed_off_when_confined() {
     let job = cell["output"]["effect_receipt"]["children"][2]["job_id"].as_str().unwrap();
     expect(&workspace.job_at_its_end(job), json!({"validation": {"passed": false}}));
 }
+
+#[test]
+fn builds_that_use_each_other_run_again_in_an_order_that_works_when_confined() {
+    for calls in [["bundle", "check", "bundle"], ["check", "bundle", "check"]] {
+        let workspace = Workspace::new();
+        workspace.write(".gitignore", "dist/\n");
+        ["dist/lib", "dist/app"].iter().for_each(|it| workspace.write(it, "before, and old\n"));
+        workspace.validator(
+            "cp src/example.txt dist/lib",
+            "[validators.bundle]\ncommand = ['sh', '-c', 'cat dist/lib dist/lib > dist/app']\n\
+             [validators.test]\ncommand = ['grep', 'after', 'dist/app']",
+        );
+        let calls = calls.map(|it| format!("await tools.project_validate({{action: '{it}'}});")).concat();
+        expect(&in_draft(&workspace, "d", &format!("{FIX} {calls} {TEST}")), json!({"verdict": "ok"}));
+    }
+}
+
+#[test]
+fn the_build_of_a_package_that_has_moved_is_not_run_again_when_confined() {
+    for level in ["full", "landlock"] {
+        let mut workspace = Workspace::new();
+        workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+        workspace.write(".gitignore", "dist/\n");
+        workspace.write("old/Makefile", "all:\n\tmkdir -p dist; echo new > dist/out\n");
+        workspace.write("old/dist/out", "");
+        let source = "await tools.project_validate({action: 'check', cwd: 'old'});
+            await tools.edit_project_files({changes: [{kind: 'rename', path: 'old', to_path: 'new'}]});
+            await tools.project_validate({action: 'check', cwd: 'new'});";
+        let cell = in_draft(&workspace, "d", source);
+        expect(&cell, json!({"verdict": "ok"}));
+        assert!(!cell.to_string().contains("ran again"), "{cell}");
+    }
+}
+
+#[test]
+fn a_command_says_that_it_saw_no_earlier_build_when_confined() {
+    let workspace = project("full", "", "dist/out");
+    let cell = in_draft(&workspace, "d", "await check(); await tools.run_command({shell: 'true'})");
+    expect(&cell, json!({"warnings": has("this command saw nothing that")}));
+}
+
+#[test]
+fn a_first_build_runs_again_without_a_sandbox() {
+    let workspace = project("none", "", "dist/out");
+    let cell = in_draft(&workspace, "d", &format!("await check(); {TEST}"));
+    expect(&cell, json!({"verdict": "ok", "warnings": has("ran again first")}));
+}
