@@ -63,7 +63,7 @@ pub struct Finished {
     pub repeated_steps: Vec<Invocation>,
     /// Its steps, those that prepare aside, built something that was not kept.
     pub has_built: bool,
-    /// The workspace has a build, which a later job would use unless it makes its own.
+    /// The workspace may have a build, which a later job would use unless it makes its own.
     pub has_old_outputs: bool,
     /// Kept so that clearing it away does not delay the result.
     _sandbox: Option<Sandbox>,
@@ -168,6 +168,8 @@ impl<'a> Run<'a> {
             baseline: self.baseline,
             warnings: self.warnings,
         };
+        // A folder that only a cell's rule ignores counts as source, so a build's writes to it are discarded.
+        let has_lost_writes = !leavings.discarded.is_empty() || !leavings.outdated.is_empty();
         let has_built = leavings.last_dropped_output > self.prepared_at;
         Finished {
             outcome,
@@ -176,7 +178,7 @@ impl<'a> Run<'a> {
             passed_steps: self.passed_steps,
             repeated_steps: self.repeated_steps,
             has_built,
-            has_old_outputs: sandbox.as_ref().is_some_and(Sandbox::has_old_outputs),
+            has_old_outputs: has_lost_writes || sandbox.as_ref().is_some_and(Sandbox::has_old_outputs),
             _sandbox: sandbox,
         }
     }

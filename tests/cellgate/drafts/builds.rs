@@ -172,3 +172,15 @@ fn a_first_build_runs_again_without_a_sandbox() {
     let cell = in_draft(&workspace, "d", &format!("await check(); {TEST}"));
     expect(&cell, json!({"verdict": "ok", "warnings": has("ran again first")}));
 }
+
+#[test]
+fn a_build_into_a_folder_that_only_a_cell_ignores_runs_again_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = project(level, "", "bundle/out");
+        let ignoring = workspace.run(&format!("{HELPERS} await set('.gitignore', 'dist/', 'bundle/')"), &[]);
+        expect(&ignoring["output"], json!({"verdict": "ok"}));
+        workspace.write("bundle/out", "before\n");
+        let cell = in_draft(&workspace, "d", &format!("{FIX} await check(); return {TEST}"));
+        expect(&cell, json!({"result": {"success": false}}));
+    }
+}
