@@ -90,12 +90,12 @@ impl Settlement<'_> {
             Fate::Dropped => self.leavings.drop(path, story.original.as_deref(), &self.tree.join(path)),
             Fate::Discarded => {}
         }
-        let removed = at_entry(self.tree, path, false, |entry| match found {
-            Some(_) if is_folder => fs::remove_dir(entry),
+        let removed = match found {
+            Some(_) if is_folder => at_entry(self.tree, path, false, |entry| fs::remove_dir(entry)),
             // A rename puts the original back in one step.
-            Some(_) if !existed => fs::remove_file(entry),
+            Some(_) if !existed => at_entry(self.tree, path, false, |entry| fs::remove_file(entry)),
             _ => Ok(()),
-        });
+        };
         let is_harmless = |kind| matches!(kind, io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty);
         if !removed.as_ref().is_err_and(|error| is_harmless(error.kind())) {
             self.leavings.note_failure("taken back", path, removed);

@@ -129,3 +129,20 @@ fn a_commands_changes_go_into_the_draft_when_confined() {
     expect(&w.cli(&["draft", "land", "d"]), json!({"exit": 0}));
     assert!(w.program("sh").args(["-c", "test -x run"]).status().unwrap().success());
 }
+
+#[test]
+fn a_command_may_put_a_file_or_a_link_in_a_folders_place_when_confined() {
+    for level in ["full", "landlock"] {
+        for script in ["rm -r src; echo new > src", "rm -r src; mkdir other; ln -s other src"] {
+            let mut workspace = project();
+            workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+            let source = format!(
+                "await tools.run_command({{shell: '{script}'}});
+                return tools.run_command({{shell: 'grep before src/example.txt'}})"
+            );
+            let cell = in_draft(&workspace, "d", &source);
+            expect(&cell, json!({"verdict": "ok"}));
+            assert!(!cell.to_string().contains("taken back"), "{cell}");
+        }
+    }
+}
