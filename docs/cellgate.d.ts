@@ -748,6 +748,8 @@ declare namespace Cellgate {
     dry_run?: boolean;
     /** It changed source in its own view, so its result speaks of other bytes and proves nothing. */
     altered?: boolean;
+    /** It read an ignored build that is older than the source, so its pass is never `proven`. */
+    old_build?: "suspected" | "used";
   };
 
   type Audit = {
@@ -1222,7 +1224,7 @@ declare namespace Cellgate {
   type DraftCheck = {
     /** What it counts as in `require`. Absent if it checked only a part, or is still running. */
     action?: string;
-    status: "passed" | "failed" | "running" | "altered" | "stale";
+    status: "passed" | "failed" | "running" | "altered" | "stale" | "old_build";
     command_summary: string;
     job_id: string;
   };

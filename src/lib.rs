@@ -56,8 +56,8 @@ mod writes;
 pub use cell::{
     Approval, Baseline, CallResult, CellOutput, CellResult, ChildFailure, ChildFailureKind, Class, Continuation,
     DraftState, Effect, EffectKind, EffectOutcome, FailureKind, Fence, FenceObservation, Freshness, Image, Limit,
-    LimitKind, Location, Mode, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope, SourceState, Stats,
-    Truncation, Verdict,
+    LimitKind, Location, Mode, OldBuild, Ordinal, Receipt, Recovery, RecoveryAction, Refusal, Request, Scope,
+    SourceState, Stats, Truncation, Verdict,
 };
 
 pub use runtime::{BuildError, Builder, Runtime};

@@ -69,7 +69,7 @@ impl CellOutput {
         // In edit mode the policy has already seen to it that a validator came after the edit.
         let validators = || self.effects().iter().filter(|it| it.is_validator() && !self.is_superseded(it));
         let is_running = |it: &Effect| matches!(it.outcome, EffectOutcome::JobHandoff { .. });
-        let may_be_met = validators().any(|it| is_running(it) || it.pass().is_some_and(|state| !state.altered));
+        let may_be_met = validators().any(|it| is_running(it) || it.pass().is_some_and(SourceState::is_of_its_source));
         let has_changed = self.effects().iter().any(Effect::has_changed_state);
         let is_required = request.options.require_validation || request.options.require_validated_change && has_changed;
         let validation = (is_required && !may_be_met).then(|| {
@@ -78,10 +78,10 @@ impl CellOutput {
                 Mode::Draft => " after the draft's last change",
                 _ => "",
             };
-            let how = if validators().any(|it| it.pass().is_some()) {
-                " without changing the source that it checked"
-            } else {
-                ""
+            let how = match validators().filter_map(Effect::pass).next_back() {
+                Some(state) if state.altered => " without changing the source that it checked",
+                Some(_) => " other than on an old build",
+                None => "",
             };
             format!("validation: no validator passed{when}{how}")
         });

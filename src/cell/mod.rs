@@ -23,7 +23,7 @@ pub use result::{
     Approval, CallResult, CellOutput, CellResult, DraftState, Image, Recovery, RecoveryAction, Stats, Truncation,
     Verdict,
 };
-pub use source_state::{Fence, FenceObservation, Freshness, SourceState};
+pub use source_state::{Fence, FenceObservation, Freshness, OldBuild, SourceState};
 pub use transcript::{Event, Header, Step};
 
 /// The number of a `tools.*` call, counted from 1 in the order that the script made them.

@@ -64,6 +64,21 @@ pub struct SourceState {
     /// It changed source in its own view, so its result speaks of other bytes and proves nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub altered: bool,
+    /// It read an ignored build that is older than the source, so its pass is never `proven`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_build: Option<OldBuild>,
+}
+
+/// How sure it is that a validator checked an old build in place of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+#[non_exhaustive]
+pub enum OldBuild {
+    /// It read the source too, or only the files' times say that the build is old.
+    Suspected,
+    /// It never read a file that the cell or the draft had changed. Such a pass meets no requirement.
+    Used,
 }
 
 impl SourceState {
@@ -77,8 +92,14 @@ impl SourceState {
             fixtures_digest: None,
             dry_run: false,
             altered: false,
+            old_build: None,
         };
         unjudged.judged(fence.as_ref(), None)
+    }
+
+    /// Whether a pass says anything of the source that it was asked about.
+    pub(crate) fn is_of_its_source(&self) -> bool {
+        !self.altered && self.old_build != Some(OldBuild::Used)
     }
 
     /// This state as it stands against the workspace's present counter and digest.
@@ -98,7 +119,7 @@ impl SourceState {
         let freshness = match (self.source_digest.as_deref(), digest) {
             _ if self.dry_run => Freshness::Unproven,
             (Some(checked), Some(now)) if checked != now => Freshness::Stale,
-            (Some(_), Some(_)) if self.altered => Freshness::Unproven,
+            (Some(_), Some(_)) if self.altered || self.old_build.is_some() => Freshness::Unproven,
             (Some(_), Some(_)) => Freshness::Proven,
             _ if observed == FenceObservation::Crossed => Freshness::Stale,
             _ => Freshness::Unproven,

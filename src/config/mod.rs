@@ -24,6 +24,8 @@ pub const FILE_NAME: &str = "cellgate.toml";
 pub struct Config {
     /// Globs added to the paths that no cell may change.
     pub protect: Vec<String>,
+    /// Ignored files and folders that are not built from the source, and so are never out of date.
+    pub prebuilt: Vec<PathBuf>,
     pub validators: BTreeMap<String, ValidatorConfig>,
     pub sandbox: SandboxConfig,
     pub mcp_servers: BTreeMap<String, McpServerConfig>,

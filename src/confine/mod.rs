@@ -10,11 +10,13 @@ mod formatter;
 mod hint;
 mod install;
 mod layout;
+mod old_builds;
 mod patterns;
 mod terms;
 mod times;
 mod view;
 
+use std::ffi::OsString;
 use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -25,12 +27,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use formatter::format;
+pub use old_builds::OldBuilds;
 pub use terms::Terms;
 pub use times::Outset;
 pub use view::Leavings;
 
 use crate::base::{Area, StateFolder, remove};
 use crate::config::SandboxLevel;
+use crate::sandbox::protocol::Blueprint;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
 use crate::workspace::{Source, Workspace};
@@ -169,6 +173,11 @@ impl Sandbox {
         }
     }
 
+    /// The builds that are out of date now. The tree from before an edit has none, since it is given its own.
+    pub fn old_builds(&self) -> io::Result<OldBuilds> {
+        if self.layout.terms.old_outputs().is_some() { Ok(OldBuilds::default()) } else { OldBuilds::of(&self.layout) }
+    }
+
     /// Whether a later job on this private copy could take a build of the workspace's for its own.
     pub fn has_old_outputs(&self) -> bool {
         self.layout.terms.preparations_note().is_some() && self.layout.has_old_outputs()
@@ -238,16 +247,27 @@ impl Sandbox {
         Keeper::start(&self.layout.terms.executable, Some(&self.layout.terms.folder()), streams)
     }
 
-    /// The second half.
-    pub fn spawn_with(&self, keeper: Keeper, launch: &Launch) -> Result<Confined, SandboxError> {
-        self.instruct(keeper, Purpose::Command, launch)
+    /// The second half. The command's end tells what it did with `old_builds`.
+    pub fn spawn_with(
+        &self,
+        keeper: Keeper,
+        launch: &Launch,
+        old_builds: &OldBuilds,
+    ) -> Result<Confined, SandboxError> {
+        self.instruct(keeper, Purpose::Command, launch, old_builds.watched(self.root()))
     }
 
     fn spawn_for(&self, purpose: Purpose, launch: &Launch, streams: Streams) -> Result<Confined, SandboxError> {
-        self.instruct(self.summon_keeper(streams)?, purpose, launch)
+        self.instruct(self.summon_keeper(streams)?, purpose, launch, Vec::new())
     }
 
-    fn instruct(&self, keeper: Keeper, purpose: Purpose, launch: &Launch) -> Result<Confined, SandboxError> {
+    fn instruct(
+        &self,
+        keeper: Keeper,
+        purpose: Purpose,
+        launch: &Launch,
+        watched: Vec<OsString>,
+    ) -> Result<Confined, SandboxError> {
         let terms = &self.layout.terms;
         // The keeper enters its namespaces meanwhile.
         self.layout.survey()?;
@@ -258,7 +278,7 @@ impl Sandbox {
             return Err(SandboxError::BelowRequired { required, report });
         }
         self.ran_unconfined.fetch_or(offer.level == SandboxLevel::None, Ordering::Relaxed);
-        let blueprint = Scene::new(&self.layout, launch, purpose, offer.level)?.blueprint()?;
+        let blueprint = Blueprint { watched, ..Scene::new(&self.layout, launch, purpose, offer.level)?.blueprint()? };
         let is_unwatched_copy = offer.level == SandboxLevel::None && self.layout.frozen.is_some();
         if (terms.is_command || is_unwatched_copy) && !terms.mounts_snapshot() {
             self.census.get_or_init(|| Census::of(self.root()));

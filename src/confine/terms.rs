@@ -33,10 +33,11 @@ pub struct Terms {
     /// Unlike a path, it can be sent even if it is not UTF-8.
     config_path: Option<OsString>,
     pub(super) protect: Vec<String>,
+    pub(super) prebuilt: Vec<PathBuf>,
     pub(super) basis: Basis,
     /// A script chose the program. It may try to change any source, and is judged by what it did.
     pub(super) is_command: bool,
-    /// What the cell's edit changed.
+    /// What the cell's edit changed, or all that its draft has.
     pub(super) changed_paths: Vec<String>,
     /// Set for the tree from before an edit: where the ignored folders of that time are kept.
     old_outputs: Option<OsString>,
@@ -73,7 +74,10 @@ impl Terms {
     pub fn for_call(call: &Context, is_command: bool) -> Result<Self, SandboxError> {
         let project = &*call.project;
         let mut terms = Self { is_command, ..Self::new(project, Basis::Live) };
-        terms.changed_paths = call.changed_paths.get().cloned().unwrap_or_default();
+        terms.changed_paths = match call.tree.draft() {
+            Some(draft) => draft.changes().paths(),
+            None => call.changed_paths.get().cloned().unwrap_or_default(),
+        };
         let SandboxConfig { require: required, commands, .. } = project.config.sandbox;
         let is_private = call.tree.is_private() || is_command;
         if is_command && !commands.are_on() {
@@ -169,6 +173,7 @@ impl Terms {
             config: project.config.sandbox.clone(),
             config_path: project.config_path.as_ref().and_then(|path| Some(path.canonicalize().ok()?.into())),
             protect: project.config.protect.clone(),
+            prebuilt: project.config.prebuilt.clone(),
             basis,
             is_command: false,
             changed_paths: Vec::new(),

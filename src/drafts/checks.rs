@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{SnapshotId, name_some};
+use crate::cell::OldBuild;
 use crate::jobs::{self, ActionResult, Folder, Job};
 use crate::journal;
 use crate::project::Project;
@@ -32,6 +33,8 @@ pub enum CheckStatus {
     /// It passed, but its settings, a tracked key file or an ignored file that a cell edited have changed since.
     Stale,
     Running,
+    /// It passed on an ignored build that is older than the draft's changes.
+    OldBuild,
 }
 
 crate::base::display_as_wire_name!(CheckStatus);
@@ -53,6 +56,7 @@ pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journ
         let status = match passed {
             false => CheckStatus::Failed,
             true if job.source_state.altered => CheckStatus::Altered,
+            true if job.source_state.old_build == Some(OldBuild::Used) => CheckStatus::OldBuild,
             true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
             true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
             true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
@@ -70,6 +74,10 @@ pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String>
         let runs: Vec<_> = checks.iter().filter(counts).collect();
         match runs.iter().find(|it| it.status != CheckStatus::Passed) {
             Some(run) if run.status == CheckStatus::Failed => Some(format!("{action:?} failed (job {})", run.job_id)),
+            Some(run) if run.status == CheckStatus::OldBuild => Some(format!(
+                "{action:?} ran on an old build (job {}), and must follow a build in the same call",
+                run.job_id
+            )),
             Some(run) => Some(format!(
                 "{action:?} changed the source or a lock file (job {}), which is for a command with `apply` to do",
                 run.job_id

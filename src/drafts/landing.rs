@@ -1,12 +1,15 @@
 //! Making a draft's changes in the workspace, as one ordinary write.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use super::checks::{caveat, checks_on, shortfall};
 use super::key;
-use crate::base::fail_point;
+use crate::base::{fail_point, name_some};
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
 use crate::toolchains::installers;
-use crate::workspace::{Batch, Ignored, Reason, Workspace, WriteRefusal};
+use crate::workspace::{Batch, IGNORE_FILE, Ignored, Reason, Source, Workspace, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer, unavailable};
 
 pub struct Landed {
@@ -54,6 +57,7 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         }
         warnings.extend(writer.commit(&batch, Some(gate))?);
         warnings.extend(uninstalled_packages(&batch));
+        warnings.extend(ignored_additions(&batch, &source, &project.workspace));
         warnings.extend(folder_left_behind(&batch, &project.workspace));
     }
     draft.note_landing();
@@ -69,6 +73,28 @@ fn folder_left_behind(batch: &Batch, workspace: &Workspace) -> Option<String> {
         Some(file) => {
             format!("{left:?} stays for {:?}, which the draft did not see and no rule ignores now", file.path)
         }
+    })
+}
+
+/// The draft's validators saw every file that it made. `before` is the source from before the landing.
+fn ignored_additions(batch: &Batch, before: &Source, workspace: &Workspace) -> Option<String> {
+    let has_new_rules = batch.files.iter().any(|it| Path::new(&it.path).ends_with(IGNORE_FILE));
+    let (around, root) = (&before.around, workspace.root());
+    let may_be_ignored = |path: &&Path| {
+        has_new_rules || around.judge(root, path, false) == Ignored::ByPerson || around.is_ignored_by_cell(root, path)
+    };
+    let added = batch.files.iter().filter(|it| it.old.is_none()).map(|it| Path::new(&it.path));
+    let mut ignored: BTreeSet<_> = added.filter(may_be_ignored).collect();
+    ignored.first()?;
+    for listed in workspace.files_in("").entries {
+        ignored.remove(&*listed.path);
+    }
+    let paths = name_some(ignored.iter().map(|it| it.display()), ignored.len());
+    (!ignored.is_empty()).then(|| {
+        format!(
+            "git ignores {paths}, which the draft made, so a clean checkout will lack what its validators saw; \
+             if the project needs that, use `git add --force`"
+        )
     })
 }
 

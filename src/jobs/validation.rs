@@ -185,7 +185,8 @@ pub fn ended(project: &Project, job: &Job) -> journal::Result<Option<Validation>
 impl Outcome {
     /// As it stands now. `job` may have been read before it ended.
     pub fn source_state(&self, project: &Project, job: &Job) -> SourceState {
-        crate::snapshot::rejudge(project, &SourceState { altered: self.altered_source, ..job.source_state.clone() })
+        let (altered, old_build) = (self.altered_source, self.old_build);
+        crate::snapshot::rejudge(project, &SourceState { altered, old_build, ..job.source_state.clone() })
     }
 
     /// Why the job did not pass.

@@ -150,7 +150,7 @@ fn findings(findings: &mut Value, has_failed: bool) -> bool {
 
 fn source_state(holder: &mut Map<String, Value>) {
     if let Some(Value::Object(state)) = holder.get_mut("source_state") {
-        state.retain(|name, _| matches!(&**name, "freshness" | "altered"));
+        state.retain(|name, _| matches!(&**name, "freshness" | "altered" | "old_build"));
     }
 }
 

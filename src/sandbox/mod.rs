@@ -17,6 +17,7 @@ use std::path::Path;
 pub use keeper::main;
 pub use process::{Confined, Ended, Keeper, NotStarted, Streams};
 pub use protection::{Protection, apparmor_profile, protection};
+pub use protocol::Use;
 
 /// Says which path an error is about.
 pub fn at<E: Into<io::Error>>(path: &Path) -> impl FnOnce(E) -> io::Error {

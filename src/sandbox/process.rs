@@ -11,7 +11,7 @@ use std::process::{Child, ExitStatus};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::protocol::{Blueprint, End, MAX_LEVEL_VARIABLE, Offer, Offered, Start, receive, send};
+use super::protocol::{Blueprint, End, MAX_LEVEL_VARIABLE, Offer, Offered, Start, Use, receive, send};
 use super::{Protection, at};
 use crate::base::helper::Role;
 use crate::base::naming_process_limit;
@@ -92,6 +92,8 @@ pub struct Ended {
     pub status: ExitStatus,
     /// Which limit it was killed for, if any.
     pub limit: Option<String>,
+    /// One for each file that the blueprint had watched.
+    pub uses: Vec<Use>,
 }
 
 impl Confined {
@@ -110,8 +112,8 @@ impl Confined {
 
     /// After an error, nothing is left running but the outcome is unknown.
     pub fn wait(self) -> io::Result<Ended> {
-        let End { status, limit } = receive(&self.keeper.socket).map_err(vanished)?;
-        Ok(Ended { status: ExitStatus::from_raw(status), limit })
+        let End { status, limit, uses } = receive(&self.keeper.socket).map_err(vanished)?;
+        Ok(Ended { status: ExitStatus::from_raw(status), limit, uses })
     }
 }
 

@@ -54,6 +54,8 @@ pub struct Blueprint {
     /// Root is building in another user's workspace, and must still get past its permission bits.
     pub acts_for_owner: bool,
     pub limits: Ceilings,
+    /// Files whose use the [`End`] reports.
+    pub watched: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -76,6 +78,18 @@ pub struct End {
     /// As `waitpid` gave it.
     pub status: i32,
     pub limit: Option<String>,
+    /// One for each watched file.
+    pub uses: Vec<Use>,
+}
+
+/// What a command did with a watched file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Use {
+    Untouched,
+    /// It is as it was.
+    Opened,
+    /// It was written anew, or removed.
+    Replaced,
 }
 
 pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {

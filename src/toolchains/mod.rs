@@ -9,6 +9,7 @@ mod comparison;
 mod findings;
 pub mod go;
 mod installer;
+mod lineage;
 mod make;
 pub mod node;
 mod output;
@@ -28,6 +29,7 @@ pub use command::Command;
 pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
+pub use lineage::{OutputKind, is_declaration, may_hold_builds, shared_stem};
 pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
@@ -37,7 +39,7 @@ pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
 pub use step::{Invocation, Judgement, TestDemand};
 pub use toolchain::{
     Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_build_note, is_lock_file,
-    is_package_folder, needs, pairs,
+    is_manifest, is_package_folder, needs, pairs,
 };
 pub use values::{Feature, Filter, Package, Timeout};
 

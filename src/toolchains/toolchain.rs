@@ -164,6 +164,11 @@ pub fn is_package_folder(folder: &Path) -> bool {
         || needs(|it| it.package_folder_marks).any(|mark| folder.join(mark).exists())
 }
 
+/// Whether `path` makes its folder a package.
+pub fn is_manifest(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| ALL.iter().flat_map(|it| it.marks.manifests).any(|it| name == *it))
+}
+
 pub fn is_lock_file(path: &Path) -> bool {
     // The last two belong to languages that have no adapter.
     static NAMES: LazyLock<Vec<&str>> =

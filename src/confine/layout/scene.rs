@@ -100,6 +100,7 @@ impl<'a> Scene<'a> {
             network: connection != Connection::Offline,
             acts_for_owner,
             limits: Ceilings { memory_mib: config.memory_mib, cpu_secs: config.cpu_secs, processes: config.processes },
+            watched: Vec::new(),
         })
     }
 

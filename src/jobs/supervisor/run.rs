@@ -14,7 +14,7 @@ use super::{Order, baseline, test_report};
 use crate::base::name_some;
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
-use crate::confine::{Launch, Leavings, Sandbox, SandboxError};
+use crate::confine::{Launch, Leavings, OldBuilds, Sandbox, SandboxError};
 use crate::jobs::audit::{Census, LISTED_PATHS};
 use crate::jobs::command::FLOOD_BYTES;
 use crate::jobs::lock_files::LockFiles;
@@ -38,6 +38,7 @@ pub struct Run<'a> {
     command: Option<CommandRun<'a>>,
     report: Tally,
     baseline: Option<Baseline>,
+    old_builds: OldBuilds,
     /// Set once a command has started.
     confinement: Option<sandbox::Protection>,
     toolchain: Option<Inquiry>,
@@ -83,6 +84,7 @@ impl<'a> Run<'a> {
             folder,
             report: Tally::default(),
             baseline: None,
+            old_builds: OldBuilds::default(),
             confinement: None,
             toolchain: None,
             results: Vec::new(),
@@ -118,6 +120,8 @@ impl<'a> Run<'a> {
         let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));
         let mut last = plan.steps.first();
         if let Some(sandbox) = &sandbox {
+            // If the workspace cannot be listed, the first step says so.
+            self.old_builds = sandbox.old_builds().unwrap_or_default();
             (last, ending) = self.steps(sandbox, standby);
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
@@ -126,7 +130,7 @@ impl<'a> Run<'a> {
         let (stdout_tail, stderr_tail) = (self.logs.tail(Stream::Stdout), self.logs.tail(Stream::Stderr));
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
-        self.warnings.extend(self.logs.close());
+        self.warnings.extend(self.logs.close().into_iter().chain(self.old_builds.warning()));
         let is_for_draft = self.order.dry_run && terms.snapshot_id().is_some() && self.command.is_none();
         let handed = self.command.as_ref().zip(sandbox.as_ref()).map(|(it, sandbox)| it.hand_over(sandbox, &ending));
         let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();
@@ -164,6 +168,7 @@ impl<'a> Run<'a> {
             audit,
             discarded_writes: discarded.paths,
             altered_source: leavings.altered_source,
+            old_build: self.old_builds.certainty(),
             exit_code: self.command.and_then(|it| it.exit_code),
             baseline: self.baseline,
             warnings: self.warnings,
@@ -264,7 +269,7 @@ impl<'a> Run<'a> {
         }
         let Standby { keeper, stdout, stderr } = standby.map_or_else(|| self.standby(sandbox), Ok)?;
         let began = SystemTime::now();
-        let process = sandbox.spawn_with(keeper, &launch)?;
+        let process = sandbox.spawn_with(keeper, &launch, &self.old_builds)?;
         if self.confinement.replace(process.report().clone()).is_none() {
             // Done now, beside the validator, these cost the caller no time.
             self.toolchain = Inquiry::begin(sandbox, self.journal, Path::new(&self.order.root), step);
@@ -278,6 +283,7 @@ impl<'a> Run<'a> {
             (Err(error), _) => JobEnding::Unknown { message: format!("the validator's sandbox vanished: {error}") },
             (Ok(_), Some(by)) => interrupted(by),
             (Ok(ended), None) => {
+                self.old_builds.note(&ended.uses, index < self.preparations.len());
                 self.read_test_report(sandbox, step, began, &mut report);
                 self.judge(step, ended, &report)
             }
@@ -369,8 +375,8 @@ fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded
     let effect = if *altered_source { ", so its result speaks of other bytes than yours" } else { "" };
     let warning = (!discarded.is_empty()).then(|| {
         format!(
-            "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore, \
-             or add them to `writable` under [sandbox] to keep them"
+            "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore \
+             (a rule that a cell wrote does not count), or add them to `writable` under [sandbox] to keep them"
         )
     });
     Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }

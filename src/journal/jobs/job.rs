@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Audit;
 use crate::base::{CellId, JobId, SnapshotId};
-use crate::cell::{Baseline, Ordinal, SourceState};
+use crate::cell::{Baseline, OldBuild, Ordinal, SourceState};
 use crate::config::SandboxLevel;
 use crate::toolchains::Tally;
 
@@ -74,6 +74,8 @@ pub struct Outcome {
     /// One of those was there before.
     #[serde(default)]
     pub altered_source: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_build: Option<OldBuild>,
     /// For a command, to which more than one code may mean success.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,

@@ -115,6 +115,11 @@ impl Journal {
                     "UPDATE jobs SET source_state = json_set(source_state, '$.altered', json('true')) WHERE id = ?";
                 transaction.execute(sql, [id])?;
             }
+            if let Some(old_build) = outcome.old_build {
+                let sql =
+                    "UPDATE jobs SET source_state = json_set(source_state, '$.old_build', json(?2)) WHERE id = ?1";
+                transaction.execute(sql, (id, Json(old_build)))?;
+            }
             let sql =
                 &format!("INSERT OR REPLACE INTO job_verdicts (job, {RESULT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)");
             for ActionResult { validator, selection, may_widen, whole_action, settings_digest, passed } in results {

@@ -11,6 +11,7 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit};
 
 use super::platform::{self, Broker, Confinement};
+use super::watched::Watched;
 use crate::base::{PROCESS_LIMIT, detach};
 use crate::sandbox::protocol::{Blueprint, Ceilings, End, Offered, Start, receive, send};
 
@@ -34,13 +35,13 @@ pub fn attend(socket: &UnixStream, confinement: Confinement) {
         return;
     };
     let (sender, events) = mpsc::channel();
-    let (main, broker, started) = match start(&plan, confinement, || start_watchers(socket, sender)) {
+    let (main, broker, watched, started) = match start(&plan, confinement, || start_watchers(socket, sender)) {
         Ok(started) => started,
         Err(refusal) => return drop(send(socket, &refusal)),
     };
     let _ = send(socket, &Start::Running);
     let _ = started.send(main);
-    let end = watch(main, plan.limits, &events);
+    let end = watch(main, plan.limits, &events, &watched);
     broker.finish();
     if let Some(end) = end {
         let _ = send(socket, &end);
@@ -59,11 +60,12 @@ fn start(
     plan: &Blueprint,
     confinement: Confinement,
     start_watchers: impl FnOnce() -> io::Result<Sender<Pid>>,
-) -> Result<(Pid, Broker, Sender<Pid>), Start> {
+) -> Result<(Pid, Broker, Watched<'_>, Sender<Pid>), Start> {
     let failed = |error: io::Error| Start::Failed(error.to_string());
     let (program, arguments) = plan.command.split_first().ok_or(Start::NotFound)?;
     let (mut restrict, broker) = confinement.prepare(plan).map_err(failed)?;
     std::env::set_current_dir(&plan.cwd).map_err(crate::sandbox::at(&plan.cwd)).map_err(failed)?;
+    let watched = Watched::from_now(&plan.watched);
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(plan.environment.iter().cloned()).process_group(0);
     let cpu_secs = plan.limits.cpu_secs;
@@ -81,7 +83,7 @@ fn start(
         });
     }
     match command.spawn() {
-        Ok(child) => Ok((Pid::from_child(&child), broker, started)),
+        Ok(child) => Ok((Pid::from_child(&child), broker, watched, started)),
         Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Start::Failed(PROCESS_LIMIT.into())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Start::NotFound),
         // A search of the PATH says this when it finds nothing and one folder was closed to it.
@@ -126,7 +128,7 @@ fn listen(mut socket: UnixStream, events: &Sender<Event>) {
     let _ = events.send(Event::Kill);
 }
 
-fn watch(main: Pid, limits: Ceilings, events: &Receiver<Event>) -> Option<End> {
+fn watch(main: Pid, limits: Ceilings, events: &Receiver<Event>, watched: &Watched) -> Option<End> {
     let (mut status, mut limit) = (None, None);
     let (mut graceful, mut killing) = (false, false);
     loop {
@@ -157,7 +159,7 @@ fn watch(main: Pid, limits: Ceilings, events: &Receiver<Event>) -> Option<End> {
         Some(libc::SIGXCPU) => Some(over(limits.cpu_secs, "s of CPU time", "cpu_secs")),
         _ => limit.filter(|_| status != 0),
     };
-    Some(End { status, limit })
+    Some(End { status, limit, uses: watched.uses() })
 }
 
 fn exceeded(limits: Ceilings) -> Option<String> {

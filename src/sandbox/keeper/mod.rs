@@ -10,6 +10,7 @@ mod platform;
 #[cfg(not(target_os = "linux"))]
 #[path = "portable.rs"]
 mod platform;
+mod watched;
 
 use std::ffi::OsString;
 use std::io;

@@ -1,6 +1,7 @@
 //! Where there is nothing to confine with: a process group, and no more.
 
 use std::io;
+use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -34,6 +35,19 @@ impl Broker {
     }
 
     pub fn finish(self) {}
+}
+
+/// Nothing here tells what a command opens.
+pub struct Openings(usize);
+
+impl Openings {
+    pub fn watch(files: &[&Path]) -> Self {
+        Self(files.len())
+    }
+
+    pub fn so_far(&self) -> Vec<bool> {
+        vec![false; self.0]
+    }
 }
 
 pub fn at_best_level(_cap: SandboxLevel, attend: impl Fn(Confinement)) -> io::Result<()> {

@@ -32,11 +32,12 @@ pub struct IgnoreRules {
     /// Weakest first.
     layers: Vec<Arc<Layer>>,
     case: Case,
+    are_changed_by_cells: bool,
 }
 
 impl IgnoreRules {
     pub fn ignoring_case(ignores: bool) -> Self {
-        Self { layers: Vec::new(), case: if ignores { Case::Fold } else { Case::Sensitive } }
+        Self { case: if ignores { Case::Fold } else { Case::Sensitive }, ..Self::default() }
     }
 
     /// Adds the file of `folder`, which holds `current` and held `original` before cells changed it.
@@ -44,9 +45,14 @@ impl IgnoreRules {
         if current.is_empty() && original.is_empty() {
             return;
         }
+        self.are_changed_by_cells |= current != original;
         let parse = |text| gix_ignore::parse(text, false).map(|(pattern, ..)| pattern).collect();
         let folder_bytes = folder.join("").as_os_str().len();
         self.layers.push(Arc::new(Layer { folder_bytes, current: parse(current), original: parse(original) }));
+    }
+
+    pub fn are_changed_by_cells(&self) -> bool {
+        self.are_changed_by_cells
     }
 
     pub fn judge(&self, path: &Path, is_folder: bool) -> Ignored {

@@ -125,6 +125,13 @@ impl Source {
         self.first_from(&folder.join("")).is_some_and(|it| it.starts_with(folder))
     }
 
+    /// The files that are source only because a cell's ignore rule does not count.
+    pub fn ignored_by_cells(&self, root: &Path) -> impl Iterator<Item = &Path> {
+        let has_any = self.around.folders.values().any(IgnoreRules::are_changed_by_cells);
+        let paths = self.files.entries.iter().take_while(move |_| has_any).map(|it| &*it.path);
+        paths.filter(move |it| self.around.is_ignored_by_cell(root, it))
+    }
+
     fn first_from(&self, path: &Path) -> Option<&Path> {
         let entries = &self.files.entries;
         entries.get(entries.partition_point(|it| it.path.as_os_str() < path.as_os_str())).map(|it| it.path.as_path())
@@ -146,6 +153,11 @@ impl Surroundings {
     /// The folders that are not ignored, each before those in it.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.keys().map(PathBuf::as_path)
+    }
+
+    /// Whether a cell's rule ignores `file`, or a folder above it, which is a source folder all the same.
+    pub fn is_ignored_by_cell(&self, root: &Path, file: &Path) -> bool {
+        file.ancestors().any(|it| self.judge(root, it, it != file) == Ignored::ByCell)
     }
 
     /// What the rules say of `path`, which need not exist, and of the folders on the way to it.

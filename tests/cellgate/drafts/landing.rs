@@ -222,3 +222,13 @@ fn an_unconfined_pass_that_changed_its_source_meets_no_requirement() {
         expect(&done, json!({"draft": {"landed": lands}}));
     }
 }
+
+#[test]
+fn a_landing_names_the_new_files_that_git_ignores() {
+    for (rules, edit) in [("*.log\n", ""), ("*.tmp\n", "await set('.gitignore', 'tmp', 'log');")] {
+        let workspace = project();
+        workspace.write(".gitignore", rules);
+        let source = format!("await create('seen.log', ''); await create('plain', ''); {edit} {LAND}");
+        expect(&in_draft(&workspace, "d", &source), json!({"warnings": has("git ignores seen.log, which")}));
+    }
+}

@@ -3,6 +3,7 @@
 mod builds;
 mod landing;
 mod lifetime;
+mod old_builds;
 mod working;
 
 use serde_json::{Value, json};

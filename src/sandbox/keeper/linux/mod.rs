@@ -4,6 +4,7 @@ mod broker;
 mod landlock;
 mod mounts;
 mod namespaces;
+mod openings;
 mod processes;
 mod seccomp;
 
@@ -12,6 +13,7 @@ use std::io::{self, Read, Write};
 use rustix::process::{DumpableBehavior, Resource, Signal, set_dumpable_behavior, set_parent_process_death_signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+pub use openings::Openings;
 pub use processes::{adopt_orphans, machine_memory_mib, signal_descendants, signal_tree, usage};
 
 use super::{attendant, in_child};

@@ -1,0 +1,163 @@
+//! A pass on an ignored build of older source is never `proven`, and meets no requirement if it never saw the edit.
+
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+
+use super::{HELPERS, edit_live, in_draft};
+use crate::harness::{Workspace, expect, has};
+
+const BREAK: &str = "await set('src/sum.ts', 'right', 'wrong');";
+const TEST: &str = "await tools.project_validate({action: 'test'});";
+const LAND_TESTED: &str = "return await tools.land_draft({require: ['test']});";
+
+/// Its `test` is `script`, and its `check` copies the source to `output`. That was last done an hour ago.
+fn project(level: &str, output: &str, script: &str) -> Workspace {
+    let mut workspace = Workspace::new();
+    workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+    workspace.write(".gitignore", "dist/\n/app.js\n");
+    let test = format!("[validators.test]\ncommand = ['sh', '-c', '{script}']");
+    workspace.validator(&format!("cp src/sum.ts {output}"), &test);
+    for (path, minutes) in [("src/sum.ts", 120), (output, 60)] {
+        workspace.write(path, "right\n");
+        let file = File::open(workspace.path(path)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
+    }
+    workspace
+}
+
+fn reading(level: &str, output: &str) -> Workspace {
+    project(level, output, &format!("grep right {output}"))
+}
+
+fn first_source_state(cell: &Value) -> &Value {
+    let effects = cell["effect_receipt"]["children"].as_array().unwrap();
+    effects.iter().find_map(|it| it.get("source_state")).unwrap()
+}
+
+fn evidence(workspace: &Workspace) -> Value {
+    workspace.call("read_session_handoff", json!({}))["output"]["validation"]["current_evidence"]["status"].take()
+}
+
+#[test]
+fn a_draft_does_not_land_on_a_test_that_read_an_old_build_when_confined() {
+    for level in ["full", "landlock"] {
+        for output in ["dist/sum.js", "dist/bundle.js", "dist/lib/sum.ts", "app.js"] {
+            let workspace = reading(level, output);
+            in_draft(&workspace, "d", &format!("await create('notes', ''); {BREAK}"));
+            let cell = in_draft(&workspace, "d", &format!("{TEST} {LAND_TESTED}"));
+            expect(&cell, json!({"verdict": "failed", "warnings": has(output)}));
+            expect(first_source_state(&cell), json!({"old_build": "used"}));
+            assert!(cell["result"].to_string().contains("ran on an old build"), "{cell}");
+            assert_eq!(workspace.read("src/sum.ts"), "right\n");
+        }
+    }
+}
+
+#[test]
+fn a_build_in_the_same_call_lets_the_draft_land_as_proven_when_confined() {
+    for level in ["full", "landlock"] {
+        for output in ["dist/sum.js", "dist/bundle.js", "app.js"] {
+            let workspace = reading(level, output);
+            let source = format!(
+                "await set('src/sum.ts', 'right', 'right too'); {TEST}
+                await tools.project_validate({{actions: ['check', 'test']}}); {LAND_TESTED}"
+            );
+            expect(&in_draft(&workspace, "d", &source), json!({"verdict": "ok", "draft": {"landed": true}}));
+            assert_eq!(evidence(&workspace), "proven");
+        }
+    }
+}
+
+#[test]
+fn the_output_of_a_source_that_has_moved_is_old_even_after_a_build_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = project(level, "dist/sum.js", "cp src/add.ts dist/add.js && grep right dist/sum.js");
+        let rename = "await tools.run_command({shell: 'mv src/sum.ts src/add.ts', apply: true});";
+        let cell = in_draft(&workspace, "d", &format!("{rename} {TEST}"));
+        expect(first_source_state(&cell), json!({"old_build": "used"}));
+    }
+}
+
+#[test]
+fn new_declarations_do_not_vouch_for_old_code_when_confined() {
+    let workspace = project("full", "dist/sum.js", "echo types > dist/sum.d.ts && grep right dist/sum.js");
+    workspace.write("dist/sum.d.ts", "");
+    let cell = in_draft(&workspace, "d", &format!("{BREAK} {TEST}"));
+    expect(first_source_state(&cell), json!({"old_build": "used"}));
+}
+
+#[test]
+fn a_test_that_read_the_edit_too_lands_unproven_when_confined() {
+    let workspace = project("full", "dist/sum.js", "cat src/sum.ts dist/sum.js");
+    let cell = in_draft(&workspace, "d", &format!("{BREAK} {TEST} {LAND_TESTED}"));
+    expect(&cell, json!({"verdict": "ok", "warnings": has("may have run on an old build")}));
+    assert_eq!(evidence(&workspace), "unproven");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_live_pass_on_an_old_build_meets_no_requirement() {
+    for level in ["full", "landlock", "none"] {
+        let cell = format!("{HELPERS}{BREAK}");
+        let untested = reading(level, "dist/sum.js").run(&format!("{cell}{TEST}"), &["--require", "validation"]);
+        expect(&untested["output"], json!({"verdict": "failed", "unmet_requirements": has("old build")}));
+
+        let source = format!("{HELPERS} await set('src/sum.ts', 'right', 'right too'); await check(); {TEST}");
+        let built = reading(level, "dist/sum.js").run(&source, &["--require", "validation"]);
+        expect(&built["output"], json!({"verdict": "ok"}));
+        assert!(!built.to_string().contains("old build"), "{built}");
+    }
+}
+
+#[test]
+fn a_build_from_before_an_earlier_edit_is_not_proven_when_confined() {
+    let workspace = reading("full", "dist/bundle.js");
+    let isolated = || workspace.run(TEST, &["--mode", "check", "--isolate"])["output"].take();
+    expect(first_source_state(&isolated()), json!({"freshness": "proven"}));
+    edit_live(&workspace, "src/sum.ts", "right", "wrong");
+    expect(first_source_state(&isolated()), json!({"freshness": "unproven", "old_build": "suspected"}));
+}
+
+#[test]
+fn a_build_that_only_a_cell_ignores_can_be_old_too_when_confined() {
+    let workspace = reading("full", "bundle/sum.js");
+    edit_live(&workspace, ".gitignore", "dist/", "bundle/");
+    let cell = workspace.run(&format!("{HELPERS}{BREAK} await check(); {TEST}"), &["--require", "validation"]);
+    expect(&cell["output"], json!({"verdict": "failed", "warnings": has("a rule that a cell wrote does not count")}));
+}
+
+#[test]
+fn a_command_says_that_it_read_an_old_build_when_confined() {
+    let source = format!("{BREAK} await tools.run_command({{shell: 'cp dist/sum.js copy', apply: true}})");
+    expect(&in_draft(&reading("full", "dist/sum.js"), "d", &source), json!({"warnings": has("ran on an old build")}));
+}
+
+#[test]
+fn what_is_unread_or_not_built_from_the_edit_costs_no_proof_when_confined() {
+    let add_test = "await create('test/sum.test.ts', '');";
+    for (output, script, edit, is_prebuilt) in [
+        ("dist/sum.js", "cat src/sum.ts", BREAK, false),
+        ("dist/sum.js", "cat dist/sum.js", add_test, false),
+        ("dist/users.csv", "cat dist/users.csv", BREAK, false),
+        ("dist/cache/1f.js", "cat dist/cache/1f.js", BREAK, false),
+        ("dist/tool.js", "cat dist/tool.js", BREAK, true),
+    ] {
+        let workspace = project("full", output, script);
+        let prebuilt = if is_prebuilt { "prebuilt = ['dist/tool.*']" } else { "" };
+        workspace.write("cellgate.toml", format!("{prebuilt}\n{}", workspace.read("cellgate.toml")));
+        let cell = in_draft(&workspace, "d", &format!("{edit} {TEST} {LAND_TESTED}"));
+        assert!(!cell.to_string().contains("old build"), "{cell}");
+        assert_eq!(evidence(&workspace), "proven", "{output}");
+    }
+}
+
+#[test]
+fn the_build_of_another_package_is_not_old_when_confined() {
+    let workspace = project("full", "lib/dist/sum.js", "cat lib/dist/sum.js");
+    workspace.write("lib/package.json", "{}");
+    let cell = in_draft(&workspace, "d", &format!("{BREAK} {TEST} {LAND_TESTED}"));
+    expect(&cell, json!({"verdict": "ok"}));
+    assert_eq!(evidence(&workspace), "proven");
+}
