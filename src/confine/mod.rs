@@ -174,8 +174,12 @@ impl Sandbox {
     }
 
     /// The builds that are out of date now. The tree from before an edit has none, since it is given its own.
-    pub fn old_builds(&self) -> io::Result<OldBuilds> {
-        if self.layout.terms.old_outputs().is_some() { Ok(OldBuilds::default()) } else { OldBuilds::of(&self.layout) }
+    pub fn old_builds(&self, may_run_make: bool) -> io::Result<OldBuilds> {
+        if self.layout.terms.old_outputs().is_some() {
+            Ok(OldBuilds::default())
+        } else {
+            OldBuilds::of(&self.layout, may_run_make)
+        }
     }
 
     /// Whether a later job on this private copy could take a build of the workspace's for its own.

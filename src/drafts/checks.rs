@@ -75,7 +75,7 @@ pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String>
         match runs.iter().find(|it| it.status != CheckStatus::Passed) {
             Some(run) if run.status == CheckStatus::Failed => Some(format!("{action:?} failed (job {})", run.job_id)),
             Some(run) if run.status == CheckStatus::OldBuild => Some(format!(
-                "{action:?} ran on an old build (job {}), and must follow a build in the same call",
+                "{action:?} ran on an old build (job {}, whose warning names the file and the cures)",
                 run.job_id
             )),
             Some(run) => Some(format!(
@@ -105,6 +105,9 @@ pub(super) fn caveat(checks: &[Check]) -> Option<String> {
         .collect();
     if !failed.is_empty() {
         return Some(format!("the draft was landed although {} failed on it", name_some(failed.iter(), failed.len())));
+    }
+    if let Some(run) = checks.iter().find(|it| it.status == CheckStatus::OldBuild) {
+        return Some(format!("the draft was landed although `{}` passed only on an old build", run.command_summary));
     }
     let has_passed = checks.iter().any(|it| it.status == CheckStatus::Passed);
     (!has_passed).then(|| "the draft was landed, and no validator had passed on what it then held".into())

@@ -9,7 +9,7 @@ use crate::base::{fail_point, name_some};
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
 use crate::toolchains::installers;
-use crate::workspace::{Batch, IGNORE_FILE, Ignored, Reason, Source, Workspace, WriteRefusal};
+use crate::workspace::{Batch, Entry, IGNORE_FILE, Ignored, Reason, Source, Workspace, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer, unavailable};
 
 pub struct Landed {
@@ -58,20 +58,23 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         warnings.extend(writer.commit(&batch, Some(gate))?);
         warnings.extend(uninstalled_packages(&batch));
         warnings.extend(ignored_additions(&batch, &source, &project.workspace));
-        warnings.extend(folder_left_behind(&batch, &project.workspace));
+        warnings.extend(folder_left_behind(&batch, &source, &project.workspace));
     }
     draft.note_landing();
     Ok(Landed { changed_paths: changes.paths(), warnings })
 }
 
 /// A draft moves and deletes only source, so a folder that is gone from it may still be here.
-fn folder_left_behind(batch: &Batch, workspace: &Workspace) -> Option<String> {
-    let is_there = |folder: &&String| workspace.root().join(folder).is_dir();
-    let left = batch.removed_folders.iter().find(is_there)?;
-    Some(match workspace.files_in(left).entries.first() {
-        None => format!("{left:?} has no source now, but stays for the ignored files or empty folders in it"),
-        Some(file) => {
-            format!("{left:?} stays for {:?}, which the draft did not see and no rule ignores now", file.path)
+fn folder_left_behind(batch: &Batch, before: &Source, workspace: &Workspace) -> Option<String> {
+    let was_seen =
+        |file: &Entry| before.has_file(&file.path) || batch.files.iter().any(|it| file.path == Path::new(&it.path));
+    batch.removed_folders.iter().filter(|it| workspace.root().join(it).is_dir()).find_map(|left| {
+        match &workspace.files_in(left).entries[..] {
+            [] => Some(format!("{left:?} has no source now, but stays for the ignored files or empty folders in it")),
+            files if files.iter().any(was_seen) => None,
+            [file, ..] => {
+                Some(format!("{left:?} stays for {:?}, which the draft did not see and no rule ignores now", file.path))
+            }
         }
     })
 }

@@ -90,6 +90,8 @@ pub enum Use {
     Opened,
     /// It was written anew, or removed.
     Replaced,
+    /// It is as it was, and may have been opened.
+    Unwatched,
 }
 
 pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {

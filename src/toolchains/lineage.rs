@@ -1,4 +1,6 @@
-//! Which source an ignored file may have been built from, as far as names tell. Each text is a list of words.
+//! Which source an ignored file may have been built from, as far as names tell.
+//!
+//! Each text is a list of words, and each file's path is relative to its package.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -11,14 +13,14 @@ pub enum OutputKind {
     JavaScript,
     Native,
     Jvm,
-    /// Code whose path says that a generator wrote it.
+    Protobuf,
+    /// Other code whose path says that a generator wrote it.
     Generated,
 }
 
 const CODE: &str = "js mjs cjs jsx ts mts cts tsx py pyi go rs c cc cpp h hpp java kt rb";
-const SIGNS_OF_A_GENERATOR: &str = "gen generated codegen pb pb2";
-/// Generators read these, but so many other things do that only an edit of one is a sign.
 const DATA: &str = "json yaml yml toml xml csv sql txt";
+const OUTPUT_FOLDERS: &str = "dist build out output lib bin esm cjs es bundle compiled gen generated";
 /// Ignored folders that hold other people's code, or reports.
 const NO_BUILDS: &str = "vendor third_party bower_components deps _deps .yarn .eggs .git coverage htmlcov";
 /// Source with one of these among its folders, or between the dots of its name, goes into no product.
@@ -28,51 +30,53 @@ const NO_INPUTS: &str = "test tests __tests__ __mocks__ spec e2e fixtures testda
 impl OutputKind {
     /// The kinds that `output` is of.
     pub fn of(output: &Path, is_executable: impl Fn() -> bool) -> Vec<Self> {
-        let name = output.file_name().unwrap_or_default().to_string_lossy();
-        let is_script = has_extension(output, "js mjs cjs") || is_declaration(output);
+        let is_code = has_extension(output, CODE);
+        let is_protobuf = is_code && has_word(output, "pb pb2");
         let is_native = has_extension(output, "so dylib node wasm a")
-            || name.contains(".so.")
+            || output.to_string_lossy().contains(".so.")
             || (output.extension().is_none() || has_extension(output, "out bin exe test")) && is_executable();
-        let path = output.to_string_lossy();
-        let is_generated = has_extension(output, CODE)
-            && path.split(|it: char| !it.is_alphanumeric()).any(|word| is_among(word, SIGNS_OF_A_GENERATOR));
         let kinds = [
-            (Self::JavaScript, is_script),
+            (Self::JavaScript, has_extension(output, "js mjs cjs") || is_declaration(output)),
             (Self::Native, is_native),
             (Self::Jvm, has_extension(output, "class jar")),
-            (Self::Generated, is_generated),
+            (Self::Protobuf, is_protobuf),
+            (Self::Generated, is_code && !is_protobuf && has_word(output, "gen generated codegen")),
         ];
         kinds.into_iter().filter_map(|(kind, is_it)| is_it.then_some(kind)).collect()
     }
 
     /// Whether `source` is in a language that gives such files.
     pub fn comes_from(self, source: &Path) -> bool {
-        has_extension(
-            source,
-            match self {
-                Self::JavaScript => "ts mts cts tsx js mjs cjs jsx vue svelte coffee",
-                Self::Native => "c cc cpp cxx h hh hpp s f90 zig swift rs go pyx pxd",
-                Self::Jvm => "java kt scala groovy",
-                Self::Generated => "proto thrift fbs graphql gql prisma j2 tmpl in y l",
-            },
-        )
+        let extensions = match self {
+            Self::JavaScript => "ts mts cts tsx js mjs cjs jsx vue svelte coffee",
+            Self::Native => "c cc cpp cxx h hh hpp s f90 zig swift rs go pyx pxd",
+            Self::Jvm => "java kt scala groovy",
+            Self::Protobuf => "proto",
+            Self::Generated => "proto thrift fbs graphql gql prisma j2 tmpl in y l",
+        };
+        has_extension(source, extensions)
     }
 
-    /// Whether a build of this kind would take in `source`, which is relative to the build's package.
-    pub fn takes_in(self, source: &Path, is_edited: bool) -> bool {
-        let names_packages = || is_lock_file(source) || is_manifest(source);
-        let is_data = is_edited && matches!(self, Self::Generated) && has_extension(source, DATA) && !names_packages();
-        (self.comes_from(source) || is_data) && !is_beside_the_product(source)
+    /// Whether `source` is data that such a build may read, as so many other things may.
+    pub fn may_read(self, source: &Path) -> bool {
+        self == Self::Generated && has_extension(source, DATA) && !is_lock_file(source) && !is_manifest(source)
     }
 }
 
-fn is_beside_the_product(source: &Path) -> bool {
+/// Whether `source` goes into what the package builds, as tests, examples and settings do not.
+pub fn is_part_of_product(source: &Path) -> bool {
     let (folders, name) = (source.parent().unwrap_or(source), source.file_name().unwrap_or_default().to_string_lossy());
-    source.iter().any(|it| it.as_encoded_bytes().starts_with(b"."))
+    let is_beside_it = source.iter().any(|it| it.as_encoded_bytes().starts_with(b"."))
         || folders.iter().any(|it| is_among(&it.to_string_lossy(), NO_INPUTS))
         || name.split('.').any(|it| is_among(it, NO_INPUTS))
         || name.contains(".config.")
-        || name.ends_with("_test.go")
+        || name.ends_with("_test.go");
+    !is_beside_it
+}
+
+/// Whether its path says that `file` is built, and is not someone's local settings.
+pub fn is_named_as_output(file: &Path) -> bool {
+    has_word(file, OUTPUT_FOLDERS)
 }
 
 /// What an output's name shares with its source's: `a` for `a.js`, `a.d.ts` and `a.ts`.
@@ -86,7 +90,7 @@ pub fn is_declaration(path: &Path) -> bool {
     has_extension(path, "ts mts cts") && path.file_stem().is_some_and(|it| has_extension(it.as_ref(), "d"))
 }
 
-/// Whether the ignored `folder` may hold what was built from the project's own source.
+/// Whether the ignored `folder`, whose path is absolute, may hold what was built from the project's own source.
 pub fn may_hold_builds(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     !is_among(&name, NO_BUILDS) && !name.contains("cache") && !is_package_folder(folder)
@@ -94,6 +98,10 @@ pub fn may_hold_builds(folder: &Path) -> bool {
 
 fn has_extension(path: &Path, extensions: &str) -> bool {
     path.extension().and_then(OsStr::to_str).is_some_and(|it| is_among(it, extensions))
+}
+
+fn has_word(path: &Path, words: &str) -> bool {
+    path.to_string_lossy().split(|it: char| !it.is_alphanumeric()).any(|word| is_among(word, words))
 }
 
 fn is_among(word: &str, words: &str) -> bool {
@@ -118,13 +126,15 @@ mod tests {
             ("pkg/_fast.cpython-312-x86_64-linux-gnu.so", "pkg/_fast.c", true),
             ("pkg/_fast.cpython-312-x86_64-linux-gnu.so", "pkg/slow.py", false),
             ("pkg/api_pb2.py", "api.proto", true),
+            ("pkg/api_pb2.py", "docker-compose.yml", false),
             ("gen/limits.py", "limits.yaml", true),
             ("gen/limits.ts", "package.json", false),
             ("pkg/_version.py", "pkg/core.py", false),
             ("data/users.csv", "src/users.ts", false),
         ] {
-            let kinds = OutputKind::of(output.as_ref(), || true);
-            assert_eq!(kinds.iter().any(|it| it.takes_in(source.as_ref(), true)), is_taken_in, "{output} {source}");
+            let (kinds, source) = (OutputKind::of(output.as_ref(), || true), Path::new(source));
+            let is_of_its_kind = kinds.iter().any(|it| it.comes_from(source) || it.may_read(source));
+            assert_eq!(is_of_its_kind && is_part_of_product(source), is_taken_in, "{output} {source:?}");
         }
     }
 }

@@ -29,7 +29,7 @@ pub use command::Command;
 pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
-pub use lineage::{OutputKind, is_declaration, may_hold_builds, shared_stem};
+pub use lineage::{OutputKind, is_declaration, is_named_as_output, is_part_of_product, may_hold_builds, shared_stem};
 pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,

@@ -2,6 +2,7 @@
 //!
 //! Names and times tell which ignored files are out of date. The keeper sees which of them the command opens.
 
+mod files;
 mod suspects;
 
 use std::collections::{HashMap, HashSet};
@@ -10,17 +11,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::Layout;
+use super::terms::Basis;
+use super::times::has_rules;
 use crate::cell::OldBuild;
 use crate::sandbox::Use;
-use crate::toolchains::is_declaration;
-use suspects::{Change, Suspect};
+use crate::toolchains::{is_build_note, is_declaration};
+use suspects::{Change, Suspect, Tie};
 
 /// What the commands of one job have done with the builds that were out of date as it began.
 #[derive(Default)]
 pub struct OldBuilds {
     suspects: Vec<Suspect>,
-    /// Relative to the workspace. The edited source comes first, since the keeper may run out of watches.
+    /// Relative to the workspace. The outputs come last, since the keeper may run out of watches.
     watched: Vec<PathBuf>,
+    /// Make may run on the live files, and so leave alone what the edit has no bearing on. In a copy it builds all.
+    may_make_in_place: bool,
+    /// A compiler has looked up what it built from which bytes.
+    has_read_build_note: bool,
     /// Outputs that a command has opened along with the edit. It may be a build that found them right.
     compared: HashSet<PathBuf>,
     worst: Option<Sighting>,
@@ -33,12 +40,19 @@ struct Sighting {
 }
 
 impl OldBuilds {
-    pub(super) fn of(layout: &Layout) -> io::Result<Self> {
-        let suspects = suspects::find(layout)?;
-        let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.is_edit).map(|it| &it.path);
+    pub(super) fn of(layout: &Layout, may_run_make: bool) -> io::Result<Self> {
+        let ignored = files::ignored(layout)?;
+        let suspects = suspects::find(layout, &ignored)?;
+        if suspects.is_empty() {
+            return Ok(Self::default());
+        }
+        let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.tie < Tie::Loose).map(|it| &it.path);
+        let (notes, outputs) =
+            (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
-        let watched = edits.chain(suspects.iter().flat_map(|it| &it.outputs)).filter(|it| listed.insert(*it));
-        Ok(Self { watched: watched.cloned().collect(), suspects, ..Self::default() })
+        let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
+        let may_make_in_place = may_run_make && layout.terms.basis == Basis::Live && has_rules(layout.source()?);
+        Ok(Self { suspects, watched, may_make_in_place, ..Self::default() })
     }
 
     /// The files to watch, for a command that sees the workspace at `root`.
@@ -48,17 +62,26 @@ impl OldBuilds {
 
     /// Takes in what one command did with those. What it read does not count if it ran only to prepare others.
     pub fn note(&mut self, uses: &[Use], is_preparation: bool) {
-        let uses: HashMap<_, _> = self.watched.iter().zip(uses).collect();
-        let was = |path: &PathBuf, usage: Use| uses.get(path).is_some_and(|it| **it == usage);
+        let uses: HashMap<_, _> = self.watched.iter().zip(uses.iter().copied()).collect();
+        let use_of = |path: &PathBuf| uses.get(path).copied().unwrap_or(Use::Unwatched);
+        self.has_read_build_note |=
+            uses.iter().any(|(path, it)| is_build_note(path) && matches!(it, Use::Opened | Use::Replaced));
         self.suspects.retain_mut(|suspect| {
-            let replaced: Vec<_> = suspect.outputs.extract_if(.., |it| was(it, Use::Replaced)).collect();
-            replaced.iter().all(|it| is_declaration(it))
+            let replaced: Vec<_> = suspect.outputs.extract_if(.., |it| use_of(it) == Use::Replaced).collect();
+            let is_rebuilt = replaced.iter().any(|it| !is_declaration(it));
+            let is_vouched_for = self.has_read_build_note && suspect.changes[0].tie == Tie::TimeAlone;
+            !is_rebuilt && !is_vouched_for
         });
+        let may_have_built = self.may_make_in_place || self.has_read_build_note;
+        let is_sure =
+            |change: &&Change| change.tie == Tie::OwnSource || change.tie == Tie::SamePackage && !may_have_built;
         for Suspect { outputs, changes } in &self.suspects {
-            let unread_edit = changes.iter().find(|it| it.is_edit && was(&it.path, Use::Untouched));
-            for output in outputs.iter().filter(|it| was(it, Use::Opened)) {
+            let unread_edit = changes.iter().filter(is_sure).find(|it| use_of(&it.path) == Use::Untouched);
+            for output in outputs.iter().filter(|it| use_of(it) != Use::Untouched) {
                 let (certainty, Change { path, .. }) = match unread_edit {
-                    Some(edit) if !self.compared.contains(output) => (OldBuild::Used, edit),
+                    Some(edit) if use_of(output) == Use::Opened && !self.compared.contains(output) => {
+                        (OldBuild::Used, edit)
+                    }
                     _ => (OldBuild::Suspected, &changes[0]),
                 };
                 self.compared.extend(unread_edit.is_none().then(|| output.clone()));
@@ -75,14 +98,18 @@ impl OldBuilds {
 
     pub fn warning(&self) -> Option<String> {
         let Sighting { certainty, output, source } = self.worst.as_ref()?;
-        let meaning = match certainty {
-            OldBuild::Used => "and never read that source, so it ran on an old build and says nothing of the change",
-            OldBuild::Suspected => "so it may have run on an old build, and a pass is not proven",
+        let finding = match certainty {
+            OldBuild::Used => format!(
+                "the command ran on an old build: it read the ignored {output:?}, and never the change to {source:?}"
+            ),
+            OldBuild::Suspected => format!(
+                "the command may have run on an old build, so a pass is not proven: the ignored {output:?} is older \
+                 than the change to {source:?}"
+            ),
         };
         Some(format!(
-            "the command read the ignored {output:?}, which is older than the change to {source:?}, {meaning}. \
-             Build first, in the command itself or in the same call with `actions`. If the file is not built from \
-             this source, add it to `prebuilt` in cellgate.toml"
+            "{finding}. Build first, in the command itself or in the same call with `actions`, or have the old build \
+             deleted. If it is not built from this source, add it to `prebuilt` in cellgate.toml"
         ))
     }
 }

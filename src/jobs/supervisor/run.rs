@@ -121,7 +121,7 @@ impl<'a> Run<'a> {
         let mut last = plan.steps.first();
         if let Some(sandbox) = &sandbox {
             // If the workspace cannot be listed, the first step says so.
-            self.old_builds = sandbox.old_builds().unwrap_or_default();
+            self.old_builds = sandbox.old_builds(plan.may_run_make()).unwrap_or_default();
             (last, ending) = self.steps(sandbox, standby);
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);

@@ -37,7 +37,7 @@ impl Broker {
     pub fn finish(self) {}
 }
 
-/// Nothing here tells what a command opens.
+/// Nothing here tells what a command opens. No pass is proven here anyway, so none is put in doubt.
 pub struct Openings(usize);
 
 impl Openings {
@@ -45,8 +45,8 @@ impl Openings {
         Self(files.len())
     }
 
-    pub fn so_far(&self) -> Vec<bool> {
-        vec![false; self.0]
+    pub fn so_far(&self) -> Vec<Option<bool>> {
+        vec![Some(false); self.0]
     }
 }
 

@@ -22,9 +22,10 @@ impl<'a> Watched<'a> {
     }
 
     pub fn uses(&self) -> Vec<Use> {
-        let judge = |(&(file, before), is_opened)| match before {
+        let judge = |(&(file, before), is_opened)| match is_opened {
             _ if stamp(file) != before => Use::Replaced,
-            Some(_) if is_opened => Use::Opened,
+            Some(true) => Use::Opened,
+            None if before.is_some() => Use::Unwatched,
             _ => Use::Untouched,
         };
         self.files.iter().zip(self.openings.so_far()).map(judge).collect()

@@ -232,3 +232,13 @@ fn a_landing_names_the_new_files_that_git_ignores() {
         expect(&in_draft(&workspace, "d", &source), json!({"warnings": has("git ignores seen.log, which")}));
     }
 }
+
+#[test]
+fn a_folder_that_keeps_some_source_is_not_said_to_be_left_behind_when_confined() {
+    let workspace = project();
+    workspace.write("src/other.txt", "");
+    let source = format!("await tools.run_command({{shell: 'rm src/other.txt', apply: true}}); {LAND}");
+    let cell = in_draft(&workspace, "d", &source);
+    expect(&cell, json!({"verdict": "ok"}));
+    assert!(!cell.to_string().contains("stays"), "{cell}");
+}

@@ -16,7 +16,7 @@ const LAND_TESTED: &str = "return await tools.land_draft({require: ['test']});";
 fn project(level: &str, output: &str, script: &str) -> Workspace {
     let mut workspace = Workspace::new();
     workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
-    workspace.write(".gitignore", "dist/\n/app.js\n");
+    workspace.write(".gitignore", "dist/\n/src/*.js\n/local.*\n*.tsbuildinfo\n");
     let test = format!("[validators.test]\ncommand = ['sh', '-c', '{script}']");
     workspace.validator(&format!("cp src/sum.ts {output}"), &test);
     for (path, minutes) in [("src/sum.ts", 120), (output, 60)] {
@@ -43,7 +43,7 @@ fn evidence(workspace: &Workspace) -> Value {
 #[test]
 fn a_draft_does_not_land_on_a_test_that_read_an_old_build_when_confined() {
     for level in ["full", "landlock"] {
-        for output in ["dist/sum.js", "dist/bundle.js", "dist/lib/sum.ts", "app.js"] {
+        for output in ["dist/sum.js", "dist/bundle.js", "dist/lib/sum.ts", "src/sum.js"] {
             let workspace = reading(level, output);
             in_draft(&workspace, "d", &format!("await create('notes', ''); {BREAK}"));
             let cell = in_draft(&workspace, "d", &format!("{TEST} {LAND_TESTED}"));
@@ -58,7 +58,7 @@ fn a_draft_does_not_land_on_a_test_that_read_an_old_build_when_confined() {
 #[test]
 fn a_build_in_the_same_call_lets_the_draft_land_as_proven_when_confined() {
     for level in ["full", "landlock"] {
-        for output in ["dist/sum.js", "dist/bundle.js", "app.js"] {
+        for output in ["dist/sum.js", "dist/bundle.js", "src/sum.js"] {
             let workspace = reading(level, output);
             let source = format!(
                 "await set('src/sum.ts', 'right', 'right too'); {TEST}
@@ -76,7 +76,7 @@ fn the_output_of_a_source_that_has_moved_is_old_even_after_a_build_when_confined
         let workspace = project(level, "dist/sum.js", "cp src/add.ts dist/add.js && grep right dist/sum.js");
         let rename = "await tools.run_command({shell: 'mv src/sum.ts src/add.ts', apply: true});";
         let cell = in_draft(&workspace, "d", &format!("{rename} {TEST}"));
-        expect(first_source_state(&cell), json!({"old_build": "used"}));
+        expect(first_source_state(&cell), json!({"old_build": "suspected"}));
     }
 }
 
@@ -142,6 +142,9 @@ fn what_is_unread_or_not_built_from_the_edit_costs_no_proof_when_confined() {
         ("dist/sum.js", "cat dist/sum.js", add_test, false),
         ("dist/users.csv", "cat dist/users.csv", BREAK, false),
         ("dist/cache/1f.js", "cat dist/cache/1f.js", BREAK, false),
+        ("local.js", "cat local.js", BREAK, false),
+        ("local.json", "cat local.json", "await create('examples/local.json', '');", false),
+        ("local.d.ts", "cat local.d.ts", BREAK, false),
         ("dist/tool.js", "cat dist/tool.js", BREAK, true),
     ] {
         let workspace = project("full", output, script);
@@ -160,4 +163,32 @@ fn the_build_of_another_package_is_not_old_when_confined() {
     let cell = in_draft(&workspace, "d", &format!("{BREAK} {TEST} {LAND_TESTED}"));
     expect(&cell, json!({"verdict": "ok"}));
     assert_eq!(evidence(&workspace), "proven");
+}
+
+#[test]
+fn an_incremental_build_may_leave_out_what_was_edited_when_confined() {
+    let workspace = project("full", "dist/sum.js", "cat a.tsbuildinfo dist/sum.js");
+    workspace.write("a.tsbuildinfo", "");
+    let cell = in_draft(&workspace, "unbuilt", &format!("await create('tools/release.js', ''); {TEST}"));
+    expect(first_source_state(&cell), json!({"old_build": "suspected"}));
+    expect(
+        first_source_state(&in_draft(&workspace, "built", &format!("{BREAK} {TEST}"))),
+        json!({"old_build": "used"}),
+    );
+
+    workspace.write("src/sum.ts", "right\n");
+    let checked_out = workspace.run(TEST, &["--mode", "check", "--isolate"]);
+    expect(first_source_state(&checked_out["output"]), json!({"freshness": "proven"}));
+}
+
+#[test]
+fn each_of_many_files_of_one_name_is_tied_to_its_own_source_when_confined() {
+    let workspace = project("full", "dist/sum.js", "cp src/a/index.ts dist/a/index.js; cat dist/*/index.js");
+    for path in ["src/a/index.ts", "src/b/index.ts", "dist/a/index.js", "dist/b/index.js"] {
+        workspace.write(path, "right\n");
+    }
+    let test_after =
+        |part: &str| in_draft(&workspace, part, &format!("await set('src/{part}/index.ts', 'right', 'wrong'); {TEST}"));
+    assert!(!test_after("a").to_string().contains("old build"));
+    expect(&test_after("b"), json!({"warnings": has("ran on an old build")}));
 }

@@ -26,8 +26,8 @@ impl Openings {
         Self { watches: files.iter().enumerate().map(watch).collect(), queue }
     }
 
-    /// For each file, whether it has been opened. One that could not be watched may have been.
-    pub fn so_far(&self) -> Vec<bool> {
+    /// For each file, whether it has been opened, unless it could not be watched.
+    pub fn so_far(&self) -> Vec<Option<bool>> {
         let (mut buffer, mut opened) = ([MaybeUninit::uninit(); 4096], HashSet::new());
         if let Some(queue) = &self.queue {
             let mut events = Reader::new(queue, &mut buffer);
@@ -35,6 +35,6 @@ impl Openings {
                 opened.extend(event.events().contains(ReadFlags::OPEN).then_some(event.wd()));
             }
         }
-        self.watches.iter().map(|watch| watch.is_none_or(|it| opened.contains(&it))).collect()
+        self.watches.iter().map(|watch| watch.map(|it| opened.contains(&it))).collect()
     }
 }

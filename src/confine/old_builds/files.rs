@@ -1,0 +1,76 @@
+//! The two sides that are compared: a job's source, and the ignored files. Paths are relative to the workspace.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::confine::layout::Layout;
+use crate::confine::patterns::Patterns;
+use crate::confine::view::CACHE_TAG;
+use crate::toolchains::{build_folder_at, is_lock_file, may_hold_builds};
+
+/// How many entries of an ignored folder are looked at, nearest first.
+const MOST_ENTRIES: usize = 10_000;
+
+/// A source file of the job's tree, or one that its edit has removed.
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub changed_at: SystemTime,
+    /// By this cell or draft. A later time alone may come from a checkout of the same bytes.
+    pub is_edited: bool,
+    pub is_removed: bool,
+}
+
+pub fn inputs(layout: &Layout) -> io::Result<Vec<Input<'_>>> {
+    let (terms, source) = (&layout.terms, layout.source()?);
+    let edited: HashSet<_> = terms.changed_paths.iter().map(Path::new).collect();
+    let unedited = source.files.entries.iter().filter(|it| !edited.contains(&*it.path)).filter_map(|it| {
+        Some(Input { path: &it.path, changed_at: it.metadata.modified().ok()?, is_edited: false, is_removed: false })
+    });
+    let edit = |path| {
+        let is_removed = layout.actual(&terms.root.join(path)).symlink_metadata().is_err();
+        let changed_at = match terms.is_dry_run() {
+            true => terms.as_of,
+            // A removal has left its time on a folder above.
+            false if is_removed || source.has_file(path) => terms.root.join(path).ancestors().find_map(modified)?,
+            false => return None,
+        };
+        Some(Input { path, changed_at, is_edited: true, is_removed })
+    };
+    Ok(unedited.chain(terms.changed_paths.iter().map(Path::new).filter_map(edit)).collect())
+}
+
+/// Less caches, installed packages, and what the configuration calls `prebuilt`.
+pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
+    let (terms, survey) = (&layout.terms, layout.survey()?);
+    let is_searched = |folder: &Path| {
+        may_hold_builds(folder) && !folder.join(CACHE_TAG).exists() && build_folder_at(&terms.root, folder).is_none()
+    };
+    let mut files = survey.ignored_files.clone();
+    for top in &survey.open_folders {
+        let (mut unread, mut seen) = (VecDeque::from([top.clone()]), 0);
+        while let Some(folder) = unread.pop_front().filter(|_| seen < MOST_ENTRIES) {
+            for entry in is_searched(&folder).then(|| folder.read_dir()).into_iter().flatten().flatten().flatten() {
+                seen += 1;
+                match entry.file_type() {
+                    Ok(it) if it.is_dir() => unread.push_back(entry.path()),
+                    Ok(it) if it.is_file() => files.push(entry.path()),
+                    _ => {}
+                }
+            }
+        }
+    }
+    let may_be_built = |path: &&Path| {
+        let mut folders = path.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
+        !terms.changed_paths.iter().any(|it| *path == Path::new(it))
+            && folders.all(|it| is_searched(&terms.root.join(it)))
+    };
+    files.extend(layout.source()?.ignored_by_cells(&terms.root).filter(may_be_built).map(|it| terms.root.join(it)));
+    let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
+    Ok(files.iter().filter(|it| !prebuilt.covers(it) && !is_lock_file(it)).map(|it| layout.inside(it).into()).collect())
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.symlink_metadata().and_then(|it| it.modified()).ok()
+}
