@@ -68,6 +68,7 @@ fn each_capture_gives_the_findings_in_its_expected_file() {
         ("pytest", Format::of(&crate::toolchains::python::TOOLCHAIN)),
         ("pytest-collect", Format::of(&crate::toolchains::python::TOOLCHAIN)),
         ("pytest-long", Format::Mixed),
+        ("pytest-nested", Format::Mixed),
         ("ruff-check", Format::Mixed),
         ("ruff-format", Format::Mixed),
         ("go-test", go()),

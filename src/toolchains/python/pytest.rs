@@ -5,11 +5,20 @@ use crate::toolchains::output::collector::FAILED_TESTS;
 use crate::toolchains::output::text::{FailingTest, Position, counts};
 use crate::toolchains::output::{Collector, Parser};
 
+const DEEPEST_RUN: usize = 16;
+const MOST_NAMED: usize = 10 * FAILED_TESTS;
+
 #[derive(Default)]
 pub struct Pytest {
     part: Part,
     /// Tracebacks by their headings, until the summary gives each test's full name.
     tracebacks: Vec<FailingTest>,
+    /// The failures that a summary has named, until the counts show whose summary that was.
+    named: Vec<FailingTest>,
+    /// For each run that has begun and not ended, whether it is quiet. A test may run pytest, and print what that said.
+    open_runs: Vec<bool>,
+    /// The last run that ended within another. It is the outer one if some run in between broke off.
+    inner_run: Option<(TestSummary, Vec<FailingTest>)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -26,9 +35,12 @@ impl Parser for Pytest {
     fn line(&mut self, line: &str, found: &mut Collector) {
         let in_failures = matches!(self.part, Part::Traceback | Part::Skipped);
         if let Some(counted) = final_counts(line) {
-            found.tests(counted);
-            self.end(found);
+            self.end_run(counted, banner(line, '=').is_none(), found);
+        } else if line.ends_with('=') && line.contains("= test session starts =") {
+            self.open_runs.extend((self.open_runs.len() < DEEPEST_RUN).then_some(false));
+            self.part = Part::Other;
         } else if let Some(title) = banner(line, '=') {
+            self.open_runs.extend((self.open_runs.is_empty() && title == "FAILURES").then_some(true));
             self.part = match title {
                 "FAILURES" | "ERRORS" => Part::Skipped,
                 "short test summary info" => Part::Summary,
@@ -46,17 +58,27 @@ impl Parser for Pytest {
         } else if self.part == Part::Summary
             && let Some(entry) = line.strip_prefix("FAILED ").or_else(|| line.strip_prefix("ERROR "))
         {
-            found.failure(self.named_by(entry));
+            let failure = self.named_by(entry);
+            if self.named.len() < MOST_NAMED { self.named.push(failure) } else { found.failure(failure) }
         }
     }
 
     fn end(&mut self, found: &mut Collector) {
-        self.part = Part::Other;
-        self.tracebacks.drain(..).for_each(|failure| found.failure(failure));
+        let (counted, failures) = self.inner_run.take().unzip();
+        counted.into_iter().for_each(|it| found.tests(it));
+        let Self { named, tracebacks, .. } = std::mem::take(self);
+        failures.into_iter().flatten().chain(named).chain(tracebacks).for_each(|failure| found.failure(failure));
     }
 }
 
 impl Pytest {
+    fn end_run(&mut self, counted: TestSummary, is_quiet: bool, found: &mut Collector) {
+        // A quiet run says nothing as it begins, so its end may be all that shows of it.
+        self.open_runs.pop_if(|it| *it == is_quiet || !is_quiet);
+        self.inner_run = Some((counted, std::mem::take(&mut self.named)));
+        if self.open_runs.is_empty() { self.end(found) } else { self.part = Part::Skipped }
+    }
+
     /// The failure that the summary's `FILE::CLASS::TEST[CASE] - MESSAGE` stands for.
     fn named_by(&mut self, entry: &str) -> FailingTest {
         let is_whole = |id: &str| id.contains('[') == id.ends_with(']');
