@@ -29,8 +29,9 @@ pub struct Changes<'a> {
     pub left_out: BTreeSet<PathBuf>,
     /// Every ignored file that it wrote, with where that is now.
     ignored: Vec<(PathBuf, PathBuf)>,
-    /// Where the copy has a path of its own: that path, and the workspace's.
-    two_roots: Option<(&'a Path, &'a Path)>,
+    root: &'a Path,
+    /// The copy's path, where that is not the workspace's.
+    own_root: Option<&'a Path>,
 }
 
 /// The files of a copy at one moment, each with what any write to it or any swap of it would move.
@@ -88,9 +89,9 @@ impl Sandbox {
             }
             (None, None) => Default::default(),
         };
-        let two_roots = Some((self.root(), &*layout.terms.root)).filter(|(seen, real)| seen != real);
+        let (root, own_root) = (&*layout.terms.root, Some(self.root()).filter(|it| *it != layout.terms.root));
         let mut changes =
-            Changes { before, source: Touched::new(), left_out: BTreeSet::new(), ignored: Vec::new(), two_roots };
+            Changes { before, source: Touched::new(), left_out: BTreeSet::new(), ignored: Vec::new(), root, own_root };
         for (path, place) in touched {
             let Some(part) = self.ignored_part(source, &written, &path).filter(|_| !changes.before.has(&path)) else {
                 changes.source.insert(path, place);
@@ -183,7 +184,7 @@ impl Changes<'_> {
                 total += bytes.len() as u64;
             }
             expect_room(limits, 0, total)?;
-            if let Some(cause) = self.would_mislead(old.as_ref(), new.as_ref()) {
+            if let Some(cause) = self.would_mislead(path, old.as_ref(), new.as_ref()) {
                 return Err(unfit(&cause));
             }
             let [old, new] = [old, new].map(|side| {
@@ -198,29 +199,42 @@ impl Changes<'_> {
     }
 
     /// Why a change that suits the copy would do something else in the workspace.
-    fn would_mislead(&self, old: Option<&(Form, Vec<u8>)>, new: Option<&(Form, Vec<u8>)>) -> Option<String> {
+    fn would_mislead(
+        &self,
+        path: &Path,
+        old: Option<&(Form, Vec<u8>)>,
+        new: Option<&(Form, Vec<u8>)>,
+    ) -> Option<String> {
         let names = |side: Option<&(Form, Vec<u8>)>, root: &Path| {
             side.is_some_and(|it| memchr::memmem::find(&it.1, root.as_os_str().as_encoded_bytes()).is_some())
         };
-        match (old, new, self.two_roots) {
+        match (old, new, self.own_root) {
             (Some((Form::File(_), bytes)), None, _) if !bytes.is_empty() => {
                 let has_its_size =
                     |place: &Path| place.symlink_metadata().is_ok_and(|it| it.len() == bytes.len() as u64);
                 let is_it = |place: &Path| has_its_size(place) && read(place, u64::MAX).is_ok_and(|it| it.1 == *bytes);
-                let (to, _) = self.ignored.iter().find(|(_, place)| is_it(place))?;
+                let (to, _) = self.ignored.iter().find(|(to, place)| is_it(place) || self.is_named_after(to, path))?;
                 Some(format!(
                     "it was moved to {to:?}, which is ignored and is never applied; move it with a `rename` change"
                 ))
             }
-            (_, Some(_), Some((copy, _))) if names(new, copy) => {
+            (_, Some(_), Some(copy)) if names(new, copy) => {
                 Some("it holds the path of the private copy, which at this sandbox level is not the workspace's".into())
             }
-            (_, Some((Form::Link, _)), Some((_, real))) if names(new, real) => Some(
+            (_, Some((Form::Link, _)), Some(_)) if names(new, self.root) => Some(
                 "at this sandbox level a large ignored file is shown as a link, and that was copied; use `cp -L`"
                     .into(),
             ),
             _ => None,
         }
+    }
+
+    /// Whether the `ignored` file is new, and the only one to have taken the name of `removed`, as `old/a.py.gz` may.
+    fn is_named_after(&self, ignored: &Path, removed: &Path) -> bool {
+        let name = removed.file_name();
+        [ignored.file_name(), ignored.file_stem()].contains(&name)
+            && self.root.join(ignored).symlink_metadata().is_err()
+            && !self.source.iter().any(|(path, place)| place.is_some() && path.file_stem() == removed.file_stem())
     }
 }
 

@@ -173,6 +173,13 @@ impl Sandbox {
         }
     }
 
+    /// The files that the cell has edited in the workspace, and that git ignores.
+    pub fn ignored_edits(&self) -> Vec<&String> {
+        let (terms, Ok(source)) = (&self.layout.terms, self.source()) else { return Vec::new() };
+        let is_ignored = |path: &Path| !source.has_file(path) && terms.root.join(path).is_file();
+        terms.changed_paths.iter().filter(|it| !terms.is_dry_run() && is_ignored(it.as_ref())).collect()
+    }
+
     /// The builds that are out of date now. The tree from before an edit has none, since it is given its own.
     pub fn old_builds(&self, may_run_make: bool) -> io::Result<OldBuilds> {
         if self.layout.terms.old_outputs().is_some() {

@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{SnapshotId, name_some};
 use crate::cell::OldBuild;
+use crate::config::Config;
 use crate::jobs::{self, ActionResult, Folder, Job};
 use crate::journal;
 use crate::project::Project;
 use crate::snapshot::{self, has_other_inputs};
+use crate::toolchains::Toolchain;
 use crate::workspace::Source;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -20,6 +22,11 @@ pub struct Check {
     pub status: CheckStatus,
     pub command_summary: String,
     pub job_id: String,
+    /// For a built-in action, its adapter's name and its own.
+    #[serde(skip)]
+    validator: String,
+    #[serde(skip)]
+    old_build: Option<OldBuild>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +49,9 @@ crate::base::display_as_wire_name!(CheckStatus);
 /// The jobs that are still checking `tree`, and then the latest result of each validator on it. `source` is
 /// the workspace's.
 pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journal::Result<Vec<Check>> {
-    let check = |job: Job, action, status| Check {
+    let check = |job: Job, validator, action, status| Check {
+        validator,
+        old_build: job.source_state.old_build,
         action,
         status,
         command_summary: job.command_summary,
@@ -51,24 +60,30 @@ pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journ
     let running = jobs::active(project)?.into_iter().filter(|it| it.snapshot_id.as_ref() == Some(tree));
     let ended = project.journal.read(|view| journal::jobs::results_on(view, &project.identity.workspace, tree))?;
     let fixtures = snapshot::fixtures_digest(project, source);
-    let ended = ended.into_iter().map(|(job, ActionResult { whole_action, settings_digest, passed, .. })| {
-        let settings = whole_action.as_ref().and_then(|it| project.config.validators.get(it)).map(|it| it.digest());
-        let status = match passed {
-            false => CheckStatus::Failed,
-            true if job.source_state.altered => CheckStatus::Altered,
-            true if job.source_state.old_build == Some(OldBuild::Used) => CheckStatus::OldBuild,
-            true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
-            true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
-            true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
-            true => CheckStatus::Passed,
-        };
-        check(job, whole_action, status)
-    });
-    Ok(running.map(|job| check(job, None, CheckStatus::Running)).chain(ended).collect())
+    let ended =
+        ended.into_iter().map(|(job, ActionResult { validator, whole_action, settings_digest, passed, .. })| {
+            let settings = whole_action.as_ref().and_then(|it| project.config.validators.get(it)).map(|it| it.digest());
+            let status = match passed {
+                false => CheckStatus::Failed,
+                true if job.source_state.altered => CheckStatus::Altered,
+                true if job.source_state.old_build == Some(OldBuild::Used) => CheckStatus::OldBuild,
+                true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
+                true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
+                true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
+                true => CheckStatus::Passed,
+            };
+            check(job, validator, whole_action, status)
+        });
+    Ok(running.map(|job| check(job, String::new(), None, CheckStatus::Running)).chain(ended).collect())
 }
 
-/// Why `checks` do not show that each action in `required` has passed.
-pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String> {
+/// Why `checks` do not show that each action in `required` has passed. A built-in one must have with each of `adapters`.
+pub(super) fn shortfall(
+    checks: &[Check],
+    required: &[String],
+    adapters: &[&Toolchain],
+    config: &Config,
+) -> Option<String> {
     let lack = |action: &String| {
         let counts = |it: &&Check| it.action.as_ref() == Some(action) && it.status != CheckStatus::Stale;
         let runs: Vec<_> = checks.iter().filter(counts).collect();
@@ -82,7 +97,16 @@ pub(super) fn shortfall(checks: &[Check], required: &[String]) -> Option<String>
                 "{action:?} changed the source or a lock file (job {}), which is for a command with `apply` to do",
                 run.job_id
             )),
-            None => runs.is_empty().then(|| format!("{action:?} has not passed on the whole project")),
+            None if runs.is_empty() => Some(format!("{action:?} has not passed on the whole project")),
+            None if config.validators.contains_key(action) => None,
+            None => {
+                let has_run = |adapter: &str| runs.iter().any(|it| it.validator.split(' ').next() == Some(adapter));
+                let missed = adapters.iter().find(|it| !has_run(it.name))?;
+                Some(format!(
+                    "{action:?} has not passed with the adapter {:?}, whose files the draft changes",
+                    missed.name
+                ))
+            }
         }
     };
     let lacks: Vec<_> = required.iter().filter_map(lack).collect();
@@ -106,8 +130,11 @@ pub(super) fn caveat(checks: &[Check]) -> Option<String> {
     if !failed.is_empty() {
         return Some(format!("the draft was landed although {} failed on it", name_some(failed.iter(), failed.len())));
     }
-    if let Some(run) = checks.iter().find(|it| it.status == CheckStatus::OldBuild) {
-        return Some(format!("the draft was landed although `{}` passed only on an old build", run.command_summary));
+    if let Some(run) = checks.iter().find(|it| it.old_build.is_some()) {
+        return Some(format!(
+            "the draft was landed although `{}` may have passed only on an old build",
+            run.command_summary
+        ));
     }
     let has_passed = checks.iter().any(|it| it.status == CheckStatus::Passed);
     (!has_passed).then(|| "the draft was landed, and no validator had passed on what it then held".into())

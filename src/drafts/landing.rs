@@ -8,7 +8,7 @@ use super::key;
 use crate::base::{fail_point, name_some};
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
-use crate::toolchains::installers;
+use crate::toolchains::{installers, kinds_changed};
 use crate::workspace::{Batch, Entry, IGNORE_FILE, Ignored, Reason, Source, Workspace, WriteRefusal};
 use crate::writes::{Gate, WriteError, Writer, unavailable};
 
@@ -37,7 +37,12 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         None => (draft.snapshot().0, false, project.source().map_err(unavailable)?),
     };
     let checks = checks_on(project, &tree, &source).map_err(unavailable)?;
-    if let Some(shortfall) = shortfall(&checks, required) {
+    let changed: Vec<_> = changes.files.iter().map(|it| Path::new(&it.path)).collect();
+    let is_at_root = |name: &str| match changes.files.iter().find(|it| it.path == name) {
+        Some(change) => change.new.is_some(),
+        None => source.has_file(name.as_ref()),
+    };
+    if let Some(shortfall) = shortfall(&checks, required, &kinds_changed(is_at_root, &changed), &project.config) {
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
     let mut warnings = Vec::from_iter(caveat(&checks).filter(|_| !batch.files.is_empty()));

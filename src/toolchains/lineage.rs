@@ -12,6 +12,8 @@ use super::{is_lock_file, is_manifest, is_package_folder};
 pub enum OutputKind {
     JavaScript,
     Native,
+    /// The native code of one source file.
+    Object,
     Jvm,
     Protobuf,
     /// Other code whose path says that a generator wrote it.
@@ -38,6 +40,7 @@ impl OutputKind {
         let kinds = [
             (Self::JavaScript, has_extension(output, "js mjs cjs") || is_declaration(output)),
             (Self::Native, is_native),
+            (Self::Object, has_extension(output, "o obj")),
             (Self::Jvm, has_extension(output, "class jar")),
             (Self::Protobuf, is_protobuf),
             (Self::Generated, is_code && !is_protobuf && has_word(output, "gen generated codegen")),
@@ -49,7 +52,7 @@ impl OutputKind {
     pub fn comes_from(self, source: &Path) -> bool {
         let extensions = match self {
             Self::JavaScript => "ts mts cts tsx js mjs cjs jsx vue svelte coffee",
-            Self::Native => "c cc cpp cxx h hh hpp s f90 zig swift rs go pyx pxd",
+            Self::Native | Self::Object => "c cc cpp cxx h hh hpp s f90 zig swift rs go pyx pxd",
             Self::Jvm => "java kt scala groovy",
             Self::Protobuf => "proto",
             Self::Generated => "proto thrift fbs graphql gql prisma j2 tmpl in y l",
@@ -57,9 +60,15 @@ impl OutputKind {
         has_extension(source, extensions)
     }
 
-    /// Whether `source` is data that such a build may read, as so many other things may.
+    /// Whether `source` is data or settings that such a build may read, as other things do too.
     pub fn may_read(self, source: &Path) -> bool {
-        self == Self::Generated && has_extension(source, DATA) && !is_lock_file(source) && !is_manifest(source)
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        match self {
+            Self::JavaScript => name.starts_with("tsconfig"),
+            Self::Native => is_among(&name, "setup.py Makefile CMakeLists.txt meson.build binding.gyp"),
+            Self::Generated => has_extension(source, DATA) && !is_lock_file(source) && !is_manifest(source),
+            Self::Object | Self::Jvm | Self::Protobuf => false,
+        }
     }
 }
 
@@ -79,10 +88,10 @@ pub fn is_named_as_output(file: &Path) -> bool {
     has_word(file, OUTPUT_FOLDERS)
 }
 
-/// What an output's name shares with its source's: `a` for `a.js`, `a.d.ts` and `a.ts`.
+/// What an output's name shares with its source's: `a` for `a.js`, `a.d.ts`, `a.abi3.so` and `a.ts`.
 pub fn shared_stem(path: &Path) -> &OsStr {
     let stem = path.file_stem().unwrap_or_default();
-    Path::new(stem).file_stem().filter(|_| is_declaration(path)).unwrap_or(stem)
+    Path::new(stem).file_stem().filter(|_| is_declaration(path) || has_extension(path, "so")).unwrap_or(stem)
 }
 
 /// TypeScript's types alone. A check may write them and build nothing else.
@@ -121,6 +130,7 @@ mod tests {
             ("dist/bundle.js", "test/util.ts", false),
             ("dist/bundle.js", "eslint.config.js", false),
             ("dist/bundle.js", "README.md", false),
+            ("dist/bundle.js", "tsconfig.json", true),
             ("app", "main.c", true),
             ("bin/app", "cmd/main_test.go", false),
             ("pkg/_fast.cpython-312-x86_64-linux-gnu.so", "pkg/_fast.c", true),

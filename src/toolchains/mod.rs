@@ -39,7 +39,7 @@ pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
 pub use step::{Invocation, Judgement, TestDemand};
 pub use toolchain::{
     Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_build_note, is_lock_file,
-    is_manifest, is_package_folder, needs, pairs,
+    is_manifest, is_package_folder, kinds_changed, needs, pairs,
 };
 pub use values::{Feature, Filter, Package, Timeout};
 

@@ -8,7 +8,8 @@ use std::time::SystemTime;
 use crate::confine::layout::Layout;
 use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
-use crate::toolchains::{build_folder_at, is_lock_file, may_hold_builds};
+use crate::toolchains::python::environments::{self, InstalledCopy};
+use crate::toolchains::{build_folder_at, is_lock_file, may_hold_builds, python};
 
 /// How many entries of an ignored folder are looked at, nearest first.
 const MOST_ENTRIES: usize = 10_000;
@@ -69,6 +70,19 @@ pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
     files.extend(layout.source()?.ignored_by_cells(&terms.root).filter(may_be_built).map(|it| terms.root.join(it)));
     let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
     Ok(files.iter().filter(|it| !prebuilt.covers(it) && !is_lock_file(it)).map(|it| layout.inside(it).into()).collect())
+}
+
+/// Looked for only where Python is at hand, since it means reading every environment.
+pub fn installed_copies(layout: &Layout) -> io::Result<Vec<InstalledCopy>> {
+    let (terms, source) = (&layout.terms, layout.source()?);
+    let is_project = python::TOOLCHAIN.marks.manifests.iter().any(|it| source.has_file(it.as_ref()));
+    if !is_project && !terms.changed_paths.iter().any(|it| it.ends_with(".py")) {
+        return Ok(Vec::new());
+    }
+    let mut copies = environments::installed_copies(&terms.root, &layout.survey()?.open_folders);
+    let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
+    copies.retain(|it| !prebuilt.covers(&it.copy));
+    Ok(copies)
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

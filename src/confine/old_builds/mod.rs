@@ -3,6 +3,7 @@
 //! Names and times tell which ignored files are out of date. The keeper sees which of them the command opens.
 
 mod files;
+mod namesakes;
 mod suspects;
 
 use std::collections::{HashMap, HashSet};
@@ -22,12 +23,12 @@ use suspects::{Change, Suspect, Tie};
 #[derive(Default)]
 pub struct OldBuilds {
     suspects: Vec<Suspect>,
-    /// Relative to the workspace. The outputs come last, since the keeper may run out of watches.
+    /// Relative to the workspace, or absolute. The outputs come last, since the keeper may run out of watches.
     watched: Vec<PathBuf>,
     /// Make may run on the live files, and so leave alone what the edit has no bearing on. In a copy it builds all.
     may_make_in_place: bool,
-    /// A compiler has looked up what it built from which bytes.
-    has_read_build_note: bool,
+    /// By any command so far.
+    opened: HashSet<PathBuf>,
     /// Outputs that a command has opened along with the edit. It may be a build that found them right.
     compared: HashSet<PathBuf>,
     worst: Option<Sighting>,
@@ -42,7 +43,9 @@ struct Sighting {
 impl OldBuilds {
     pub(super) fn of(layout: &Layout, may_run_make: bool) -> io::Result<Self> {
         let ignored = files::ignored(layout)?;
-        let suspects = suspects::find(layout, &ignored)?;
+        let may_make_in_place =
+            may_run_make && layout.terms.basis == Basis::Live && !ignored.is_empty() && has_rules(layout.source()?);
+        let suspects = suspects::find(layout, &ignored, may_make_in_place)?;
         if suspects.is_empty() {
             return Ok(Self::default());
         }
@@ -51,7 +54,6 @@ impl OldBuilds {
             (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
         let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
-        let may_make_in_place = may_run_make && layout.terms.basis == Basis::Live && has_rules(layout.source()?);
         Ok(Self { suspects, watched, may_make_in_place, ..Self::default() })
     }
 
@@ -64,19 +66,25 @@ impl OldBuilds {
     pub fn note(&mut self, uses: &[Use], is_preparation: bool) {
         let uses: HashMap<_, _> = self.watched.iter().zip(uses.iter().copied()).collect();
         let use_of = |path: &PathBuf| uses.get(path).copied().unwrap_or(Use::Unwatched);
-        self.has_read_build_note |=
-            uses.iter().any(|(path, it)| is_build_note(path) && matches!(it, Use::Opened | Use::Replaced));
+        let opened = uses.iter().filter(|(_, it)| matches!(it, Use::Opened | Use::Replaced));
+        self.opened.extend(opened.map(|(path, _)| (*path).clone()));
+        // A compiler has then looked up what it built from which bytes.
+        let has_read_build_note = self.opened.iter().any(|it| is_build_note(it));
         self.suspects.retain_mut(|suspect| {
             let replaced: Vec<_> = suspect.outputs.extract_if(.., |it| use_of(it) == Use::Replaced).collect();
-            let is_rebuilt = replaced.iter().any(|it| !is_declaration(it));
-            let is_vouched_for = self.has_read_build_note && suspect.changes[0].tie == Tie::TimeAlone;
+            // A program that is linked again, and from no new code, leaves its libraries as old as they were.
+            let edits: Vec<_> = suspect.changes.iter().filter(|it| it.tie == Tie::SamePackage).collect();
+            let has_read_edit = edits.is_empty() || edits.iter().any(|it| self.opened.contains(&it.path));
+            let is_rebuilt = has_read_edit && replaced.iter().any(|it| !is_declaration(it));
+            let is_vouched_for = has_read_build_note && suspect.changes[0].tie == Tie::TimeAlone;
             !is_rebuilt && !is_vouched_for
         });
-        let may_have_built = self.may_make_in_place || self.has_read_build_note;
+        let may_have_built = self.may_make_in_place || has_read_build_note;
         let is_sure =
             |change: &&Change| change.tie == Tie::OwnSource || change.tie == Tie::SamePackage && !may_have_built;
         for Suspect { outputs, changes } in &self.suspects {
             let unread_edit = changes.iter().filter(is_sure).find(|it| use_of(&it.path) == Use::Untouched);
+            let has_read_edits = unread_edit.is_none() && changes.iter().any(|it| is_sure(&it));
             for output in outputs.iter().filter(|it| use_of(it) != Use::Untouched) {
                 let (certainty, Change { path, .. }) = match unread_edit {
                     Some(edit) if use_of(output) == Use::Opened && !self.compared.contains(output) => {
@@ -84,7 +92,7 @@ impl OldBuilds {
                     }
                     _ => (OldBuild::Suspected, &changes[0]),
                 };
-                self.compared.extend(unread_edit.is_none().then(|| output.clone()));
+                self.compared.extend(has_read_edits.then(|| output.clone()));
                 if !is_preparation && self.worst.as_ref().is_none_or(|it| it.certainty < certainty) {
                     self.worst = Some(Sighting { certainty, output: output.clone(), source: path.clone() });
                 }

@@ -1,16 +1,19 @@
-//! Finding the ignored files that are older than source which they may have been built from.
+//! Finding the outputs that are older than source which they may have been built from.
 //!
-//! Paths are relative to the workspace.
+//! Paths are relative to the workspace, but for those of packages that are installed outside it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ffi::OsStr;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::files::{self, Input, modified};
+use super::namesakes::Namesakes;
 use crate::confine::layout::Layout;
-use crate::toolchains::{OutputKind, is_declaration, is_manifest, is_named_as_output, is_part_of_product, shared_stem};
+use crate::toolchains::python::environments::InstalledCopy;
+use crate::toolchains::{OutputKind, is_declaration, is_named_as_output, is_part_of_product};
 
 /// Outputs that one build would renew, and the source that has changed since the latest of them was written.
 pub struct Suspect {
@@ -31,122 +34,157 @@ pub enum Tie {
     OwnSource,
     /// It edited source of their package, which their build may yet leave out.
     SamePackage,
-    /// It removed their source, or edited data that they may not depend on.
+    /// Their source is gone, or what changed may have no bearing on them.
     Loose,
     /// The file is newer, and no more is known.
     TimeAlone,
 }
 
-/// A package, the last folders of a path in it, and the stem of its name.
-type Ending<'a> = (&'a Path, &'a Path, &'a OsStr);
+struct Output<'a> {
+    path: &'a Path,
+    package: &'a Path,
+    /// Those by which it may come from any source of its package.
+    kinds: Vec<OutputKind>,
+    own_source: Option<&'a Input<'a>>,
+}
 
-pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>) -> io::Result<Vec<Suspect>> {
-    if ignored.is_empty() {
+struct Search<'a> {
+    layout: &'a Layout,
+    inputs: &'a [Input<'a>],
+    namesakes: Namesakes<'a>,
+    /// The ignored files that lie in no ignored folder.
+    loose: HashSet<&'a Path>,
+}
+
+/// Where make `may_make_in_place`, it rightly leaves some programs as they are.
+pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: bool) -> io::Result<Vec<Suspect>> {
+    let copies = files::installed_copies(layout)?;
+    if ignored.is_empty() && copies.is_empty() {
         return Ok(Vec::new());
     }
-    let (root, mut inputs) = (&layout.terms.root, files::inputs(layout)?);
+    let mut inputs = files::inputs(layout)?;
     inputs.retain(|it| !ignored.contains(it.path));
-    let packages =
-        Packages(inputs.iter().filter(|it| is_manifest(it.path)).filter_map(|it| it.path.parent()).collect());
-    let namesakes = index_namesakes(&inputs, ignored, &packages);
-    let loose: HashSet<_> = layout.survey()?.ignored_files.iter().map(|it| layout.inside(it)).collect();
-    let (mut of_one_file, mut of_package) = (BTreeMap::<_, (_, Vec<_>)>::new(), BTreeMap::<_, Vec<_>>::new());
-    for output in ignored {
-        let (package, inside) = packages.split(output);
-        let kinds = OutputKind::of(inside, || root.join(output).metadata().is_ok_and(|it| it.mode() & 0o100 != 0));
-        let own_source = endings(package, inside).find_map(|ending @ (_, folders, _)| {
-            namesakes.get(&ending)?.iter().find(|it| {
-                let is_related = folders != Path::new("")
-                    || it.path.parent() == output.parent()
-                    || is_named_as_output(inside) && is_part_of_product(relative(it.path, package));
-                is_related
-                    && (it.path.file_name() == output.file_name() || kinds.iter().any(|kind| kind.comes_from(it.path)))
-            })
-        });
-        if let Some(&source) = own_source {
+    let names = ignored.iter().chain(copies.iter().map(|it| &it.module)).map(PathBuf::as_path);
+    let loose = layout.survey()?.ignored_files.iter().map(|it| layout.inside(it)).collect();
+    let search = Search { layout, inputs: &inputs, namesakes: Namesakes::new(&inputs, names), loose };
+    let outputs: Vec<_> = ignored.iter().map(|it| search.output(it)).collect();
+
+    let (mut of_one_file, mut of_package) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    for output in &outputs {
+        if let Some(source) = output.own_source {
             // Each of a package's builds, such as one for each module format, is judged by itself.
-            of_one_file.entry((source.path, output.parent())).or_insert((source, Vec::new())).1.push(output);
+            of_one_file.entry((source.path, output.path.parent())).or_default().push(output);
         }
-        // Scripts that lie among the source are more often local settings than a bundle.
-        let is_among_source = loose.contains(&**output);
-        let may_be_whole =
-            |kind: &OutputKind| *kind != OutputKind::JavaScript || !is_among_source || is_named_as_output(inside);
-        kinds
-            .into_iter()
-            .filter(may_be_whole)
-            .for_each(|kind| of_package.entry((package, kind)).or_default().push(output));
+        output.kinds.iter().for_each(|kind| of_package.entry((output.package, *kind)).or_default().push(output));
     }
-    let compiled = of_one_file.into_values().map(|(source, outputs)| {
-        suspect(root, outputs, [(source, if source.is_removed { Tie::Loose } else { Tie::OwnSource })])
-    });
-    let bundled = of_package.into_iter().filter(|(_, outputs)| !outputs.iter().all(|it| is_declaration(it)));
-    let bundled = bundled.map(|((package, kind), outputs)| {
-        let tied = inputs.iter().filter(|it| !it.is_removed && it.path.starts_with(package)).filter_map(|it| {
-            let is_code = kind.comes_from(it.path);
-            let is_tied =
-                (is_code || it.is_edited && kind.may_read(it.path)) && is_part_of_product(relative(it.path, package));
-            is_tied.then_some((it, if is_code { Tie::SamePackage } else { Tie::Loose }))
+    let mut suspects: Vec<_> = copies.iter().filter_map(|it| search.installed(it)).collect();
+    suspects.extend(of_one_file.values().filter_map(|it| search.compiled(paths(it), it[0].own_source?)));
+    for ((package, kind), outputs) in of_package.iter().filter(|(_, all)| !paths(all).all(is_declaration)) {
+        let inputs = search.inputs_of(package, *kind);
+        suspects.extend(search.suspect(paths(outputs), inputs.iter().copied().filter(|(it, _)| !it.is_removed)));
+        if *kind == OutputKind::JavaScript || *kind == OutputKind::Native && !may_make_in_place {
+            suspects.extend(search.left_over(outputs, search.last_change(package, *kind, &inputs)));
+        }
+    }
+    Ok(suspects)
+}
+
+impl<'a> Search<'a> {
+    fn output(&self, path: &'a Path) -> Output<'a> {
+        let (package, inside) = self.namesakes.split(path);
+        let is_executable = || self.layout.terms.root.join(path).metadata().is_ok_and(|it| it.mode() & 0o100 != 0);
+        let (mut kinds, is_named_so) = (OutputKind::of(inside, is_executable), is_named_as_output(inside));
+        let own_source = self.namesakes.find(package, inside, |source, shares_folder_name| {
+            let is_related = shares_folder_name
+                || source.parent() == path.parent()
+                || (is_named_so || kinds.contains(&OutputKind::Object)) && is_product_of(package, source);
+            is_related && (source.file_name() == path.file_name() || kinds.iter().any(|it| it.comes_from(source)))
         });
-        suspect(root, outputs, tied)
-    });
-    Ok(compiled.chain(bundled).flatten().collect())
-}
+        // A script that lies among the source is more often someone's settings than a bundle.
+        let may_be_bundle = is_named_so || !self.loose.contains(path);
+        kinds.retain(|it| *it != OutputKind::Object && (*it != OutputKind::JavaScript || may_be_bundle));
+        Output { path, package, kinds, own_source }
+    }
 
-/// `inputs` come with the tie that an edit of each would have.
-fn suspect<'a>(
-    root: &Path,
-    outputs: Vec<&PathBuf>,
-    inputs: impl IntoIterator<Item = (&'a Input<'a>, Tie)>,
-) -> Option<Suspect> {
-    let dated: Vec<_> = outputs.into_iter().filter_map(|it| Some((modified(&root.join(it))?, it))).collect();
-    // Declarations date the build only where it has nothing else.
-    let (_, built_at) = dated.iter().map(|(written_at, it)| (!is_declaration(it), *written_at)).max()?;
-    let outputs = dated.into_iter().filter(|it| it.0 <= built_at).map(|it| it.1.clone()).collect();
-    let newer = inputs.into_iter().filter(|(it, _)| it.changed_at > built_at);
-    let (edits, others): (Vec<_>, Vec<_>) = newer.partition(|(it, _)| it.is_edited);
-    let named = edits.into_iter().chain(others.first().map(|(it, _)| (*it, Tie::TimeAlone)));
-    let mut changes: Vec<_> = named.map(|(it, tie)| Change { path: it.path.into(), tie }).collect();
-    changes.sort_by_key(|it| it.tie);
-    (!changes.is_empty()).then_some(Suspect { outputs, changes })
-}
+    fn installed(&self, installed: &InstalledCopy) -> Option<Suspect> {
+        let InstalledCopy { project, module, copy } = installed;
+        let is_module = |source: &Path, _| source.ends_with(module);
+        let source = self.namesakes.find(self.layout.inside(project), module, is_module)?;
+        let mut suspect = self.compiled([self.layout.inside(copy)].into_iter(), source)?;
+        suspect.outputs.extend(installed.bytecode().map(|it| self.layout.inside(&it).into()));
+        let text = |path: &Path| Some(path).filter(|it| it.is_file()).and_then(|it| fs::read(it).ok());
+        (text(copy) != text(&self.layout.actual(&self.layout.terms.root.join(source.path)))).then_some(suspect)
+    }
 
-/// The folders that have a manifest.
-struct Packages<'a>(HashSet<&'a Path>);
+    fn compiled<'o>(&self, outputs: impl Iterator<Item = &'o Path>, source: &'a Input<'a>) -> Option<Suspect> {
+        self.suspect(outputs, [(source, if source.is_removed { Tie::Loose } else { Tie::OwnSource })].into_iter())
+    }
 
-impl Packages<'_> {
-    /// The nearest package around `path`, and the path in that.
-    fn split<'a>(&self, path: &'a Path) -> (&'a Path, &'a Path) {
-        let package = path.ancestors().skip(1).find(|it| self.0.contains(it)).unwrap_or(Path::new(""));
-        (package, relative(path, package))
+    /// What a build of `kind` may take in, each with the tie that an edit of it would have.
+    fn inputs_of(&self, package: &Path, kind: OutputKind) -> Vec<(&'a Input<'a>, Tie)> {
+        let tied = self.inputs.iter().filter(|it| it.path.starts_with(package)).filter_map(|it| match it.path {
+            path if kind.comes_from(path) => Some((it, Tie::SamePackage)),
+            path => (it.is_edited && kind.may_read(path)).then_some((it, Tie::Loose)),
+        });
+        tied.filter(|(it, _)| is_product_of(package, it.path)).collect()
+    }
+
+    /// A script that was moved or removed has left its time on a folder. Other languages' folders also get outputs.
+    fn last_change(
+        &self,
+        package: &Path,
+        kind: OutputKind,
+        inputs: &[(&'a Input<'a>, Tie)],
+    ) -> Option<(SystemTime, &'a Path)> {
+        let scripts = inputs.iter().filter(|_| kind == OutputKind::JavaScript);
+        let folders: HashSet<_> =
+            scripts.flat_map(|(it, _)| it.path.ancestors().skip(1).take_while(|it| *it != package)).collect();
+        let folders = folders.into_iter().filter_map(|it| Some((self.written_at(it)?, it)));
+        inputs.iter().map(|(it, _)| (it.changed_at, it.path)).chain(folders).max()
+    }
+
+    /// A build may renew some outputs and leave others, such as a second bundle, or one whose source is long gone.
+    fn left_over(&self, outputs: &[&Output], last_change: Option<(SystemTime, &Path)>) -> Vec<Suspect> {
+        let Some((changed_at, path)) = last_change else { return Vec::new() };
+        let is_left_over = |it: &&&Output| {
+            it.own_source.is_none()
+                && !is_declaration(it.path)
+                && self.written_at(it.path).is_some_and(|at| at < changed_at)
+        };
+        let changes = || vec![Change { path: path.into(), tie: Tie::Loose }];
+        outputs
+            .iter()
+            .filter(is_left_over)
+            .map(|it| Suspect { outputs: vec![it.path.into()], changes: changes() })
+            .collect()
+    }
+
+    fn suspect<'o>(
+        &self,
+        outputs: impl Iterator<Item = &'o Path>,
+        inputs: impl Iterator<Item = (&'a Input<'a>, Tie)>,
+    ) -> Option<Suspect> {
+        let dated: Vec<_> = outputs.filter_map(|it| Some((self.written_at(it)?, it))).collect();
+        // Declarations date the build only where it has nothing else.
+        let (_, built_at) = dated.iter().map(|(written_at, it)| (!is_declaration(it), *written_at)).max()?;
+        let outputs = dated.into_iter().filter(|it| it.0 <= built_at).map(|it| it.1.into()).collect();
+        let newer = inputs.filter(|(it, _)| it.changed_at > built_at);
+        let (edits, others): (Vec<_>, Vec<_>) = newer.partition(|(it, _)| it.is_edited);
+        let named = edits.into_iter().chain(others.first().map(|(it, _)| (*it, Tie::TimeAlone)));
+        let mut changes: Vec<_> = named.map(|(it, tie)| Change { path: it.path.into(), tie }).collect();
+        changes.sort_by_key(|it| it.tie);
+        (!changes.is_empty()).then_some(Suspect { outputs, changes })
+    }
+
+    fn written_at(&self, path: &Path) -> Option<SystemTime> {
+        modified(&self.layout.terms.root.join(path))
     }
 }
 
-fn relative<'a>(path: &'a Path, package: &Path) -> &'a Path {
-    path.strip_prefix(package).unwrap_or(path)
+fn paths<'a>(outputs: &[&Output<'a>]) -> impl Iterator<Item = &'a Path> {
+    outputs.iter().map(|it| it.path)
 }
 
-/// The source that shares its stem with an ignored file, under each of its endings. The plainest path comes first.
-fn index_namesakes<'a>(
-    inputs: &'a [Input<'a>],
-    ignored: &BTreeSet<PathBuf>,
-    packages: &Packages,
-) -> HashMap<Ending<'a>, Vec<&'a Input<'a>>> {
-    let stems: HashSet<_> = ignored.iter().map(|it| shared_stem(it)).collect();
-    let mut namesakes: Vec<_> = inputs.iter().filter(|it| stems.contains(shared_stem(it.path))).collect();
-    namesakes.sort_by_cached_key(|it| (it.path.iter().count(), it.is_removed));
-    let mut index = HashMap::<_, Vec<_>>::new();
-    for input in namesakes {
-        let (package, inside) = packages.split(input.path);
-        endings(package, inside).for_each(|ending| index.entry(ending).or_default().push(input));
-    }
-    index
-}
-
-/// Longest first, down to the one with no folder.
-fn endings<'a>(package: &'a Path, inside: &'a Path) -> impl Iterator<Item = Ending<'a>> {
-    let shorter = |folders: &&'a Path| {
-        let mut rest = folders.components();
-        rest.next().map(|_| rest.as_path())
-    };
-    std::iter::successors(inside.parent(), shorter).map(move |folders| (package, folders, shared_stem(inside)))
+fn is_product_of(package: &Path, source: &Path) -> bool {
+    source.strip_prefix(package).is_ok_and(is_part_of_product)
 }

@@ -13,6 +13,8 @@ use crate::toolchains::Command;
 
 const NO_BUILD_LASTS: &str =
     "what is ignored never lasts, so a later test sees the old files unless its own command builds them";
+const MAY_HOLD_SOURCE: &str = "what is ignored never lasts. It also deleted source; if that was its only other copy, \
+    take the deletion back with undo, or in a draft with reset_draft";
 
 pub struct CommandRun<'a> {
     command: &'a Command,
@@ -60,8 +62,11 @@ impl<'a> CommandRun<'a> {
         };
         Ok(match &self.command.apply {
             Some(limits) if *ending == JobEnding::Passed => {
-                self.folder.store_changes(changes.batch(limits))?;
-                discarded(changes.left_out.iter().collect(), NO_BUILD_LASTS)
+                let batch = changes.batch(limits);
+                let deletes = batch.as_ref().is_ok_and(|it| it.files.iter().any(|file| file.new.is_none()));
+                self.folder.store_changes(batch)?;
+                let why = if deletes { MAY_HOLD_SOURCE } else { NO_BUILD_LASTS };
+                discarded(changes.left_out.iter().collect(), why)
             }
             Some(_) => discarded(
                 changes.paths(LISTED_PATHS),

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod command;
+mod notices;
 mod preparations;
 mod pump;
 mod run;

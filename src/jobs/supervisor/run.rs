@@ -8,14 +8,14 @@ use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::command::{CommandRun, Discarded};
+use super::notices::{discarded, ignored_edits, outdated_programs, shortfall};
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
 use super::{Order, baseline, test_report};
-use crate::base::name_some;
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
-use crate::confine::{Launch, Leavings, OldBuilds, Sandbox, SandboxError};
-use crate::jobs::audit::{Census, LISTED_PATHS};
+use crate::confine::{Launch, OldBuilds, Sandbox, SandboxError};
+use crate::jobs::audit::Census;
 use crate::jobs::command::FLOOD_BYTES;
 use crate::jobs::lock_files::LockFiles;
 use crate::jobs::logs::LogWriter;
@@ -123,6 +123,7 @@ impl<'a> Run<'a> {
             // If the workspace cannot be listed, the first step says so.
             self.old_builds = sandbox.old_builds(plan.may_run_make()).unwrap_or_default();
             (last, ending) = self.steps(sandbox, standby);
+            self.warnings.extend(ignored_edits(sandbox).filter(|_| ending == JobEnding::Passed));
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.
@@ -368,31 +369,4 @@ pub fn launch(step: &Invocation) -> Launch {
 
 fn not_started(error: &SandboxError) -> JobEnding {
     JobEnding::NotStarted { failure_kind: error.failure_kind().into(), message: error.to_string() }
-}
-
-fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded {
-    let paths = name_some(discarded.iter().map(|it| it.display()), discarded.len());
-    let effect = if *altered_source { ", so its result speaks of other bytes than yours" } else { "" };
-    let warning = (!discarded.is_empty()).then(|| {
-        format!(
-            "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore \
-             (a rule that a cell wrote does not count), or add them to `writable` under [sandbox] to keep them"
-        )
-    });
-    Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
-}
-
-fn outdated_programs(Leavings { dropped_programs: programs, .. }: &Leavings) -> Option<String> {
-    let paths = name_some(programs.iter().map(|it| it.display()), programs.len());
-    (!programs.is_empty()).then(|| {
-        format!(
-            "the new build of {paths} was not kept, so a later call would use the old one. Build and test in one \
-             call with `actions`, or add the file to `writable` under [sandbox]"
-        )
-    })
-}
-
-fn shortfall(confinement: &sandbox::Protection) -> Option<String> {
-    let raise = confinement.raise.as_ref().map(|raise| format!("; {raise}")).unwrap_or_default();
-    (!confinement.lacks.is_empty()).then(|| format!("this level lacks: {}{raise}", confinement.lacks.join("; ")))
 }

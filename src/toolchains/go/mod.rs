@@ -9,7 +9,7 @@ use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "go",
     title: "Go",
-    marks: Marks { manifests: &["go.mod", "go.work"], ..Marks::NONE },
+    marks: Marks { manifests: &["go.mod", "go.work"], extensions: &["go"], ..Marks::NONE },
     works_without_manifest: false,
     programs: &["go"],
     lint: &["golangci-lint", "run"],

@@ -15,7 +15,12 @@ use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "node",
     title: "Node",
-    marks: Marks { manifests: &["package.json"], hints: &["tsconfig.json"], ..Marks::NONE },
+    marks: Marks {
+        manifests: &["package.json"],
+        hints: &["tsconfig.json"],
+        extensions: &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"],
+        ..Marks::NONE
+    },
     works_without_manifest: false,
     programs: &["node", "npm", "npx", "pnpm", "yarn", "bun"],
     lint: &["npm", "run", "lint"],

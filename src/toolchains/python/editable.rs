@@ -2,22 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::toolchains::programs::{path_in_variable, users_folder};
+use super::environments::{installed, name_of};
 
 /// The folders that any environment within reach imports from, beside its own.
 pub fn import_paths(ignored_folders: &[PathBuf]) -> Vec<(&'static str, PathBuf)> {
-    let own = ignored_folders.iter().filter(|it| it.join("pyvenv.cfg").exists()).cloned();
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(path_in_variable);
-    let programs: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let on_path =
-        programs.iter().filter(|it| it.join("python3").exists()).filter_map(|it| it.parent().map(Path::to_owned));
-    let prefixes = own.chain(active).chain(on_path).chain(users_folder("PYTHONUSERBASE", ".local"));
-    let libraries = prefixes.flat_map(|it| entries(&it.join("lib"))).filter(|it| name_of(it).starts_with("py"));
-    let files = libraries
-        .flat_map(|it| ["site-packages", "dist-packages"].map(|name| it.join(name)))
-        .flat_map(|it| entries(&it));
     let mut found = Vec::new();
-    for path in files.flat_map(|file| named_in(&file)) {
+    for path in installed(ignored_folders).flat_map(|file| named_in(&file)) {
         if !found.contains(&path) {
             found.push(path);
         }
@@ -39,14 +29,6 @@ fn mapped_folders(hook: &str) -> Vec<PathBuf> {
     let mappings = hook.lines().filter(|it| it.starts_with("MAPPING") || it.contains("map_module("));
     let paths = mappings.flat_map(|line| line.split(['\'', '"'])).filter(|it| it.starts_with('/'));
     paths.filter_map(|it| Path::new(it.trim_end_matches("/__init__.py")).parent().map(Path::to_owned)).collect()
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect()
-}
-
-fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|it| it.to_str()).unwrap_or_default()
 }
 
 #[cfg(test)]

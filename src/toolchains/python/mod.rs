@@ -3,6 +3,7 @@
 pub mod bytecode;
 mod checkers;
 mod editable;
+pub mod environments;
 mod install;
 mod pytest;
 pub(super) mod steps;
@@ -17,6 +18,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
     marks: Marks {
         manifests: &["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini"],
         hints: &["requirements.txt", "tox.ini", "ruff.toml", ".ruff.toml", "Pipfile"],
+        extensions: &["py"],
         ..Marks::NONE
     },
     works_without_manifest: true,

@@ -13,7 +13,7 @@ use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "rust",
     title: "Rust",
-    marks: Marks { manifests: &["Cargo.toml"], ..Marks::NONE },
+    marks: Marks { manifests: &["Cargo.toml"], extensions: &["rs"], ..Marks::NONE },
     works_without_manifest: false,
     programs: &["cargo"],
     lint: &["cargo", "clippy", "--all-targets", "--", "-D", "warnings"],

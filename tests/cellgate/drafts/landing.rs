@@ -242,3 +242,17 @@ fn a_folder_that_keeps_some_source_is_not_said_to_be_left_behind_when_confined()
     expect(&cell, json!({"verdict": "ok"}));
     assert!(!cell.to_string().contains("stays"), "{cell}");
 }
+
+#[test]
+#[ignore = "needs npm and pytest"]
+fn require_asks_for_each_kind_of_project_that_the_draft_changes() {
+    let workspace = Workspace::new();
+    workspace.write("package.json", r#"{"scripts": {"test": "true"}}"#);
+    workspace.write("pytest.ini", "");
+    let test = |adapter: &str| format!("await tools.project_validate({{action: 'test', adapter: '{adapter}'}});");
+    let land = "return await tools.land_draft({require: ['test']});";
+    let edit = "await create('test_a.py', 'def test_a(): pass');";
+    let refused = in_draft(&workspace, "d", &format!("{edit} {} {land}", test("node")));
+    expect(&refused["result"], json!({"error": has("has not passed with the adapter \"python\"")}));
+    expect(&in_draft(&workspace, "d", &format!("{} {land}", test("python"))), json!({"draft": {"landed": true}}));
+}

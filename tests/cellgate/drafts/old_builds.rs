@@ -1,6 +1,7 @@
 //! A pass on an ignored build of older source is never `proven`, and meets no requirement if it never saw the edit.
 
 use std::fs::File;
+use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
@@ -19,8 +20,8 @@ fn project(level: &str, output: &str, script: &str) -> Workspace {
     workspace.write(".gitignore", "dist/\n/src/*.js\n/local.*\n*.tsbuildinfo\n");
     let test = format!("[validators.test]\ncommand = ['sh', '-c', '{script}']");
     workspace.validator(&format!("cp src/sum.ts {output}"), &test);
-    for (path, minutes) in [("src/sum.ts", 120), (output, 60)] {
-        workspace.write(path, "right\n");
+    ["src/sum.ts", output].iter().for_each(|it| workspace.write(it, "right\n"));
+    for (path, minutes) in [("src", 120), ("src/sum.ts", 120), (output, 60)] {
         let file = File::open(workspace.path(path)).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
     }
@@ -93,6 +94,7 @@ fn a_test_that_read_the_edit_too_lands_unproven_when_confined() {
     let workspace = project("full", "dist/sum.js", "cat src/sum.ts dist/sum.js");
     let cell = in_draft(&workspace, "d", &format!("{BREAK} {TEST} {LAND_TESTED}"));
     expect(&cell, json!({"verdict": "ok", "warnings": has("may have run on an old build")}));
+    expect(&cell, json!({"warnings": has("was landed although")}));
     assert_eq!(evidence(&workspace), "unproven");
 }
 
@@ -191,4 +193,46 @@ fn each_of_many_files_of_one_name_is_tied_to_its_own_source_when_confined() {
         |part: &str| in_draft(&workspace, part, &format!("await set('src/{part}/index.ts', 'right', 'wrong'); {TEST}"));
     assert!(!test_after("a").to_string().contains("old build"));
     expect(&test_after("b"), json!({"warnings": has("ran on an old build")}));
+}
+
+#[test]
+fn an_output_whose_source_went_earlier_is_suspected_even_after_a_build_when_confined() {
+    let workspace = project("full", "dist/sum.js", "cp src/add.ts dist/add.js && cat dist/sum.js");
+    std::fs::rename(workspace.path("src/sum.ts"), workspace.path("src/add.ts")).unwrap();
+    let cell = workspace.run(TEST, &["--mode", "check", "--isolate"]);
+    expect(first_source_state(&cell["output"]), json!({"freshness": "unproven", "old_build": "suspected"}));
+}
+
+#[test]
+fn an_object_or_a_library_is_old_although_the_program_is_linked_again_when_confined() {
+    for output in ["dist/objects/sum.o", "dist/libshop.a"] {
+        let workspace = project("full", output, &format!("cat {output} > dist/runner.out"));
+        ["src/sum.c", "dist/runner.out"].iter().for_each(|it| workspace.write(it, "right\n"));
+        std::fs::set_permissions(workspace.path("dist/runner.out"), PermissionsExt::from_mode(0o755)).unwrap();
+        let cell = in_draft(&workspace, "d", &format!("await set('src/sum.c', 'right', 'wrong'); {TEST}"));
+        expect(first_source_state(&cell), json!({"old_build": "used"}));
+    }
+}
+
+#[test]
+fn a_copy_that_pip_installed_from_the_project_is_an_old_build_when_confined() {
+    const PACKAGES: &str = "dist/lib/python3/site-packages";
+    for level in ["full", "landlock"] {
+        let workspace = reading(level, &format!("{PACKAGES}/shop/__pycache__/sum.cpython-312.pyc"));
+        let origin = json!({"url": format!("file://{}", workspace.path("").display()), "dir_info": {}});
+        workspace.write(&format!("{PACKAGES}/shop-1.dist-info/direct_url.json"), origin.to_string());
+        workspace.write(&format!("{PACKAGES}/shop-1.dist-info/RECORD"), "shop/sum.py,sha256=x,6\n");
+        for path in ["dist/pyvenv.cfg", "pyproject.toml", "src/shop/sum.py", &format!("{PACKAGES}/shop/sum.py")] {
+            workspace.write(path, "# right\n");
+        }
+        let cell = in_draft(&workspace, "d", &format!("await set('src/shop/sum.py', 'right', 'wrong'); {TEST}"));
+        expect(first_source_state(&cell), json!({"old_build": "used"}));
+    }
+}
+
+#[test]
+fn a_pass_after_an_edit_of_an_ignored_file_says_so() {
+    let source = format!("{HELPERS} await create('dist/new.py', ''); {TEST}");
+    let cell = project("full", "dist/sum.js", "true").run(&source, &[]);
+    expect(&cell["output"], json!({"verdict": "ok", "warnings": has("dist/new.py, which git ignores")}));
 }

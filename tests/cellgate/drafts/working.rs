@@ -146,3 +146,14 @@ fn a_command_may_put_a_file_or_a_link_in_a_folders_place_when_confined() {
         }
     }
 }
+
+#[test]
+fn source_that_a_command_moves_into_an_ignored_folder_and_changes_there_stays_when_confined() {
+    for then in ["echo more >> old/example.txt", "gzip old/example.txt"] {
+        let workspace = project();
+        workspace.write(".gitignore", "old/\n");
+        let command = json!({"shell": format!("mkdir old; mv src/example.txt old; {then}"), "apply": true});
+        let cell = in_draft(&workspace, "d", &format!("return tools.run_command({command})"));
+        expect(&cell, json!({"result": {"error": has("which is ignored")}, "draft": {"changed_paths": []}}));
+    }
+}

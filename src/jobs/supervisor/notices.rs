@@ -1,0 +1,42 @@
+//! What a job's result says of its writes, its inputs and its sandbox.
+
+use super::command::Discarded;
+use crate::base::name_some;
+use crate::confine::{Leavings, Sandbox};
+use crate::jobs::audit::LISTED_PATHS;
+use crate::sandbox;
+
+pub fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Discarded {
+    let paths = name_some(discarded.iter().map(|it| it.display()), discarded.len());
+    let effect = if *altered_source { ", so its result speaks of other bytes than yours" } else { "" };
+    let warning = (!discarded.is_empty()).then(|| {
+        format!(
+            "the validator wrote to {paths}{effect}; that was discarded. Ignore such files in .gitignore \
+             (a rule that a cell wrote does not count), or add them to `writable` under [sandbox] to keep them"
+        )
+    });
+    Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
+}
+
+pub fn ignored_edits(sandbox: &Sandbox) -> Option<String> {
+    let paths = sandbox.ignored_edits();
+    (!paths.is_empty()).then(|| {
+        let paths = name_some(paths.iter(), paths.len());
+        format!("the edit wrote {paths}, which git ignores, so a clean checkout may not pass as this did")
+    })
+}
+
+pub fn outdated_programs(Leavings { dropped_programs: programs, .. }: &Leavings) -> Option<String> {
+    let paths = name_some(programs.iter().map(|it| it.display()), programs.len());
+    (!programs.is_empty()).then(|| {
+        format!(
+            "the new build of {paths} was not kept, so a later call would use the old one. Build and test in one \
+             call with `actions`, or add the file to `writable` under [sandbox]"
+        )
+    })
+}
+
+pub fn shortfall(confinement: &sandbox::Protection) -> Option<String> {
+    let raise = confinement.raise.as_ref().map(|raise| format!("; {raise}")).unwrap_or_default();
+    (!confinement.lacks.is_empty()).then(|| format!("this level lacks: {}{raise}", confinement.lacks.join("; ")))
+}

@@ -1,0 +1,72 @@
+//! What is installed in the environments that a project's commands may use.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::toolchains::programs::{path_in_variable, users_folder};
+use crate::toolchains::target::read_manifest;
+
+/// A module that `pip install .` has copied from a project.
+pub struct InstalledCopy {
+    /// The folder of the project's manifest.
+    pub project: PathBuf,
+    /// From the folder of installed packages.
+    pub module: PathBuf,
+    pub copy: PathBuf,
+}
+
+impl InstalledCopy {
+    /// What Python opens in the copy's place.
+    pub fn bytecode(&self) -> impl Iterator<Item = PathBuf> {
+        let is_its = |it: &PathBuf| super::bytecode::source_of(it).as_ref() == Some(&self.copy);
+        entries(&self.copy.with_file_name("__pycache__")).into_iter().filter(is_its)
+    }
+}
+
+/// What `direct_url.json` says of where a package came from.
+#[derive(Deserialize)]
+struct Origin {
+    url: String,
+}
+
+/// The modules that were copied from projects in `root`. An editable install has none.
+pub fn installed_copies(root: &Path, ignored_folders: &[PathBuf]) -> Vec<InstalledCopy> {
+    let copies_of = |notes: PathBuf| {
+        let Origin { url } = serde_json::from_str(&read_manifest(&notes.join("direct_url.json"))?).ok()?;
+        let project = url::Url::parse(&url).ok()?.to_file_path().ok().filter(|it| it.starts_with(root))?;
+        let (record, packages) = (read_manifest(&notes.join("RECORD"))?, notes.parent()?);
+        let modules = record.lines().filter_map(|it| it.split(',').next()).filter(|it| it.ends_with(".py"));
+        let copy = |it: &str| InstalledCopy { project: project.clone(), module: it.into(), copy: packages.join(it) };
+        Some(modules.map(copy).collect::<Vec<_>>())
+    };
+    installed(ignored_folders)
+        .filter(|it| name_of(it).ends_with(".dist-info"))
+        .filter_map(copies_of)
+        .flatten()
+        .collect()
+}
+
+/// Each entry of each folder of installed packages.
+pub(super) fn installed(ignored_folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let own = ignored_folders.iter().filter(|it| it.join("pyvenv.cfg").exists()).cloned();
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(path_in_variable);
+    let programs: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let on_path =
+        programs.iter().filter(|it| it.join("python3").exists()).filter_map(|it| it.parent().map(Path::to_owned));
+    let mut seen = BTreeSet::new();
+    let prefixes = own.chain(active).chain(on_path).chain(users_folder("PYTHONUSERBASE", ".local"));
+    let prefixes: Vec<_> = prefixes.filter(|it| seen.insert(it.clone())).collect();
+    let libraries =
+        prefixes.into_iter().flat_map(|it| entries(&it.join("lib"))).filter(|it| name_of(it).starts_with("py"));
+    libraries.flat_map(|it| ["site-packages", "dist-packages"].map(|name| it.join(name))).flat_map(|it| entries(&it))
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect()
+}
+
+pub(super) fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|it| it.to_str()).unwrap_or_default()
+}
