@@ -26,6 +26,9 @@ pub struct Restored {
     /// A path came or went, or a link changed, which no file's time shows.
     #[serde(skip)]
     pub is_reshaped: bool,
+    /// The files and links that came, went or changed.
+    #[serde(skip)]
+    pub changed_paths: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +75,7 @@ pub fn apply(view: View, changes: &[Change], folder: &Path, links: Links, restor
     let replaced = || changes.iter().filter(|it| !(is_folder(it.old) && is_folder(it.new)));
     let is_file = |node: Option<Node>| node.is_some_and(|it| matches!(it.kind, NodeKind::File | NodeKind::Chunked));
     restored.is_reshaped = replaced().any(|it| !(is_file(it.old) && is_file(it.new)));
+    restored.changed_paths = replaced().map(|it| it.path.clone()).collect();
     for change in replaced().rev().filter(|it| it.old.is_some()) {
         remove(&folder.join(&change.path)).map_err(at(&change.path))?;
     }

@@ -16,12 +16,13 @@ use std::time::{Duration, SystemTime};
 
 use super::slot::Slot;
 use super::tree::Hash;
-use super::{Result, at, build_cache, remove};
+use super::{Result, at, build_cache, leftovers, remove};
 use crate::base::{StateFolder, held, lock, sha256_hex};
 use crate::journal::Journal;
 
 /// Lists what was added to the tree for a job.
 const ADDITIONS: &str = "additions";
+const CACHES: &str = "caches";
 /// A build cache that is still being copied.
 const SEED: &str = "seed";
 
@@ -58,8 +59,12 @@ impl Frozen {
         if remove_additions(&slot, &tree).is_err() {
             slot.disown().and_then(|()| remove(&slot.folder().join(ADDITIONS))).map_err(at(&tree))?;
         }
-        if slot.lay_out(journal, snapshot, &tree)?.is_some_and(|update| update.is_reshaped) {
+        let update = slot.lay_out(journal, snapshot, &tree)?;
+        if update.as_ref().is_some_and(|it| it.is_reshaped) {
             renew_times(&tree, &|_| false, &|_| None).map_err(at(&tree))?;
+        }
+        for cache in slot.folder().join(CACHES).read_dir().into_iter().flatten().flatten().map(|it| it.path()) {
+            leftovers::clear(&cache, &tree, update.as_ref()).map_err(at(&cache))?;
         }
         Ok(Self { slot, tree, snapshot, progress: Mutex::default() })
     }
@@ -131,12 +136,13 @@ impl Frozen {
 
     /// This slot's lasting stand-in for the build folder `original`.
     pub fn build_cache(&self, original: &Path) -> io::Result<PathBuf> {
-        let caches = self.slot.folder().join("caches");
+        let caches = self.slot.folder().join(CACHES);
         let cache = caches.join(&sha256_hex(original.as_os_str().as_bytes())[..16]);
         if !cache.exists() {
             let unfinished = self.slot.folder().join(SEED);
             remove(&unfinished).and_then(|()| build_cache::seed(original, &unfinished))?;
             // What the seed holds of this workspace's own crates was built from other bytes.
+            leftovers::clear(&unfinished, &self.tree, None)?;
             lock(&self.progress).times_are_new = false;
             renew_times(&self.tree, &|path| self.is_added(path), &|_| None)?;
             fs::create_dir_all(caches).and_then(|()| fs::rename(unfinished, &cache))?;

@@ -9,6 +9,7 @@ mod checkout;
 mod files;
 mod freshness;
 mod frozen;
+mod leftovers;
 mod scan;
 mod scratch;
 mod slot;

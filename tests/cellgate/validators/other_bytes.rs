@@ -238,3 +238,29 @@ fn a_program_whose_new_build_is_taken_back_is_named_when_confined() {
         assert_eq!(workspace.read("program"), "old");
     }
 }
+
+#[test]
+fn a_copy_has_nothing_that_cargo_made_of_other_source_when_confined() {
+    const GENERATE: &str = "std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/made.rs\", \"\").unwrap();";
+    let files = [
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n[[bin]]\nname = 'tool'\npath = 'main.rs'"),
+        ("build.rs", &format!("fn main() {{ {GENERATE} }}")),
+        ("main.rs", "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\")); fn main() {}"),
+        (".gitignore", "gate/\ntarget/\nCargo.lock\n"),
+    ];
+    for (level, is_built_by_hand) in [("full", false), ("landlock", true)] {
+        for breaking in [edit("Cargo.toml", "'tool'", "'other'"), edit("build.rs", "made.rs", "other.rs")] {
+            let mut workspace = project(&files);
+            workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+            workspace.validator("cargo build && ${CARGO_TARGET_DIR:-target}/debug/tool", "");
+            if is_built_by_hand {
+                assert!(workspace.program("cargo").arg("build").output().unwrap().status.success());
+            } else {
+                assert_eq!(verdict(&workspace, &["--dry-run"]), "ok");
+            }
+            let broken = workspace.run(&format!("{breaking}{CHECK}"), &["--dry-run"]);
+            expect(&broken["output"], json!({"verdict": "failed"}));
+            assert_eq!(verdict(&workspace, &["--dry-run"]), "ok");
+        }
+    }
+}
