@@ -22,6 +22,8 @@ pub struct Loan {
     pub ledger: Ledger,
     /// Files that may be changed once a copy is set aside, and folders of such files. They are in order.
     pub expendable: Vec<LoanPath>,
+    /// Expendable files that others may be adding to, such as logs. A command that appends gets a private copy.
+    pub shared: Vec<LoanPath>,
     /// Globs for the names that may be made only in a folder that the command made.
     pub reserved_names: Vec<String>,
     /// Globs for the paths in the folder that may never be made.

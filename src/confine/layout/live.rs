@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Scene;
 use crate::config::SandboxLevel;
-use crate::sandbox::loan::Loan;
+use crate::sandbox::loan::{Loan, LoanPath};
 use crate::sandbox::placeholders::Kind;
 use crate::sandbox::reach::{Grant, Reach};
 
@@ -23,7 +23,11 @@ impl Scene<'_> {
             reach.set(root, Grant::Overlay(layout.view()?.overlay(root, root)?));
         } else {
             let expendable = survey.ignored_files.iter().chain(&survey.bytecode).filter(|it| !layout.is_closed(it));
-            loan = Some(layout.lend(root, expendable.cloned().collect())?);
+            let around = &layout.source()?.around;
+            let is_kept =
+                |file: &Path| layout.inside(file).parent().is_some_and(|it| around.ignores_contents(root, it));
+            let shared = survey.ignored_files.iter().filter(|it| !is_kept(it)).cloned().map(LoanPath).collect();
+            loan = Some(Loan { shared, ..layout.lend(root, expendable.cloned().collect())? });
             reach.set(root, Grant::Lent);
         }
         let build_folders = builds.folders.iter().filter(|it| layout.ensure(it, Kind::BuildFolder));

@@ -170,6 +170,7 @@ impl Layout {
             folder: folder.into(),
             ledger: self.view()?.ledger()?,
             expendable: expendable.into_iter().map(LoanPath).collect(),
+            shared: Vec::new(),
             reserved_names: reserved(view::reserved_names()),
             reserved_paths: reserved(self.workspace.protected_places()),
         })

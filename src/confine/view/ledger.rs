@@ -39,7 +39,7 @@ impl Harvest<'_> {
                 Deed::Made(id) => story.own.push(id),
                 Deed::SetAside(id, copy) => {
                     story.own.push(id);
-                    story.original = Some(ledger.copy(&copy));
+                    (story.original, story.private_copy) = (Some(ledger.copy(&copy)), None);
                 }
                 Deed::Shadowed(copy) => story.private_copy = Some(ledger.copy(&copy)),
             }
@@ -60,8 +60,10 @@ impl Settlement<'_> {
     /// Takes away what the command has at `path`, unless that is kept. Says whether it did.
     fn clear(&mut self, path: &Path, story: &Story) -> bool {
         if let Some(copy) = &story.private_copy {
-            if self.judge.fate(Change { path, is_folder: false, existed: true }) == Fate::Discarded {
-                self.leavings.discard(path, Some(&self.tree.join(path)), Some(copy));
+            match self.judge.fate(Change { path, is_folder: false, existed: true }) {
+                Fate::Discarded => self.leavings.discard(path, Some(&self.tree.join(path)), Some(copy)),
+                Fate::Dropped => self.leavings.drop(path, Some(&self.tree.join(path)), copy),
+                Fate::Kept => {}
             }
             return false;
         }

@@ -1,6 +1,7 @@
 //! What becomes of a validator's writes in the workspace.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
@@ -180,6 +181,26 @@ fn a_save_made_while_the_validator_runs_is_never_overwritten_when_confined() {
         workspace.release(0);
         finish(cell);
         assert_eq!(names.map(|name| workspace.read(name)), ["mine"; 4]);
+    }
+}
+
+#[test]
+fn a_log_keeps_what_another_program_appends_and_nothing_of_the_validators_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\n*.log\nlogs/*\n!logs/.gitkeep\n");
+        ["app.log", "turned.log", "logs/.gitkeep", "logs/kept"].iter().for_each(|it| workspace.write(it, "old\n"));
+        let script = "set -e; for it in app.log turned.log logs/kept; do echo theirs >> $it; done; \
+            grep theirs app.log; mv turned.log 1.log; grep theirs 1.log; test ! -e turned.log";
+        workspace.validator(&format!("{script}; {GATED}"), "");
+        let mut log = fs::File::options().append(true).open(workspace.path("app.log")).unwrap();
+        let cell = workspace.start(CHECK, &["--mode", "check"]);
+        until("the validator", || workspace.starts() == 1);
+        log.write_all(b"during\n").unwrap();
+        workspace.release(0);
+        finish(cell);
+        log.write_all(b"after\n").unwrap();
+        let texts = ["app.log", "turned.log", "logs/kept"].map(|it| workspace.read(it));
+        assert_eq!(texts, ["old\nduring\nafter\n", "old\n", "old\ntheirs\n"]);
     }
 }
 

@@ -104,6 +104,9 @@ impl Files {
             Standing::Borrowed if changes && place.entry().is_file() && !flags.contains(OFlags::EXCL) => {
                 self.lender.private_copy(&place).and_then(|copy| open(&copy))
             }
+            Standing::Expendable if self.lender.spares(&place, flags) => {
+                self.lender.private_copy(&place).and_then(|copy| open(&copy))
+            }
             Standing::Borrowed | Standing::Closed => match self.lender.stand_in(&place.path) {
                 Some(stand_in) if !changes => open(stand_in),
                 _ => return Ok(Reply::Pass),

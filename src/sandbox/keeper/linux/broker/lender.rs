@@ -8,6 +8,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use rustix::fs::OFlags;
 
 use super::call::Place;
 use crate::base::remove;
@@ -158,12 +159,23 @@ impl Lender {
         governing(&self.rules, path).is_some_and(|rule| rule.grant.is_writable() && is_split(rule))
     }
 
+    /// Whether opening the expendable file at `place` is to give a private copy. Taking back a change that was made
+    /// in place would take back what another program has appended meanwhile.
+    pub fn spares(&self, place: &Place, flags: OFlags) -> bool {
+        let is_shared = || self.loan.as_ref().is_some_and(|loan| loan.shared.iter().any(|it| it.0 == place.path));
+        let begins_to_append = flags.contains(OFlags::APPEND) && !self.set_aside.contains(&place.path) && is_shared();
+        (begins_to_append && place.entry().is_file() || self.stand_ins.contains_key(&place.path))
+            && !flags.contains(OFlags::EXCL)
+    }
+
     /// Call it before the broker removes, replaces or writes what is at `place`.
     pub fn prepare_change(&mut self, place: &Place, standing: Standing) -> io::Result<()> {
         let file = place.metadata().filter(|it| standing == Standing::Expendable && !it.is_dir());
         if let Some((loan, file)) = self.loan.as_ref().zip(file).filter(|_| !self.set_aside.contains(&place.path)) {
             let copy = loan.ledger.keep_copy(&place.entry())?;
+            let appended = self.stand_ins.get(&place.path).cloned();
             self.note(&place.path, Deed::SetAside(FileId::of(&file), copy))?;
+            appended.map(|it| fs::copy(it, place.entry())).transpose()?;
         }
         Ok(())
     }
@@ -230,7 +242,10 @@ impl Lender {
         self.watch(&path);
         match (deed, &self.loan) {
             (Deed::Made(id), _) => drop(self.made.insert(path, id)),
-            (Deed::SetAside(..), _) => drop(self.set_aside.insert(path)),
+            (Deed::SetAside(..), _) => {
+                self.stand_ins.remove(&path);
+                self.set_aside.insert(path);
+            }
             (Deed::Shadowed(copy), Some(loan)) => drop(self.stand_ins.insert(path, loan.ledger.copy(&copy))),
             (Deed::Shadowed(_), None) => {}
         }
