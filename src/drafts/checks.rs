@@ -10,7 +10,7 @@ use crate::jobs::{self, ActionResult, Folder, Job};
 use crate::journal;
 use crate::project::Project;
 use crate::snapshot::{self, has_other_inputs};
-use crate::toolchains::Toolchain;
+use crate::toolchains::Part;
 use crate::workspace::Source;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -22,7 +22,7 @@ pub struct Check {
     pub status: CheckStatus,
     pub command_summary: String,
     pub job_id: String,
-    /// For a built-in action, its adapter's name and its own.
+    /// Its name as evidence.
     #[serde(skip)]
     validator: String,
     #[serde(skip)]
@@ -77,13 +77,8 @@ pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journ
     Ok(running.map(|job| check(job, String::new(), None, CheckStatus::Running)).chain(ended).collect())
 }
 
-/// Why `checks` do not show that each action in `required` has passed. A built-in one must have with each of `adapters`.
-pub(super) fn shortfall(
-    checks: &[Check],
-    required: &[String],
-    adapters: &[&Toolchain],
-    config: &Config,
-) -> Option<String> {
+/// Why `checks` do not show that each action in `required` has passed. `parts` are what the draft changes.
+pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], config: &Config) -> Option<String> {
     let lack = |action: &String| {
         let counts = |it: &&Check| it.action.as_ref() == Some(action) && it.status != CheckStatus::Stale;
         let runs: Vec<_> = checks.iter().filter(counts).collect();
@@ -99,14 +94,18 @@ pub(super) fn shortfall(
             )),
             None if runs.is_empty() => Some(format!("{action:?} has not passed on the whole project")),
             None if config.validators.contains_key(action) => None,
-            None => {
-                let has_run = |adapter: &str| runs.iter().any(|it| it.validator.split(' ').next() == Some(adapter));
-                let missed = adapters.iter().find(|it| !has_run(it.name))?;
-                Some(format!(
-                    "{action:?} has not passed with the adapter {:?}, whose files the draft changes",
-                    missed.name
-                ))
-            }
+            None => parts.iter().find_map(|part| {
+                let validator = part.validator(action);
+                let failed = checks.iter().find(|it| it.validator == validator && it.status == CheckStatus::Failed);
+                match (part.is_root(), part.toolchain.name) {
+                    (true, adapter) => runs.iter().all(|it| it.validator != validator).then(|| {
+                        format!("{action:?} has not passed with the adapter {adapter:?}, whose files the draft changes")
+                    }),
+                    (false, _) => {
+                        failed.map(|it| format!("{action:?} failed in {:?} (job {})", part.folder, it.job_id))
+                    }
+                }
+            }),
         }
     };
     let lacks: Vec<_> = required.iter().filter_map(lack).collect();
@@ -118,6 +117,18 @@ pub(super) fn shortfall(
         }
     };
     (!lacks.is_empty()).then(|| format!("on the tree that landing would give, {}; {advice}", lacks.join(", and ")))
+}
+
+/// Names one of the `separate` projects, which no run in the root takes in, if a built-in action has not run there either.
+pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[&Part], config: &Config) -> Option<String> {
+    let mut built_in = required.iter().filter(|it| !config.validators.contains_key(*it));
+    built_in.find_map(|action| {
+        let part = separate.iter().find(|part| checks.iter().all(|it| it.validator != part.validator(action)))?;
+        Some(format!(
+            "the draft changed {:?}, a {} project of its own in which {action:?} has not run; check it with `cwd`",
+            part.folder, part.toolchain.title
+        ))
+    })
 }
 
 /// What a caller that required nothing should know.

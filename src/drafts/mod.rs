@@ -6,6 +6,7 @@
 mod checks;
 mod landing;
 mod lock;
+mod notices;
 mod open;
 
 use std::io;

@@ -90,6 +90,8 @@ pub enum Use {
     Opened,
     /// It was written anew, or removed.
     Replaced,
+    /// It was opened, and is no longer as it was.
+    Amended,
     /// It is as it was, and may have been opened.
     Unwatched,
 }

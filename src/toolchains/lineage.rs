@@ -22,6 +22,8 @@ pub enum OutputKind {
 
 const CODE: &str = "js mjs cjs jsx ts mts cts tsx py pyi go rs c cc cpp h hpp java kt rb";
 const DATA: &str = "json yaml yml toml xml csv sql txt";
+/// How the names of their settings begin.
+const BUILDERS_OF_SCRIPTS: &str = "package tsconfig build rollup webpack tsup esbuild babel gulpfile";
 const OUTPUT_FOLDERS: &str = "dist build out output lib bin esm cjs es bundle compiled gen generated";
 /// Ignored folders that hold other people's code, or reports.
 const NO_BUILDS: &str = "vendor third_party bower_components deps _deps .yarn .eggs .git coverage htmlcov";
@@ -64,9 +66,10 @@ impl OutputKind {
     pub fn may_read(self, source: &Path) -> bool {
         let name = source.file_name().unwrap_or_default().to_string_lossy();
         match self {
-            Self::JavaScript => name.starts_with("tsconfig"),
+            _ if is_lock_file(source) => false,
+            Self::JavaScript => name.split(['.', '-']).next().is_some_and(|it| is_among(it, BUILDERS_OF_SCRIPTS)),
             Self::Native => is_among(&name, "setup.py Makefile CMakeLists.txt meson.build binding.gyp"),
-            Self::Generated => has_extension(source, DATA) && !is_lock_file(source) && !is_manifest(source),
+            Self::Generated => has_extension(source, DATA) && is_part_of_product(source) && !is_manifest(source),
             Self::Object | Self::Jvm | Self::Protobuf => false,
         }
     }
@@ -97,6 +100,11 @@ pub fn shared_stem(path: &Path) -> &OsStr {
 /// TypeScript's types alone. A check may write them and build nothing else.
 pub fn is_declaration(path: &Path) -> bool {
     has_extension(path, "ts mts cts") && path.file_stem().is_some_and(|it| has_extension(it.as_ref(), "d"))
+}
+
+/// `ar` adds to the library that it finds, and so keeps the code of a source that is gone.
+pub fn keeps_old_members(output: &Path) -> bool {
+    has_extension(output, "a")
 }
 
 /// Whether the ignored `folder`, whose path is absolute, may hold what was built from the project's own source.
@@ -131,6 +139,8 @@ mod tests {
             ("dist/bundle.js", "eslint.config.js", false),
             ("dist/bundle.js", "README.md", false),
             ("dist/bundle.js", "tsconfig.json", true),
+            ("dist/bundle.js", "package.json", true),
+            ("dist/bundle.js", "rollup.config.js", true),
             ("app", "main.c", true),
             ("bin/app", "cmd/main_test.go", false),
             ("pkg/_fast.cpython-312-x86_64-linux-gnu.so", "pkg/_fast.c", true),
@@ -143,8 +153,9 @@ mod tests {
             ("data/users.csv", "src/users.ts", false),
         ] {
             let (kinds, source) = (OutputKind::of(output.as_ref(), || true), Path::new(source));
-            let is_of_its_kind = kinds.iter().any(|it| it.comes_from(source) || it.may_read(source));
-            assert_eq!(is_of_its_kind && is_part_of_product(source), is_taken_in, "{output} {source:?}");
+            let takes_in =
+                |kind: &OutputKind| kind.comes_from(source) && is_part_of_product(source) || kind.may_read(source);
+            assert_eq!(kinds.iter().any(takes_in), is_taken_in, "{output} {source:?}");
         }
     }
 }

@@ -16,6 +16,7 @@ mod output;
 mod packages;
 mod plan;
 mod programs;
+mod projects;
 pub mod python;
 pub mod rust;
 mod step;
@@ -29,17 +30,20 @@ pub use command::Command;
 pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
-pub use lineage::{OutputKind, is_declaration, is_named_as_output, is_part_of_product, may_hold_builds, shared_stem};
+pub use lineage::{
+    OutputKind, is_declaration, is_named_as_output, is_part_of_product, keeps_old_members, may_hold_builds, shared_stem,
+};
 pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
     Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
     package_managers,
 };
 pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
+pub use projects::Part;
 pub use step::{Invocation, Judgement, TestDemand};
 pub use toolchain::{
     Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_build_note, is_lock_file,
-    is_manifest, is_package_folder, kinds_changed, needs, pairs,
+    is_manifest, is_package_folder, needs, pairs,
 };
 pub use values::{Feature, Filter, Package, Timeout};
 

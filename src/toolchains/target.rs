@@ -130,10 +130,7 @@ pub fn nearest(
 
 /// The steps of a built-in action, each labelled as evidence.
 pub fn steps(toolchain: &'static Toolchain, action: Action, target: &Target) -> Result<Vec<Invocation>, PlanError> {
-    let mut validator = format!("{} {}", toolchain.name, action.name());
-    if !target.site.folder.as_os_str().is_empty() {
-        validator += &format!(" in {}", target.site.folder.display());
-    }
+    let validator = super::Part { toolchain, folder: target.site.folder }.validator(action.name());
     let is_bare = |above| matches!(nearest(target.source, above, None), Err(PlanError::NoProject { .. }));
     let is_whole = target.selection.describe(action).is_empty() && target.site.folder.parent().is_none_or(is_bare);
     let label = |step: Invocation| Invocation {

@@ -43,7 +43,7 @@ pub struct Marks {
     pub hints: &'static [&'static str],
     /// Projects of every language have these. Where several kinds do, the first in [`ALL`] is taken.
     pub last_resorts: &'static [&'static str],
-    /// Those of its source files, for a folder that is a project of several kinds.
+    /// Those of its source files, which tell the project that a change belongs to.
     pub extensions: &'static [&'static str],
 }
 
@@ -164,15 +164,6 @@ pub fn installations() -> impl Iterator<Item = Installation> {
 pub fn is_package_folder(folder: &Path) -> bool {
     needs(|it| it.package_folders).any(|name| folder.ends_with(name))
         || needs(|it| it.package_folder_marks).any(|mark| folder.join(mark).exists())
-}
-
-/// The kinds of project that one of the `changed` files is of, among those whose manifest a folder `has`.
-pub fn kinds_changed(has: impl Fn(&str) -> bool, changed: &[&Path]) -> Vec<&'static Toolchain> {
-    let is_changed = |marks: &Marks| {
-        let is_its = |path: &&Path| path.extension().is_some_and(|it| marks.extensions.iter().any(|own| it == *own));
-        marks.manifests.iter().any(|it| has(it)) && changed.iter().any(is_its)
-    };
-    ALL.iter().copied().filter(|it| is_changed(&it.marks)).collect()
 }
 
 /// Whether `path` makes its folder a package.

@@ -16,7 +16,7 @@ use super::terms::Basis;
 use super::times::has_rules;
 use crate::cell::OldBuild;
 use crate::sandbox::Use;
-use crate::toolchains::{is_build_note, is_declaration};
+use crate::toolchains::{is_build_note, is_declaration, keeps_old_members};
 use suspects::{Change, Suspect, Tie};
 
 /// What the commands of one job have done with the builds that were out of date as it began.
@@ -66,12 +66,20 @@ impl OldBuilds {
     pub fn note(&mut self, uses: &[Use], is_preparation: bool) {
         let uses: HashMap<_, _> = self.watched.iter().zip(uses.iter().copied()).collect();
         let use_of = |path: &PathBuf| uses.get(path).copied().unwrap_or(Use::Unwatched);
-        let opened = uses.iter().filter(|(_, it)| matches!(it, Use::Opened | Use::Replaced));
+        let opened = uses.iter().filter(|(_, it)| matches!(it, Use::Opened | Use::Replaced | Use::Amended));
         self.opened.extend(opened.map(|(path, _)| (*path).clone()));
         // A compiler has then looked up what it built from which bytes.
         let has_read_build_note = self.opened.iter().any(|it| is_build_note(it));
+        for Suspect { outputs, changes } in &self.suspects {
+            let library = outputs.iter().find(|it| keeps_old_members(it) && use_of(it) == Use::Amended);
+            if let Some((output, change)) = library.zip(changes.iter().find(|it| it.tie == Tie::Loose)) {
+                let (output, source) = (output.clone(), change.path.clone());
+                self.worst.get_or_insert(Sighting { certainty: OldBuild::Suspected, output, source });
+            }
+        }
         self.suspects.retain_mut(|suspect| {
-            let replaced: Vec<_> = suspect.outputs.extract_if(.., |it| use_of(it) == Use::Replaced).collect();
+            let replaced: Vec<_> =
+                suspect.outputs.extract_if(.., |it| matches!(use_of(it), Use::Replaced | Use::Amended)).collect();
             // A program that is linked again, and from no new code, leaves its libraries as old as they were.
             let edits: Vec<_> = suspect.changes.iter().filter(|it| it.tie == Tie::SamePackage).collect();
             let has_read_edit = edits.is_empty() || edits.iter().any(|it| self.opened.contains(&it.path));

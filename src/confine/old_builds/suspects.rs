@@ -81,7 +81,9 @@ pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: boo
     suspects.extend(of_one_file.values().filter_map(|it| search.compiled(paths(it), it[0].own_source?)));
     for ((package, kind), outputs) in of_package.iter().filter(|(_, all)| !paths(all).all(is_declaration)) {
         let inputs = search.inputs_of(package, *kind);
-        suspects.extend(search.suspect(paths(outputs), inputs.iter().copied().filter(|(it, _)| !it.is_removed)));
+        // A removed script leaves the output of the others right.
+        let bears_on_all = |(it, _): &(&Input, Tie)| !it.is_removed || *kind == OutputKind::Native;
+        suspects.extend(search.suspect(paths(outputs), inputs.iter().copied().filter(bears_on_all)));
         if *kind == OutputKind::JavaScript || *kind == OutputKind::Native && !may_make_in_place {
             suspects.extend(search.left_over(outputs, search.last_change(package, *kind, &inputs)));
         }
@@ -122,11 +124,12 @@ impl<'a> Search<'a> {
 
     /// What a build of `kind` may take in, each with the tie that an edit of it would have.
     fn inputs_of(&self, package: &Path, kind: OutputKind) -> Vec<(&'a Input<'a>, Tie)> {
-        let tied = self.inputs.iter().filter(|it| it.path.starts_with(package)).filter_map(|it| match it.path {
-            path if kind.comes_from(path) => Some((it, Tie::SamePackage)),
-            path => (it.is_edited && kind.may_read(path)).then_some((it, Tie::Loose)),
-        });
-        tied.filter(|(it, _)| is_product_of(package, it.path)).collect()
+        let tie = |input: &Input| match input.path.strip_prefix(package).ok()? {
+            path if input.is_edited && kind.may_read(path) => Some(Tie::Loose),
+            path if !kind.comes_from(path) || !is_part_of_product(path) => None,
+            _ => Some(if input.is_removed { Tie::Loose } else { Tie::SamePackage }),
+        };
+        self.inputs.iter().filter_map(|it| Some((it, tie(it)?))).collect()
     }
 
     /// A script that was moved or removed has left its time on a folder. Other languages' folders also get outputs.

@@ -21,8 +21,8 @@ pub fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Disca
 pub fn ignored_edits(sandbox: &Sandbox) -> Option<String> {
     let paths = sandbox.ignored_edits();
     (!paths.is_empty()).then(|| {
-        let paths = name_some(paths.iter(), paths.len());
-        format!("the edit wrote {paths}, which git ignores, so a clean checkout may not pass as this did")
+        let paths = name_some(paths.iter().map(|it| it.display()), paths.len());
+        format!("after this edit git ignores {paths}, so a clean checkout may not pass as this did")
     })
 }
 

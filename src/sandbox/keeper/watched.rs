@@ -23,6 +23,7 @@ impl<'a> Watched<'a> {
 
     pub fn uses(&self) -> Vec<Use> {
         let judge = |(&(file, before), is_opened)| match is_opened {
+            Some(true) if stamp(file) != before => Use::Amended,
             _ if stamp(file) != before => Use::Replaced,
             Some(true) => Use::Opened,
             None if before.is_some() => Use::Unwatched,

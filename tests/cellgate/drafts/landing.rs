@@ -229,7 +229,7 @@ fn a_landing_names_the_new_files_that_git_ignores() {
         let workspace = project();
         workspace.write(".gitignore", rules);
         let source = format!("await create('seen.log', ''); await create('plain', ''); {edit} {LAND}");
-        expect(&in_draft(&workspace, "d", &source), json!({"warnings": has("git ignores seen.log, which")}));
+        expect(&in_draft(&workspace, "d", &source), json!({"warnings": has("git ignores seen.log, so")}));
     }
 }
 
@@ -244,7 +244,7 @@ fn a_folder_that_keeps_some_source_is_not_said_to_be_left_behind_when_confined()
 }
 
 #[test]
-#[ignore = "needs npm and pytest"]
+#[ignore = "needs npm and pytest; see .ci/toolchains.sh"]
 fn require_asks_for_each_kind_of_project_that_the_draft_changes() {
     let workspace = Workspace::new();
     workspace.write("package.json", r#"{"scripts": {"test": "true"}}"#);
@@ -255,4 +255,27 @@ fn require_asks_for_each_kind_of_project_that_the_draft_changes() {
     let refused = in_draft(&workspace, "d", &format!("{edit} {} {land}", test("node")));
     expect(&refused["result"], json!({"error": has("has not passed with the adapter \"python\"")}));
     expect(&in_draft(&workspace, "d", &format!("{} {land}", test("python"))), json!({"draft": {"landed": true}}));
+}
+
+#[test]
+fn a_landing_names_the_untracked_source_that_its_rules_hide() {
+    let workspace = project();
+    workspace.write("lib/m.py", "");
+    let cell = in_draft(&workspace, "d", &format!("await create('lib/.gitignore', '*.py'); {LAND}"));
+    expect(&cell, json!({"warnings": has("git ignores lib/m.py, so")}));
+}
+
+#[test]
+#[ignore = "needs npm and pytest; see .ci/toolchains.sh"]
+fn require_heeds_a_nested_project_that_the_draft_changes() {
+    let workspace = Workspace::new();
+    workspace.write("pytest.ini", "");
+    workspace.write("test_a.py", "def test_a(): pass");
+    workspace.write("web/package.json", r#"{"scripts": {"test": "false"}}"#);
+    let land = "await tools.project_validate({action: 'test'}); return await tools.land_draft({require: ['test']});";
+    let tried =
+        format!("await create('web/a.js', ''); await tools.project_validate({{action: 'test', cwd: 'web'}}); {land}");
+    expect(&in_draft(&workspace, "tried", &tried)["result"], json!({"error": has("failed in \"web\"")}));
+    let untried = in_draft(&workspace, "untried", &format!("await create('web/b.js', ''); {land}"));
+    expect(&untried, json!({"draft": {"landed": true}, "warnings": has("project of its own")}));
 }

@@ -231,8 +231,26 @@ fn a_copy_that_pip_installed_from_the_project_is_an_old_build_when_confined() {
 }
 
 #[test]
-fn a_pass_after_an_edit_of_an_ignored_file_says_so() {
-    let source = format!("{HELPERS} await create('dist/new.py', ''); {TEST}");
-    let cell = project("full", "dist/sum.js", "true").run(&source, &[]);
-    expect(&cell["output"], json!({"verdict": "ok", "warnings": has("dist/new.py, which git ignores")}));
+fn a_pass_says_that_the_edit_is_ignored_or_has_hidden_source() {
+    for (edit, ignored) in
+        [("create('dist/new.py', '')", "dist/new.py"), ("set('.gitignore', 'dist/', 'lib/')", "lib/m.py")]
+    {
+        let workspace = project("full", "dist/sum.js", "true");
+        workspace.write("lib/m.py", "");
+        let cell = workspace.run(&format!("{HELPERS} await {edit}; {TEST}"), &[]);
+        expect(&cell["output"], json!({"verdict": "ok", "warnings": has(&format!("git ignores {ignored}, so"))}));
+    }
+}
+
+#[test]
+fn a_library_that_is_added_to_may_keep_the_code_of_a_removed_file_when_confined() {
+    for level in ["full", "landlock"] {
+        for (first, is_suspected) in [("true", true), ("rm dist/libshop.a", false)] {
+            let workspace = project(level, "dist/libshop.a", &format!("{first}; echo member >> dist/libshop.a"));
+            workspace.write("src/gone.c", "");
+            let source = format!("await tools.run_command({{shell: 'rm src/gone.c', apply: true}}); {TEST}");
+            let cell = in_draft(&workspace, "d", &source);
+            assert_eq!(first_source_state(&cell)["old_build"] == "suspected", is_suspected, "{cell}");
+        }
+    }
 }

@@ -1,0 +1,49 @@
+//! The projects in a workspace that a change falls in.
+
+use std::path::Path;
+
+use super::{ALL, Toolchain, go};
+
+/// A folder as a project of one kind.
+pub struct Part<'a> {
+    pub toolchain: &'static Toolchain,
+    /// Relative to the workspace.
+    pub folder: &'a Path,
+}
+
+impl<'a> Part<'a> {
+    /// For each of `files`, the nearest project of its language, in a tree that `has` its manifest.
+    pub fn holding(files: impl Iterator<Item = &'a Path>, has: &dyn Fn(&Path) -> bool) -> Vec<Self> {
+        let of_file = |file: &'a Path| {
+            let extension = file.extension()?;
+            let toolchain = *ALL.iter().find(|it| it.marks.extensions.iter().any(|own| extension == *own))?;
+            file.ancestors().skip(1).map(|folder| Self { toolchain, folder }).find(|it| it.exists(has))
+        };
+        let mut parts: Vec<_> = files.filter_map(of_file).collect();
+        parts.sort_by_key(|it| (it.folder, it.toolchain.name));
+        parts.dedup_by_key(|it| (it.folder, it.toolchain.name));
+        parts
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.folder.as_os_str().is_empty()
+    }
+
+    /// Whether a run in the root may take it in. Go stops at another module, unless a `go.work` joins them.
+    pub fn may_be_member(&self, has: &dyn Fn(&Path) -> bool) -> bool {
+        match self.toolchain.name == go::TOOLCHAIN.name {
+            true => has("go.work".as_ref()),
+            false => Self { folder: Path::new(""), ..*self }.exists(has),
+        }
+    }
+
+    /// The name under which its built-in `action` is evidence.
+    pub fn validator(&self, action: &str) -> String {
+        let place = (!self.is_root()).then(|| format!(" in {}", self.folder.display()));
+        format!("{} {action}{}", self.toolchain.name, place.unwrap_or_default())
+    }
+
+    fn exists(&self, has: &dyn Fn(&Path) -> bool) -> bool {
+        self.toolchain.marks.manifests.iter().any(|it| has(&self.folder.join(it)))
+    }
+}
