@@ -3,7 +3,8 @@
 //! Cargo keeps a program under a name that it no longer has, and all that a build script has ever written. A test or an
 //! `include!` would find those, and a clean checkout would not.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io;
@@ -11,35 +12,67 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::Restored;
 use super::remove;
+use crate::toolchains::normalized;
 
 const MANIFEST: &str = "Cargo.toml";
 const FINGERPRINTS: &str = ".fingerprint";
 
+/// A package of the workspace's own.
+struct Package {
+    /// Relative to the tree.
+    folder: PathBuf,
+    /// Its build script may use another package of the workspace.
+    builds_with_others: bool,
+}
+
 /// `update` is how `tree` has changed since `cache` was last used, if that is known. Nothing may be running in either.
 pub fn clear(cache: &Path, tree: &Path, update: Option<&Restored>) -> io::Result<()> {
-    let has_changed = |is_it: fn(&Path) -> bool| {
-        update.is_none_or(|it| it.changed_paths.iter().any(|path| path.ends_with(MANIFEST) || is_it(path)))
-    };
-    let has_other_code = has_changed(is_rust);
-    let may_generate_otherwise = update.is_some_and(|it| it.is_reshaped)
-        || has_changed(|path| is_rust(path) && path.to_string_lossy().contains("build"));
-    if !has_other_code && !may_generate_otherwise {
+    if update.is_some_and(|it| it.changed_paths.is_empty()) {
         return Ok(());
     }
+    // `None` if anything may have changed.
+    let changed = update.map(|it| &*it.changed_paths).filter(|all| !all.iter().any(|it| it.ends_with(MANIFEST)));
+    let edited = changed.filter(|_| update.is_some_and(|it| !it.is_reshaped));
+    let packages = LazyCell::new(|| own_packages(tree));
     // A profile's folder lies one deeper where a target is named.
     let tops = folders_in(cache);
-    let profiles =
-        tops.iter().flat_map(|it| folders_in(it)).chain(tops.clone()).filter(|it| it.join(FINGERPRINTS).exists());
-    let mut own_packages = None;
-    for profile in profiles {
-        if has_other_code {
+    for profile in tops.iter().flat_map(|it| folders_in(it)).chain(tops.clone()) {
+        let (parts, scripts, fingerprints) = (folders_in(&profile), profile.join("build"), profile.join(FINGERPRINTS));
+        if !parts.contains(&fingerprints) {
+            continue;
+        }
+        if changed.is_none_or(|all| all.iter().any(|it| is_rust(it))) {
             remove_programs(&profile)?;
         }
-        if may_generate_otherwise {
-            remove_generated(&profile, own_packages.get_or_insert_with(|| package_names(tree)))?;
+        let folders = if parts.contains(&scripts) { folders_in(&scripts) } else { Vec::new() };
+        for run in folders.iter().filter(|it| it.join("out").exists()) {
+            let Some(package) = package_name(run).and_then(|it| packages.get(it)) else { continue };
+            if edited.is_none_or(|all| all.iter().any(|it| package.runs_script_again(it, run, &folders))) {
+                // The fingerprint goes first, so that Cargo runs the script again whenever its output is gone.
+                remove(&fingerprints.join(run.file_name().unwrap_or_default())).and_then(|()| remove(run))?;
+            }
         }
     }
     Ok(())
+}
+
+impl Package {
+    /// Whether an edit of `path` may repeat `run`. The script itself was compiled in another of `folders`.
+    fn runs_script_again(&self, path: &Path, run: &Path, folders: &[PathBuf]) -> bool {
+        let (output, is_inside) = (text_of(&run.join("output")), path.starts_with(&self.folder));
+        let directives = output.lines().filter_map(|it| it.strip_prefix("cargo:"));
+        let mut inputs =
+            directives.filter_map(|it| it.trim_start_matches(':').strip_prefix("rerun-if-changed=")).peekable();
+        let is_input = |input: &str| input.starts_with('/') || path.starts_with(normalized(&self.folder.join(input)));
+        let compiled =
+            folders.iter().filter(|it| package_name(it) == package_name(run)).flat_map(|it| entries(it, false));
+        let mut lists_of_source = compiled.filter(|it| it.extension().is_some_and(|it| it == "d"));
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        inputs.peek().is_none() && is_inside
+            || inputs.any(is_input)
+            || lists_of_source.any(|it| text_of(&it).contains(&*name))
+            || self.builds_with_others && is_rust(path)
+    }
 }
 
 /// These are second names for files that have a hash in theirs, so Cargo brings back those that still exist for free.
@@ -52,33 +85,30 @@ fn remove_programs(profile: &Path) -> io::Result<()> {
     })
 }
 
-/// The fingerprint goes first, so that Cargo runs the script again whenever its output is gone.
-fn remove_generated(profile: &Path, own_packages: &HashSet<String>) -> io::Result<()> {
-    let parts = folders_in(profile);
-    let (scripts, fingerprints) = (profile.join("build"), profile.join(FINGERPRINTS));
-    if !parts.contains(&scripts) || !parts.contains(&fingerprints) {
-        return Ok(());
-    }
-    for run in folders_in(&scripts).into_iter().filter(|it| it.join("out").exists()) {
-        let name = run.file_name().unwrap_or_default();
-        if name.to_str().and_then(without_hash).is_some_and(|it| own_packages.contains(it)) {
-            remove(&fingerprints.join(name)).and_then(|()| remove(&run))?;
-        }
-    }
-    Ok(())
-}
-
-fn package_names(tree: &Path) -> HashSet<String> {
-    let name_in = |manifest: PathBuf| {
-        let text = fs::read_to_string(Some(manifest).filter(|it| it.is_file())?).ok()?;
-        Some(text.parse::<toml::Table>().ok()?.get("package")?.get("name")?.as_str()?.to_owned())
+/// By their names.
+fn own_packages(tree: &Path) -> HashMap<String, Package> {
+    let package_in = |folder: &Path| {
+        let manifest = text_of(&folder.join(MANIFEST)).parse::<toml::Table>().ok()?;
+        let mut used = manifest.get("build-dependencies").and_then(|it| it.as_table()).into_iter().flatten();
+        let builds_with_others = used.any(|(_, it)| it.get("path").or(it.get("workspace")).is_some());
+        let package = Package { folder: folder.strip_prefix(tree).ok()?.into(), builds_with_others };
+        Some((manifest.get("package")?.get("name")?.as_str()?.to_owned(), package))
     };
-    let (mut names, mut unread) = (HashSet::new(), vec![tree.to_owned()]);
+    let (mut packages, mut unread) = (HashMap::new(), vec![tree.to_owned()]);
     while let Some(folder) = unread.pop() {
-        names.extend(name_in(folder.join(MANIFEST)));
+        packages.extend(package_in(&folder));
         unread.extend(folders_in(&folder));
     }
-    names
+    packages
+}
+
+/// Empty unless `path` is a plain file.
+fn text_of(path: &Path) -> String {
+    path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default()
+}
+
+fn package_name(folder: &Path) -> Option<&str> {
+    without_hash(folder.file_name()?.to_str()?)
 }
 
 fn without_hash(name: &str) -> Option<&str> {

@@ -241,15 +241,24 @@ fn a_program_whose_new_build_is_taken_back_is_named_when_confined() {
 
 #[test]
 fn a_copy_has_nothing_that_cargo_made_of_other_source_when_confined() {
-    const GENERATE: &str = "std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/made.rs\", \"\").unwrap();";
+    const SCRIPT: &str = r#"fn main() {
+        println!("cargo::rerun-if-changed=stem.txt");
+        let (folder, stem) = (std::env::var("OUT_DIR").unwrap(), std::fs::read_to_string("stem.txt").unwrap());
+        std::fs::write(format!("{folder}/{stem}.rs"), "").unwrap();
+    }"#;
     let files = [
         ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n[[bin]]\nname = 'tool'\npath = 'main.rs'"),
-        ("build.rs", &format!("fn main() {{ {GENERATE} }}")),
+        ("build.rs", SCRIPT),
+        ("stem.txt", "made"),
         ("main.rs", "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\")); fn main() {}"),
         (".gitignore", "gate/\ntarget/\nCargo.lock\n"),
     ];
     for (level, is_built_by_hand) in [("full", false), ("landlock", true)] {
-        for breaking in [edit("Cargo.toml", "'tool'", "'other'"), edit("build.rs", "made.rs", "other.rs")] {
+        for breaking in [
+            edit("Cargo.toml", "'tool'", "'other'"),
+            edit("build.rs", "}.rs", "}.in"),
+            edit("stem.txt", "made", "else"),
+        ] {
             let mut workspace = project(&files);
             workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
             workspace.validator("cargo build && ${CARGO_TARGET_DIR:-target}/debug/tool", "");
@@ -263,4 +272,23 @@ fn a_copy_has_nothing_that_cargo_made_of_other_source_when_confined() {
             assert_eq!(verdict(&workspace, &["--dry-run"]), "ok");
         }
     }
+}
+
+#[test]
+fn an_edit_that_a_build_script_does_not_read_leaves_it_fresh_in_a_copy_when_confined() {
+    let workspace = project(&[
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"),
+        ("build.rs", r#"fn main() { println!("cargo::rerun-if-changed=build.rs") }"#),
+        ("src/lib.rs", "// one"),
+        (".gitignore", "gate/\ntarget/\nCargo.lock\n"),
+    ]);
+    workspace.write("cellgate.toml", "[validators.check]\ncommand = ['cargo', 'check', '--verbose']");
+    let runs_script = |first: &str| {
+        let cell = workspace.run(&format!("{first}{CHECK} return check.output.job_id"), &["--draft", "d"]);
+        let log = workspace.call("observe_jobs", json!({"items": [{"job_id": cell["output"]["result"]}]})).to_string();
+        assert!(log.contains("Finished"), "{log}");
+        log.contains("/build-script-build")
+    };
+    assert!(runs_script(""));
+    assert!(!runs_script(&edit("src/lib.rs", "one", "two")));
 }
