@@ -19,6 +19,8 @@ pub struct Pytest {
     open_runs: Vec<bool>,
     /// The last run that ended within another. It is the outer one if some run in between broke off.
     inner_run: Option<(TestSummary, Vec<FailingTest>)>,
+    /// That one may have been the end of the outer run.
+    may_be_over: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,6 +39,9 @@ impl Parser for Pytest {
         if let Some(counted) = final_counts(line) {
             self.end_run(counted, banner(line, '=').is_none(), found);
         } else if line.ends_with('=') && line.contains("= test session starts =") {
+            if self.may_be_over {
+                self.end(found);
+            }
             self.open_runs.extend((self.open_runs.len() < DEEPEST_RUN).then_some(false));
             self.part = Part::Other;
         } else if let Some(title) = banner(line, '=') {
@@ -47,6 +52,7 @@ impl Parser for Pytest {
                 _ => Part::Other,
             };
         } else if let Some(title) = banner(line, '_').filter(|title| in_failures && !title.starts_with("_ ")) {
+            self.may_be_over = false;
             self.part = if self.tracebacks.len() < FAILED_TESTS { Part::Traceback } else { Part::Skipped };
             let stages = ["ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting "];
             let name = stages.iter().find_map(|stage| title.strip_prefix(stage)).unwrap_or(title);
@@ -73,8 +79,10 @@ impl Parser for Pytest {
 
 impl Pytest {
     fn end_run(&mut self, counted: TestSummary, is_quiet: bool, found: &mut Collector) {
+        // Among what a failed test printed, such a line may be the test's own. A later one then takes its place.
+        self.may_be_over = !is_quiet && self.part == Part::Skipped && self.open_runs == [false];
         // A quiet run says nothing as it begins, so its end may be all that shows of it.
-        self.open_runs.pop_if(|it| *it == is_quiet || !is_quiet);
+        self.open_runs.pop_if(|it| !self.may_be_over && (*it || !is_quiet));
         self.inner_run = Some((counted, std::mem::take(&mut self.named)));
         if self.open_runs.is_empty() { self.end(found) } else { self.part = Part::Skipped }
     }
