@@ -26,6 +26,8 @@ pub struct Check {
     #[serde(skip)]
     validator: String,
     #[serde(skip)]
+    is_configured: bool,
+    #[serde(skip)]
     old_build: Option<OldBuild>,
 }
 
@@ -51,6 +53,7 @@ crate::base::display_as_wire_name!(CheckStatus);
 pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journal::Result<Vec<Check>> {
     let check = |job: Job, validator, action, status| Check {
         validator,
+        is_configured: false,
         old_build: job.source_state.old_build,
         action,
         status,
@@ -72,7 +75,7 @@ pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journ
                 true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
                 true => CheckStatus::Passed,
             };
-            check(job, validator, whole_action, status)
+            Check { is_configured: settings_digest.is_some(), ..check(job, validator, whole_action, status) }
         });
     Ok(running.map(|job| check(job, String::new(), None, CheckStatus::Running)).chain(ended).collect())
 }
@@ -119,14 +122,20 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
     (!lacks.is_empty()).then(|| format!("on the tree that landing would give, {}; {advice}", lacks.join(", and ")))
 }
 
-/// Names one of the `separate` projects, which no run in the root takes in, if a built-in action has not run there either.
-pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[&Part], config: &Config) -> Option<String> {
-    let mut built_in = required.iter().filter(|it| !config.validators.contains_key(*it));
-    built_in.find_map(|action| {
+/// Where the passes that meet `required` may not reach. The draft may bear on each of the `separate` projects.
+pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[Part], config: &Config) -> Option<String> {
+    required.iter().find_map(|action| {
+        if config.validators.contains_key(action) {
+            let has_run = |it: &Check| it.action.as_ref() == Some(action) && it.is_configured && it.status == CheckStatus::Passed;
+            return (!checks.iter().any(has_run)).then(|| {
+                format!("{action:?} passed as Cargo's own, and its configured command has not run; use project_validate for that")
+            });
+        }
         let part = separate.iter().find(|part| checks.iter().all(|it| it.validator != part.validator(action)))?;
+        let (place, option) = if part.is_root() { ("the root".into(), "adapter") } else { (format!("{:?}", part.folder), "cwd") };
         Some(format!(
-            "the draft changed {:?}, a {} project of its own in which {action:?} has not run; check it with `cwd`",
-            part.folder, part.toolchain.title
+            "the draft may bear on {place}, a {} project of its own in which {action:?} has not run; check it with `{option}`",
+            part.toolchain.title
         ))
     })
 }

@@ -45,7 +45,8 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
     let mut warnings = Vec::from_iter(caveat(&checks).filter(|_| !batch.files.is_empty()));
-    let separate: Vec<_> = parts.iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have)).collect();
+    let nested = parts.into_iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have));
+    let separate: Vec<_> = nested.chain(Part::sharing(changed.keys().copied(), &will_have)).collect();
     warnings.extend(unchecked(&checks, required, &separate, &project.config));
     if let Some(writer) = writer {
         if batch.files.is_empty() && call.approved_digest.is_some() {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::toolchains::programs::{path_in_variable, users_folder};
 use crate::toolchains::target::read_manifest;
 
-/// A module that `pip install .` has copied from a project.
+/// A module or a data file that `pip install .` has copied from a project.
 pub struct InstalledCopy {
     /// The folder of the project's manifest.
     pub project: PathBuf,
@@ -31,13 +31,14 @@ struct Origin {
     url: String,
 }
 
-/// The modules that were copied from projects in `root`. An editable install has none.
+/// The files that were copied from projects in `root`. An editable install has none.
 pub fn installed_copies(root: &Path, ignored_folders: &[PathBuf]) -> Vec<InstalledCopy> {
+    let is_copied = |path: &&str| !path.starts_with("..") && !path.ends_with(".pyc") && !path.contains(".dist-info/");
     let copies_of = |notes: PathBuf| {
         let Origin { url } = serde_json::from_str(&read_manifest(&notes.join("direct_url.json"))?).ok()?;
         let project = url::Url::parse(&url).ok()?.to_file_path().ok().filter(|it| it.starts_with(root))?;
         let (record, packages) = (read_manifest(&notes.join("RECORD"))?, notes.parent()?);
-        let modules = record.lines().filter_map(|it| it.split(',').next()).filter(|it| it.ends_with(".py"));
+        let modules = record.lines().filter_map(|it| it.split(',').next()).filter(is_copied);
         let copy = |it: &str| InstalledCopy { project: project.clone(), module: it.into(), copy: packages.join(it) };
         Some(modules.map(copy).collect::<Vec<_>>())
     };

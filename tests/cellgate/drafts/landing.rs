@@ -255,6 +255,18 @@ fn require_asks_for_each_kind_of_project_that_the_draft_changes() {
     let refused = in_draft(&workspace, "d", &format!("{edit} {} {land}", test("node")));
     expect(&refused["result"], json!({"error": has("has not passed with the adapter \"python\"")}));
     expect(&in_draft(&workspace, "d", &format!("{} {land}", test("python"))), json!({"draft": {"landed": true}}));
+    let data = in_draft(&workspace, "data", &format!("await create('page.html', ''); {} {land}", test("node")));
+    expect(&data, json!({"draft": {"landed": true}, "warnings": has("a Python project of its own")}));
+}
+
+#[test]
+fn a_landing_says_that_cargos_own_check_stood_in_for_the_configured_one() {
+    let workspace = project();
+    workspace.write("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'");
+    workspace.write("src/lib.rs", "");
+    let cell =
+        in_draft(&workspace, "d", &format!("await create('notes', ''); await tools.cargo_check({{}}); {LAND_CHECKED}"));
+    expect(&cell, json!({"draft": {"landed": true}, "warnings": has("its configured command has not run")}));
 }
 
 #[test]
