@@ -72,13 +72,15 @@ impl Fetch<'_> {
         if fs::read_to_string(&stamp_file).ok() == Some(self.stamp(manager, &root)?) {
             return Ok(());
         }
-        if let Some(complaint) = self.offline(fetching.check)? {
-            if !fetching.lacking.iter().any(|sign| complaint.contains(sign)) {
+        let lock = self.locking_flag(manager);
+        if let Some(complaint) = self.offline(fetching.check, lock)? {
+            let is_out_of_date = lock.is_some_and(|it| complaint.contains(it));
+            if is_out_of_date || !fetching.lacking.iter().any(|sign| complaint.contains(sign)) {
                 return Ok(());
             }
             if let Some(obstacle) = self.download(manager, &root, &complaint)? {
                 let suffices = match fetching.lesser_check {
-                    Some(check) => self.offline(check)?.is_none(),
+                    Some(check) => self.offline(check, lock)?.is_none(),
                     None => false,
                 };
                 if !suffices {
@@ -119,7 +121,8 @@ impl Fetch<'_> {
         let cwd = layout.cwd(self.launch);
         let shortage =
             Shortage { root, cwd: &cwd, complaint, read: &|path| layout.read(path), seen: &|path| layout.seen(path) };
-        let download = (manager.fetching.download)(&shortage)?;
+        let mut download = (manager.fetching.download)(&shortage)?;
+        download.command.extend(self.locking_flag(manager).map(String::from));
         let launch = Launch {
             command: download.command.clone(),
             cwd: self.launch.cwd.clone(),
@@ -135,8 +138,24 @@ impl Fetch<'_> {
         self.step(Purpose::Download(download), &launch)
     }
 
-    fn offline(&mut self, command: &str) -> Result<Complaint, SandboxError> {
-        self.offline_in(self.launch.cwd.clone(), command)
+    /// Set if the command insists on the lock file as it is. To bring that up to date first would make it pass.
+    fn locking_flag(&self, manager: &PackageManager) -> Option<&'static str> {
+        let (layout, flags) = (&self.sandbox.layout, manager.fetching.locking_flags);
+        let names: &[_] = match self.launch.program_name() {
+            "make" => &["GNUmakefile", "makefile", "Makefile"],
+            "just" => &["justfile", "Justfile"],
+            _ => &[],
+        };
+        let rules = names.iter().find_map(|it| layout.read(&layout.cwd(self.launch).join(it))).unwrap_or_default();
+        // `cargo install --locked` speaks of another project's lock file.
+        let is_in_rules = |flag: &str| rules.lines().any(|it| it.contains(flag) && !it.contains("install"));
+        let is_given = |flag: &&str| self.launch.words().any(|it| it == *flag) || is_in_rules(flag);
+        flags.first().copied().filter(|_| flags.iter().any(is_given))
+    }
+
+    fn offline(&mut self, command: &str, flag: Option<&str>) -> Result<Complaint, SandboxError> {
+        let words: Vec<_> = [command].into_iter().chain(flag).collect();
+        self.offline_in(self.launch.cwd.clone(), &words.join(" "))
     }
 
     pub(super) fn offline_in(&mut self, cwd: PathBuf, command: &str) -> Result<Complaint, SandboxError> {

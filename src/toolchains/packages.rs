@@ -50,6 +50,8 @@ pub struct Fetching {
     pub lesser_check: Option<&'static str>,
     /// How the check says that it lacks something. Any other failure is for the validator to report.
     pub lacking: &'static [&'static str],
+    /// A command with one of these fails if the lock file is out of date. The check and the download get the first then.
+    pub locking_flags: &'static [&'static str],
     pub by_hand: &'static str,
     pub download: fn(&Shortage) -> io::Result<Download>,
 }

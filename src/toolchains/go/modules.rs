@@ -23,6 +23,7 @@ pub const MODULES: PackageManager = PackageManager {
         check: "go list -buildvcs=false -deps -test ./...",
         lesser_check: None,
         lacking: &["GOPROXY=off", "missing go.sum entry", "go: downloading"],
+        locking_flags: &[],
         by_hand: "go mod download",
         download,
     },

@@ -34,6 +34,7 @@ pub const CARGO: PackageManager = PackageManager {
         check: "cargo fetch --offline",
         lesser_check: Some("cargo tree --offline --workspace"),
         lacking: &["--offline", "offline mode"],
+        locking_flags: &["--locked", "--frozen"],
         by_hand: "cargo fetch",
         download,
     },
