@@ -2,6 +2,7 @@
 //! it joins the draft, which would otherwise land a manifest without the lock file that goes with it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::{fs, io};
 
 use super::{Folder, Job};
@@ -10,7 +11,7 @@ use crate::confine::{Leavings, Sandbox};
 use crate::journal::Journal;
 use crate::journal::writes::{self, Write};
 use crate::project::Context;
-use crate::toolchains::is_lock_file;
+use crate::toolchains::{is_lock_file, is_manifest};
 use crate::workspace::{Batch, Content, FileChange, Source, Stamp, Workspace};
 
 /// In a job's folder: the lock files that it brought up to date, and that its draft does not have yet.
@@ -34,14 +35,15 @@ impl<'a> LockFiles<'a> {
         Some(Self { journal, workspace, edit, before: contents(workspace, sandbox.source().ok()?) })
     }
 
-    /// Records how they differ in `source`. An error is a warning for the caller.
-    pub fn join_edit(mut self, source: &Source) -> Result<(), String> {
+    /// Records how those that are the job's `own` doing differ in `source`. An undo must not take back the change
+    /// that a person's own install has made meanwhile. An error is a warning for the caller.
+    pub fn join_edit(mut self, source: &Source, own: impl Fn(&Path) -> bool) -> Result<(), String> {
         let mut after = contents(self.workspace, source);
         let paths: std::collections::BTreeSet<_> = self.before.keys().chain(after.keys()).cloned().collect();
         let mut batch = Batch::default();
         for path in paths {
             let sides = [self.before.remove(&path), after.remove(&path)];
-            if sides.iter().any(|it| matches!(it, Some(None))) {
+            if !own(path.as_ref()) || sides.iter().any(|it| matches!(it, Some(None))) {
                 continue;
             }
             let [old, new] = sides.map(Option::flatten);
@@ -64,6 +66,12 @@ impl<'a> LockFiles<'a> {
             )
         })
     }
+}
+
+/// Whether `edited` has a manifest that `lock_file` goes with. With no sandbox, nothing else tells who changed that.
+pub(super) fn follows_from(lock_file: &Path, edited: &[String]) -> bool {
+    let is_beneath = |path: &Path| lock_file.parent().is_some_and(|folder| path.starts_with(folder));
+    edited.iter().map(Path::new).any(|it| is_manifest(it) && is_beneath(it))
 }
 
 fn contents(workspace: &Workspace, Source { files, around }: &Source) -> Contents {

@@ -61,6 +61,8 @@ pub enum Deed {
     SetAside(FileId, String),
     /// The command reads and writes the copy in place of the file.
     Shadowed(String),
+    /// The command changed a file that it was granted, and nothing is to be taken back.
+    Changed,
 }
 
 /// A folder that the commands of one job share.

@@ -24,6 +24,8 @@ pub struct Leavings {
     pub outdated: Vec<PathBuf>,
     /// When the first file was written that is not kept. What was built from then on may count on it.
     pub first_loss: Option<SystemTime>,
+    /// The lock files that confined commands have changed, and not some other program.
+    pub changed_locks: BTreeSet<PathBuf>,
     /// Lock files that were brought up to date in a frozen copy alone, with what they then held.
     pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
     /// Ignored executables and code that a command built anew, and that are as they were before.
@@ -73,6 +75,11 @@ impl Leavings {
             self.dropped_programs.extend(before.map(|_| path.into()));
             self.note_dropped_output(Some(changed_at(&file)));
         }
+    }
+
+    /// Notes that a command's change to `path` has reached the tree that it was given.
+    pub(super) fn note_change(&mut self, path: &Path) {
+        self.changed_locks.extend(is_lock_file(path).then(|| path.into()));
     }
 
     pub fn note_dropped_output(&mut self, written_at: Option<SystemTime>) {

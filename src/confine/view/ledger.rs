@@ -34,8 +34,10 @@ impl Harvest<'_> {
         let mut stories = BTreeMap::<PathBuf, Story>::new();
         for entry in ledger.entries() {
             let Ok(path) = entry.path.strip_prefix(tree) else { continue };
+            self.leavings.note_change(path);
             let story = stories.entry(path.into()).or_default();
             match entry.deed {
+                Deed::Changed => {}
                 Deed::Made(id) => story.own.push(id),
                 Deed::SetAside(id, copy) => {
                     story.own.push(id);

@@ -97,6 +97,9 @@ impl Walk<'_> {
                     true if is_same(&after, entry) => Ok(()),
                     true => Err(io::Error::other("another program changed it meanwhile")),
                 });
+                if kept.is_ok() {
+                    self.leavings.note_change(path);
+                }
                 self.leavings.note_failure("kept", path, kept);
             }
             Fate::Kept => {}
@@ -117,7 +120,7 @@ impl Walk<'_> {
                 let _ = at_entry(self.root, path, false, |entry| match self.is_newer(entry) {
                     _ if kind.is_dir() => fs::remove_dir(entry),
                     true => Ok(()),
-                    false => fs::remove_file(entry),
+                    false => fs::remove_file(entry).map(|()| self.leavings.note_change(path)),
                 });
             }
             Fate::Discarded if !kind.is_dir() && !kind.is_socket() => self.leavings.discard(path, Some(&before), None),

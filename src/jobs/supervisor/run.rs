@@ -8,16 +8,17 @@ use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::command::{CommandRun, Discarded};
-use super::notices::{discarded, ignored_edits, outdated_programs, shortfall};
+use super::notices::{discarded, ignored_edits, outdated_lock_files, outdated_programs, shortfall};
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
 use super::{Order, baseline, test_report};
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
+use crate::config::SandboxLevel;
 use crate::confine::{Launch, OldBuilds, Sandbox, SandboxError};
 use crate::jobs::audit::Census;
 use crate::jobs::command::FLOOD_BYTES;
-use crate::jobs::lock_files::LockFiles;
+use crate::jobs::lock_files::{LockFiles, follows_from};
 use crate::jobs::logs::LogWriter;
 use crate::jobs::{ActionResult, Folder, JobEnding, Outcome, ToolchainVersion};
 use crate::journal::Journal;
@@ -141,6 +142,8 @@ impl<'a> Run<'a> {
         });
         self.warnings.extend(discarded.warning.into_iter().chain(leavings.troubles.iter().take(5).cloned()));
         self.warnings.extend(outdated_programs(&leavings).filter(|_| !self.order.dry_run));
+        let may_drop_locks = sandbox.as_ref().filter(|_| !is_for_draft && self.command.is_none());
+        self.warnings.extend(may_drop_locks.and_then(|it| outdated_lock_files(it, &leavings)));
         if let Some(sandbox) = sandbox.as_ref().filter(|_| is_for_draft) {
             let stored = self.folder.store_lock_files(sandbox, &leavings);
             self.warnings.extend(stored.err().map(|it| format!("a lock file's change could not be kept: {it}")));
@@ -152,7 +155,12 @@ impl<'a> Run<'a> {
             if let Some((outset, source)) = outset.as_ref().zip(source.as_ref().ok()) {
                 sandbox.outdate_if_overtaken(outset, source);
             }
-            self.warnings.extend(lock_files.zip(source.ok()).and_then(|(it, source)| it.join_edit(&source).err()));
+            let is_own = |lock_file: &Path| match level {
+                Some(SandboxLevel::None) => follows_from(lock_file, terms.changed_paths()),
+                _ => leavings.changed_locks.contains(lock_file),
+            };
+            self.warnings
+                .extend(lock_files.zip(source.ok()).and_then(|(it, source)| it.join_edit(&source, is_own).err()));
         }
         let outcome = Outcome {
             ending,

@@ -249,6 +249,21 @@ fn a_lock_file_joins_the_diff_and_the_undo_of_the_edit_before_it_when_confined()
 }
 
 #[test]
+fn a_lock_file_that_another_program_saves_during_the_run_is_not_the_cells() {
+    for (level, workspace) in each_level_from(Level::None) {
+        workspace.write("web/yarn.lock", "old\n");
+        workspace.validator(GATED, "");
+        let cell = workspace.start(&format!("{EDIT}{CHECK}"), &[]);
+        until("the validator", || workspace.starts() == 1);
+        workspace.write("web/yarn.lock", "mine\n");
+        workspace.release(0);
+        finish(cell);
+        expect(&workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+        assert_eq!([workspace.read(FILE), workspace.read("web/yarn.lock")], ["before\n", "mine\n"], "{level:?}");
+    }
+}
+
+#[test]
 fn no_ignore_rule_of_a_cells_changes_what_is_kept_even_after_a_collection_when_confined() {
     for (_, workspace) in each_level_from(Level::Landlock) {
         workspace.write(".gitignore", "gate/\nlib/\n");

@@ -292,3 +292,24 @@ fn an_edit_that_a_build_script_does_not_read_leaves_it_fresh_in_a_copy_when_conf
     assert!(runs_script(""));
     assert!(!runs_script(&edit("src/lib.rs", "one", "two")));
 }
+
+#[test]
+fn a_lock_file_that_is_out_of_date_fails_a_locked_build_and_is_named_by_another_when_confined() {
+    let ways: [&[&str]; 3] = [&[], &["--isolate"], &["--dry-run"]];
+    for command in ["['cargo', 'check', '--locked']", "['make']"] {
+        let workspace = project(&[
+            ("Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\nedition = '2021'"),
+            ("src/lib.rs", ""),
+            ("Makefile", "all:\n\tcargo check --frozen\n"),
+        ]);
+        assert!(workspace.program("cargo").arg("generate-lockfile").output().unwrap().status.success());
+        workspace.write("cellgate.toml", format!("[validators.check]\ncommand = {command}"));
+        assert_eq!(verdict(&workspace, &[]), "ok");
+        workspace.write("Cargo.toml", workspace.read("Cargo.toml").replace("0.1.0", "0.2.0"));
+        for flags in ways {
+            assert_eq!(verdict(&workspace, flags), "failed", "{command} {flags:?}");
+        }
+        let unlocked = workspace.run("await tools.cargo_check({})", &["--mode=check", "--dry-run"]);
+        expect(&unlocked["output"], json!({"verdict": "ok", "warnings": has("is out of date")}));
+    }
+}

@@ -170,6 +170,11 @@ impl Lender {
 
     /// Call it before the broker removes, replaces or writes what is at `place`.
     pub fn prepare_change(&mut self, place: &Place, standing: Standing) -> io::Result<()> {
+        if standing == Standing::Granted
+            && governing(&self.rules, &place.path).is_some_and(|it| it.grant == Grant::Replace)
+        {
+            return self.note(&place.path, Deed::Changed);
+        }
         let file = place.metadata().filter(|it| standing == Standing::Expendable && !it.is_dir());
         if let Some((loan, file)) = self.loan.as_ref().zip(file).filter(|_| !self.set_aside.contains(&place.path)) {
             let copy = loan.ledger.keep_copy(&place.entry())?;
@@ -247,7 +252,7 @@ impl Lender {
                 self.set_aside.insert(path);
             }
             (Deed::Shadowed(copy), Some(loan)) => drop(self.stand_ins.insert(path, loan.ledger.copy(&copy))),
-            (Deed::Shadowed(_), None) => {}
+            (Deed::Shadowed(_), None) | (Deed::Changed, _) => {}
         }
     }
 
