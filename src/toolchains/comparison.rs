@@ -82,6 +82,8 @@ impl Invocation {
             || alarms.len() >= ALARMS
         {
             "it had more failures than are listed".into()
+        } else if now.tally.has_stopped_early {
+            "it stopped at a failure, so the tests after that did not run".into()
         } else if is_test_run && tests.passed == 0 {
             "no test passed, so the tests may not have run at all".into()
         } else if tests.executed() < tests_before.executed().max(least) {
@@ -188,7 +190,11 @@ mod tests {
         let (usual, error) = (tests(&["a"], 3, 1), "a.c:1:1: error: bad");
         assert!(compare("test", [(1, &usual), (1, &usual)]).tolerated);
         let flood: String = (1..300).map(|it| format!("a.c:{it}:1: error: bad\n")).collect();
+        let [stop, panic] =
+            ["!!!! stopping after 1 failures !!!!", "panic: nil map"].map(|it| format!("{usual}\n{it}"));
         for (action, runs, doubt) in [
+            ("test", [(1, &*stop), (1, &stop)], "stopped at a failure"),
+            ("test", [(1, &panic), (1, &panic)], "stopped at a failure"),
             ("check", [(1, "no"), (1, "no")], "names no failed test"),
             ("check", [(1, error), (2, error)], "exited with code 2"),
             ("check", [(1, &flood), (1, &flood)], "more failures than are listed"),

@@ -87,6 +87,9 @@ pub struct Tally {
     /// The words in which a runner said that a package, a suite or a target had failed.
     #[serde(skip)]
     pub alarms: Vec<String>,
+    /// A runner said that a failure had kept other tests from running.
+    #[serde(skip)]
+    pub has_stopped_early: bool,
     /// Of the last step only.
     #[serde(skip)]
     pub roll: Roll,

@@ -60,6 +60,8 @@ pub struct Dialect {
     pub signs_of_nothing: &'static [(&'static str, &'static str)],
     /// The same for a line which says that something other than one test has failed.
     pub signs_of_failure: &'static [(&'static str, &'static str)],
+    /// The same for a line which says that a failure has kept other tests from running.
+    pub signs_of_stopping: &'static [(&'static str, &'static str)],
     /// Reads a line that gives one test's name, and whether it passed.
     pub test_result: fn(&str) -> Option<(&str, bool)>,
     /// Reads a line of stdout that is meant for programs, and gives `None` for any other.

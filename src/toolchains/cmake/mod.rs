@@ -31,6 +31,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         uses_stderr: true,
         signs_of_nothing: &[],
         signs_of_failure: &[("FAILED: ", ""), ("ninja: error: ", "")],
+        signs_of_stopping: &[],
         test_result: |_| None,
         message: |_, _| None,
     },

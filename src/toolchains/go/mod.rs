@@ -41,6 +41,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         uses_stderr: false,
         signs_of_nothing: &[("go: warning: ", "matched no packages")],
         signs_of_failure: &[("FAIL\t", "")],
+        signs_of_stopping: &[("panic: ", "")],
         test_result: output::test_result,
         message: |_, _| None,
     },

@@ -26,6 +26,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         uses_stderr: false,
         signs_of_nothing: &[],
         signs_of_failure: &[("make", ": *** "), ("gmake", ": *** ")],
+        signs_of_stopping: &[],
         test_result: |_| None,
         message: |_, _| None,
     },

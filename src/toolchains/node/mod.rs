@@ -59,6 +59,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
             ("ERROR: Coverage for ", ""),
             ("⎯⎯⎯", "⎯ Un"),
         ],
+        signs_of_stopping: &[],
         test_result: |line| tap::test_result(line).or_else(|| runners::test_result(line)),
         message: |_, _| None,
     },

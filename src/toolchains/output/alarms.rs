@@ -8,6 +8,10 @@ pub struct Alarms;
 
 impl Parser for Alarms {
     fn line(&mut self, line: &str, found: &mut Collector) {
+        let mut signs = ALL.iter().flat_map(|it| it.output.signs_of_stopping);
+        if signs.any(|(start, end)| line.starts_with(start) && line.contains(end)) {
+            found.stopped_early();
+        }
         let line = line.trim_start_matches(' ');
         let mut signs = ALL.iter().flat_map(|it| it.output.signs_of_failure);
         if signs.any(|(start, end)| line.starts_with(start) && line.contains(end)) {

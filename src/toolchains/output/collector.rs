@@ -107,6 +107,10 @@ impl Collector {
         }
     }
 
+    pub fn stopped_early(&mut self) {
+        self.report.has_stopped_early = true;
+    }
+
     pub fn test_result(&mut self, name: &str, passed: bool) {
         self.report.roll.note(name, passed);
     }

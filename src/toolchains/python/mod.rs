@@ -62,6 +62,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
             ("INTERNALERROR>", ""),
             ("!!!", " !!!"),
         ],
+        signs_of_stopping: &[("!", " stopping after ")],
         test_result: |_| None,
         message: |_, _| None,
     },

@@ -46,6 +46,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         uses_stderr: true,
         signs_of_nothing: &[],
         signs_of_failure: &[("error: ", "failed, to rerun pass")],
+        signs_of_stopping: &[],
         test_result: |line| libtest::test_result(line).or_else(|| nextest::test_result(line)),
         message: messages::read,
     },
