@@ -11,12 +11,12 @@ mod hint;
 mod install;
 mod layout;
 mod old_builds;
+mod outside_source;
 mod patterns;
 mod terms;
 mod times;
 mod view;
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::DirEntry;
 use std::io;
@@ -38,7 +38,7 @@ use crate::config::SandboxLevel;
 use crate::sandbox::protocol::Blueprint;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
-use crate::workspace::{IGNORE_FILE, Source, Workspace};
+use crate::workspace::{Source, Workspace};
 use changes::Census;
 use layout::{Layout, Purpose, Scene};
 use view::View;
@@ -172,24 +172,6 @@ impl Sandbox {
                 true,
             );
         }
-    }
-
-    /// What git ignores, among the files that the cell has edited in the workspace or that its new rules hide.
-    pub fn ignored_edits(&self) -> Vec<&Path> {
-        let (terms, Ok(source)) = (&self.layout.terms, self.source()) else { return Vec::new() };
-        let edited = || terms.changed_paths.iter().map(Path::new).filter(|_| !terms.is_dry_run());
-        let mut ignored: Vec<_> = edited().filter(|it| !source.has_file(it) && terms.root.join(it).is_file()).collect();
-        let has_new_rules = edited().any(|it| it.ends_with(IGNORE_FILE));
-        let mut hidden: BTreeSet<_> = source
-            .ignored_by_cells(&terms.root)
-            .filter(|path| has_new_rules || edited().any(|it| it == *path))
-            .collect();
-        if !hidden.is_empty() {
-            // No rule hides a file that git tracks.
-            self.workspace().files_in("").entries.iter().for_each(|it| _ = hidden.remove(&*it.path));
-        }
-        ignored.extend(hidden);
-        ignored
     }
 
     /// The builds that are out of date now. The tree from before an edit has none, since it is given its own.

@@ -21,6 +21,7 @@ pub enum OutputKind {
 }
 
 const CODE: &str = "js mjs cjs jsx ts mts cts tsx py pyi go rs c cc cpp h hpp java kt rb";
+const TEMPLATES: &str = "in j2 tmpl";
 const DATA: &str = "json yaml yml toml xml csv sql txt";
 /// How the names of their settings begin.
 const BUILDERS_OF_SCRIPTS: &str = "package tsconfig build rollup webpack tsup esbuild babel gulpfile";
@@ -75,6 +76,13 @@ impl OutputKind {
     }
 }
 
+/// Whether `output`, which is of `kinds` and shares its stem with `source`, is that file compiled, copied or filled in.
+pub fn is_made_from(output: &Path, kinds: &[OutputKind], source: &Path) -> bool {
+    let name = if has_extension(source, TEMPLATES) { source.file_stem() } else { None };
+    let is_compiled = !has_extension(source, "h hh hpp pxd") && kinds.iter().any(|it| it.comes_from(source));
+    is_compiled || [source.file_name(), name].contains(&output.file_name())
+}
+
 /// Whether `source` goes into what the package builds, as tests, examples and settings do not.
 pub fn is_part_of_product(source: &Path) -> bool {
     let (folders, name) = (source.parent().unwrap_or(source), source.file_name().unwrap_or_default().to_string_lossy());
@@ -91,10 +99,13 @@ pub fn is_named_as_output(file: &Path) -> bool {
     has_word(file, OUTPUT_FOLDERS)
 }
 
-/// What an output's name shares with its source's: `a` for `a.js`, `a.d.ts`, `a.abi3.so` and `a.ts`.
+/// What an output's name shares with its source's: `a` for `a.js`, `a.d.ts`, `a.abi3.so`, `a.h.in` and `a.ts`.
 pub fn shared_stem(path: &Path) -> &OsStr {
     let stem = path.file_stem().unwrap_or_default();
-    Path::new(stem).file_stem().filter(|_| is_declaration(path) || has_extension(path, "so")).unwrap_or(stem)
+    Path::new(stem)
+        .file_stem()
+        .filter(|_| is_declaration(path) || has_extension(path, "so") || has_extension(path, TEMPLATES))
+        .unwrap_or(stem)
 }
 
 /// TypeScript's types alone. A check may write them and build nothing else.

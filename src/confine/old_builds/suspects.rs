@@ -13,7 +13,7 @@ use super::files::{self, Input, modified};
 use super::namesakes::Namesakes;
 use crate::confine::layout::Layout;
 use crate::toolchains::python::environments::InstalledCopy;
-use crate::toolchains::{OutputKind, is_declaration, is_named_as_output, is_part_of_product};
+use crate::toolchains::{OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product};
 
 /// Outputs that one build would renew, and the source that has changed since the latest of them was written.
 pub struct Suspect {
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
             let is_related = shares_folder_name
                 || source.parent() == path.parent()
                 || (is_named_so || kinds.contains(&OutputKind::Object)) && is_product_of(package, source);
-            is_related && (source.file_name() == path.file_name() || kinds.iter().any(|it| it.comes_from(source)))
+            is_related && is_made_from(path, &kinds, source)
         });
         // A script that lies among the source is more often someone's settings than a bundle.
         let may_be_bundle = is_named_so || !self.loose.contains(path);

@@ -18,12 +18,16 @@ pub fn discarded(Leavings { discarded, altered_source, .. }: &Leavings) -> Disca
     Discarded { paths: discarded.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect(), warning }
 }
 
-pub fn ignored_edits(sandbox: &Sandbox) -> Option<String> {
+/// What a pass may owe to files or folders that the edit has left outside the source.
+pub fn unlike_a_checkout(sandbox: &Sandbox) -> impl Iterator<Item = String> {
     let paths = sandbox.ignored_edits();
-    (!paths.is_empty()).then(|| {
-        let paths = name_some(paths.iter().map(|it| it.display()), paths.len());
-        format!("after this edit git ignores {paths}, so a clean checkout may not pass as this did")
-    })
+    let ignored = (!paths.is_empty())
+        .then(|| format!("git ignores {}", name_some(paths.iter().map(|it| it.display()), paths.len())));
+    let left = sandbox.folder_left_behind().map(|it| format!("{it:?} is still there with no source in it"));
+    ignored
+        .into_iter()
+        .chain(left)
+        .map(|it| format!("after this edit {it}, so a clean checkout may not pass as this did"))
 }
 
 pub fn outdated_lock_files(sandbox: &Sandbox, leavings: &Leavings) -> Option<String> {

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::command::{CommandRun, Discarded};
-use super::notices::{discarded, ignored_edits, outdated_lock_files, outdated_programs, shortfall};
+use super::notices::{discarded, outdated_lock_files, outdated_programs, shortfall, unlike_a_checkout};
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
 use super::{Order, baseline, test_report};
@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
             // If the workspace cannot be listed, the first step says so.
             self.old_builds = sandbox.old_builds(plan.may_run_make()).unwrap_or_default();
             (last, ending) = self.steps(sandbox, standby);
-            self.warnings.extend(ignored_edits(sandbox).filter(|_| ending == JobEnding::Passed));
+            self.warnings.extend(unlike_a_checkout(sandbox).filter(|_| ending == JobEnding::Passed));
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);
         // Every confined process must be gone before the audit.

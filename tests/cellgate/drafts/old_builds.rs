@@ -254,3 +254,26 @@ fn a_library_that_is_added_to_may_keep_the_code_of_a_removed_file_when_confined(
         }
     }
 }
+
+#[test]
+fn an_output_is_old_whose_source_or_template_is_gone_although_a_header_stays_when_confined() {
+    for (output, source) in [("dist/sum.o", "src/sum.c"), ("dist/config.h", "src/config.h.in")] {
+        let workspace = reading("full", output);
+        [source, "src/sum.h"].iter().for_each(|it| workspace.write(it, ""));
+        let cell = in_draft(
+            &workspace,
+            "d",
+            &format!("await tools.run_command({{shell: 'rm {source}', apply: true}}); {TEST}"),
+        );
+        expect(first_source_state(&cell), json!({"old_build": "suspected"}));
+    }
+}
+
+#[test]
+fn a_live_pass_says_that_a_removed_package_is_still_a_folder_when_confined() {
+    let workspace = project("full", "dist/sum.js", "test -d legacy");
+    ["legacy/__init__.py", "legacy/local.pyc"].iter().for_each(|it| workspace.write(it, ""));
+    workspace.write(".gitignore", "dist/\n*.pyc\n");
+    let cell = workspace.run(&format!("await tools.run_command({{shell: 'rm -r legacy', apply: true}}); {TEST}"), &[]);
+    expect(&cell["output"], json!({"verdict": "ok", "warnings": has("is still there with no source")}));
+}
