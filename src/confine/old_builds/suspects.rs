@@ -79,7 +79,9 @@ pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: boo
     }
     let mut suspects: Vec<_> = copies.iter().filter_map(|it| search.installed(it)).collect();
     suspects.extend(of_one_file.values().filter_map(|it| search.compiled(paths(it), it[0].own_source?)));
-    for ((package, kind), outputs) in of_package.iter().filter(|(_, all)| !paths(all).all(is_declaration)) {
+    // Frameworks leave declarations that come from no source, such as `next-env.d.ts`.
+    of_package.retain(|(_, kind), all| *kind != OutputKind::JavaScript || !paths(all).all(is_declaration));
+    for ((package, kind), outputs) in &of_package {
         let inputs = search.inputs_of(package, *kind);
         // A removed script leaves the output of the others right.
         let bears_on_all = |(it, _): &(&Input, Tie)| !it.is_removed || *kind == OutputKind::Native;
@@ -170,13 +172,14 @@ impl<'a> Search<'a> {
         let dated: Vec<_> = outputs.filter_map(|it| Some((self.written_at(it)?, it))).collect();
         // Declarations date the build only where it has nothing else.
         let (_, built_at) = dated.iter().map(|(written_at, it)| (!is_declaration(it), *written_at)).max()?;
-        let outputs = dated.into_iter().filter(|it| it.0 <= built_at).map(|it| it.1.into()).collect();
-        let newer = inputs.filter(|(it, _)| it.changed_at > built_at);
-        let (edits, others): (Vec<_>, Vec<_>) = newer.partition(|(it, _)| it.is_edited);
+        let newer: Vec<_> = inputs.filter(|(it, _)| it.changed_at > built_at).collect();
+        let changed_at = newer.iter().map(|(it, _)| it.changed_at).max()?;
+        let outputs = dated.into_iter().filter(|it| it.0 < changed_at).map(|it| it.1.into()).collect();
+        let (edits, others): (Vec<_>, Vec<_>) = newer.into_iter().partition(|(it, _)| it.is_edited);
         let named = edits.into_iter().chain(others.first().map(|(it, _)| (*it, Tie::TimeAlone)));
         let mut changes: Vec<_> = named.map(|(it, tie)| Change { path: it.path.into(), tie }).collect();
         changes.sort_by_key(|it| it.tie);
-        (!changes.is_empty()).then_some(Suspect { outputs, changes })
+        Some(Suspect { outputs, changes })
     }
 
     fn written_at(&self, path: &Path) -> Option<SystemTime> {

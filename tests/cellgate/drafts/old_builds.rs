@@ -277,3 +277,14 @@ fn a_live_pass_says_that_a_removed_package_is_still_a_folder_when_confined() {
     let cell = workspace.run(&format!("await tools.run_command({{shell: 'rm -r legacy', apply: true}}); {TEST}"), &[]);
     expect(&cell["output"], json!({"verdict": "ok", "warnings": has("is still there with no source")}));
 }
+
+#[test]
+fn a_check_against_old_declarations_is_on_an_old_build_when_confined() {
+    for (declarations, source) in [("dist/sum.d.ts", "src/sum.ts"), ("dist/generated/types.d.ts", "schema.graphql")] {
+        let workspace = project("full", "dist/sum.js", &format!("cat {declarations}"));
+        // A compiler writes them after the code.
+        [source, declarations].iter().for_each(|it| workspace.write(it, "right\n"));
+        let cell = in_draft(&workspace, "d", &format!("await set('{source}', 'right', 'wrong'); {TEST}"));
+        expect(first_source_state(&cell), json!({"old_build": "used"}));
+    }
+}
