@@ -114,6 +114,7 @@ impl OldBuilds {
 
     pub fn warning(&self) -> Option<String> {
         let Sighting { certainty, output, source } = self.worst.as_ref()?;
+        let source = if source.as_os_str().is_empty() { Path::new(".") } else { source };
         let finding = match certainty {
             OldBuild::Used => format!(
                 "the command ran on an old build: it read the ignored {output:?}, and never the change to {source:?}"

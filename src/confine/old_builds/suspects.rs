@@ -43,7 +43,6 @@ pub enum Tie {
 struct Output<'a> {
     path: &'a Path,
     package: &'a Path,
-    /// Those by which it may come from any source of its package.
     kinds: Vec<OutputKind>,
     own_source: Option<&'a Input<'a>>,
 }
@@ -85,8 +84,12 @@ pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: boo
         let inputs = search.inputs_of(package, *kind);
         // A removed script leaves the output of the others right.
         let bears_on_all = |(it, _): &(&Input, Tie)| !it.is_removed || *kind == OutputKind::Native;
-        suspects.extend(search.suspect(paths(outputs), inputs.iter().copied().filter(bears_on_all)));
-        if *kind == OutputKind::JavaScript || *kind == OutputKind::Native && !may_make_in_place {
+        if *kind != OutputKind::Object {
+            suspects.extend(search.suspect(paths(outputs), inputs.iter().copied().filter(bears_on_all)));
+        }
+        if *kind == OutputKind::JavaScript
+            || matches!(kind, OutputKind::Native | OutputKind::Object) && !may_make_in_place
+        {
             suspects.extend(search.left_over(outputs, search.last_change(package, *kind, &inputs)));
         }
     }
@@ -101,12 +104,13 @@ impl<'a> Search<'a> {
         let own_source = self.namesakes.find(package, inside, |source, shares_folder_name| {
             let is_related = shares_folder_name
                 || source.parent() == path.parent()
-                || (is_named_so || kinds.contains(&OutputKind::Object)) && is_product_of(package, source);
+                || (is_named_so || kinds.contains(&OutputKind::Object))
+                    && (is_product_of(package, source) || !is_part_of_product(inside));
             is_related && is_made_from(path, &kinds, source)
         });
         // A script that lies among the source is more often someone's settings than a bundle.
         let may_be_bundle = is_named_so || !self.loose.contains(path);
-        kinds.retain(|it| *it != OutputKind::Object && (*it != OutputKind::JavaScript || may_be_bundle));
+        kinds.retain(|it| *it != OutputKind::JavaScript || may_be_bundle);
         Output { path, package, kinds, own_source }
     }
 
@@ -134,16 +138,22 @@ impl<'a> Search<'a> {
         self.inputs.iter().filter_map(|it| Some((it, tie(it)?))).collect()
     }
 
-    /// A script that was moved or removed has left its time on a folder. Other languages' folders also get outputs.
+    /// A file that was moved or removed has left its time on a folder. That is a sign only where each file has an output.
     fn last_change(
         &self,
         package: &Path,
         kind: OutputKind,
         inputs: &[(&'a Input<'a>, Tie)],
     ) -> Option<(SystemTime, &'a Path)> {
-        let scripts = inputs.iter().filter(|_| kind == OutputKind::JavaScript);
-        let folders: HashSet<_> =
-            scripts.flat_map(|(it, _)| it.path.ancestors().skip(1).take_while(|it| *it != package)).collect();
+        let above = |(input, _): &(&'a Input<'a>, Tie)| {
+            input.path.ancestors().skip(1).take_while(|it| match kind {
+                // Much else comes and goes in a package's own folder.
+                OutputKind::JavaScript => *it != package,
+                OutputKind::Object => it.starts_with(package),
+                _ => false,
+            })
+        };
+        let folders: HashSet<_> = inputs.iter().flat_map(above).collect();
         let folders = folders.into_iter().filter_map(|it| Some((self.written_at(it)?, it)));
         inputs.iter().map(|(it, _)| (it.changed_at, it.path)).chain(folders).max()
     }

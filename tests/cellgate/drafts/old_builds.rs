@@ -288,3 +288,18 @@ fn a_check_against_old_declarations_is_on_an_old_build_when_confined() {
         expect(first_source_state(&cell), json!({"old_build": "used"}));
     }
 }
+
+#[test]
+fn the_output_of_a_removed_test_or_of_c_source_that_went_earlier_is_suspected_when_confined() {
+    let workspace = reading("full", "dist/sum.test.js");
+    workspace.write("src/sum.test.ts", "");
+    File::open(workspace.path("src")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    let source = format!("await tools.run_command({{shell: 'rm src/sum.test.ts', apply: true}}); {TEST}");
+    expect(first_source_state(&in_draft(&workspace, "d", &source)), json!({"old_build": "suspected"}));
+
+    let workspace = reading("full", "dist/gone.o");
+    workspace.write("main.c", "");
+    File::open(workspace.path("main.c")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    let cell = workspace.run(TEST, &["--mode", "check", "--isolate"]);
+    expect(first_source_state(&cell["output"]), json!({"old_build": "suspected"}));
+}
