@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Terms;
 use super::environment::{self, Connection};
-use super::layout::is_always_visible;
+use super::layout::{is_always_visible, is_small};
 use crate::base::shorten;
 use crate::config::SandboxLevel;
-use crate::toolchains::normalized;
+use crate::toolchains::{is_package_folder, normalized};
 use crate::workspace::is_secret;
 
 const NO_NETWORK: &[&str] = &[
@@ -33,14 +33,15 @@ const MISSING: &[&str] = &["no such file", "not found", "cannot find", "enoent",
 const UNSET: &[&str] =
     &["environment variable", "notpresent", "unbound variable", "parameter not set", "keyerror", "is not set"];
 
+/// No setting cures this.
+const LINKED: &str = "With no mounts, a private copy cannot change the files of installed packages or of a large \
+                      ignored folder: have the command remove such a folder before it builds there";
+
 pub fn for_output(terms: &Terms, level: SandboxLevel, output: &str) -> Option<String> {
     let advice = output.lines().rev().find_map(|line| Some((line, advice(terms, level, line)?)));
     advice.map(|(line, advice)| {
-        format!(
-            "This may be the sandbox's doing ({}). {advice} under [sandbox] in cellgate.toml, \
-             then run `cellgate trust`.",
-            shorten(line.trim(), 200)
-        )
+        let ending = if advice == LINKED { "" } else { " under [sandbox] in cellgate.toml, then run `cellgate trust`" };
+        format!("This may be the sandbox's doing ({}). {advice}{ending}.", shorten(line.trim(), 200))
     })
 }
 
@@ -95,6 +96,11 @@ fn about_path(terms: &Terms, named: &Path, was_written: bool, was_missing: bool)
         let is_meant = !was_missing && present == path && path != terms.root;
         // Removing or renaming a file is a change to its folder.
         let folder = path.parent().filter(|_| is_meant)?;
+        let mut above = folder.ancestors().take_while(|it| *it != terms.root);
+        let is_linked = |it: &Path| !it.ends_with(".git") && (is_package_folder(it) || !is_small(it));
+        if terms.is_dry_run() && !terms.mounts_snapshot() && above.any(is_linked) {
+            return Some(LINKED.into());
+        }
         let folder = if folder == terms.root { ".".into() } else { entry(folder) };
         return Some(format!(
             "It cannot remove or move source, change its mode, or run it once rewritten. If this is an output, ignore it in \

@@ -10,7 +10,7 @@ use crate::jobs::{self, ActionResult, Folder, Job};
 use crate::journal;
 use crate::project::Project;
 use crate::snapshot::{self, has_other_inputs};
-use crate::toolchains::Part;
+use crate::toolchains::{Action, Part};
 use crate::workspace::Source;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -140,8 +140,8 @@ pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[Part]
     })
 }
 
-/// What a caller that required nothing should know.
-pub(super) fn caveat(checks: &[Check]) -> Option<String> {
+/// What a caller should know, beyond what it has `required`.
+pub(super) fn caveat(checks: &[Check], required: &[String]) -> Option<String> {
     let failed: Vec<_> = checks
         .iter()
         .filter(|it| it.status == CheckStatus::Failed)
@@ -156,6 +156,9 @@ pub(super) fn caveat(checks: &[Check]) -> Option<String> {
             run.command_summary
         ));
     }
-    let has_passed = checks.iter().any(|it| it.status == CheckStatus::Passed);
-    (!has_passed).then(|| "the draft was landed, and no validator had passed on what it then held".into())
+    let passes: Vec<_> = checks.iter().filter(|it| it.status == CheckStatus::Passed).collect();
+    let is_of_layout = |it: &&Check| it.validator.split(' ').any(|it| it == Action::FormatCheck.name());
+    let exception = if passes.is_empty() { "" } else { " but a format check" };
+    (passes.iter().all(is_of_layout) && (passes.is_empty() || required.is_empty()))
+        .then(|| format!("the draft was landed, and no validator{exception} had passed on what it then held"))
 }

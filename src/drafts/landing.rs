@@ -44,7 +44,7 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
     if let Some(shortfall) = shortfall(&checks, required, &parts, &project.config) {
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
-    let mut warnings = Vec::from_iter(caveat(&checks).filter(|_| !batch.files.is_empty()));
+    let mut warnings = Vec::from_iter(caveat(&checks, required).filter(|_| !batch.files.is_empty()));
     let nested = parts.into_iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have));
     let separate: Vec<_> = nested.chain(Part::sharing(changed.keys().copied(), &will_have)).collect();
     warnings.extend(unchecked(&checks, required, &separate, &project.config));

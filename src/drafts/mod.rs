@@ -9,18 +9,19 @@ mod lock;
 mod notices;
 mod open;
 
+use std::collections::BTreeSet;
 use std::io;
 
 pub use checks::Check;
 pub use landing::{Landed, land};
 pub use open::{Draft, Opening, reset};
 
-use crate::base::{nearest, shorten};
+use crate::base::{CellId, SnapshotId, nearest, shorten};
 use crate::journal::JournalError;
 use crate::journal::drafts::{self as rows, DraftKey};
 use crate::project::Project;
 use crate::snapshot::{self, SnapshotError};
-use crate::workspace::Batch;
+use crate::workspace::{Batch, Pivots, Stamp};
 use crate::writes::GiveUp;
 use lock::DraftLock;
 
@@ -91,6 +92,29 @@ pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, Ve
     let (present, source) = snapshot::take_listed(project, give_up)?;
     let checks = checks::checks_on(project, &snapshot::amend(project, &present, &changes)?, &source)?;
     Ok((changes, checks))
+}
+
+/// The paths that the cell edited in the draft, and that no longer hold what they did in its last `tree`. Where the
+/// draft has no change, or has ended, the workspace shows through.
+pub fn changed_since(
+    project: &Project,
+    name: &str,
+    cell_id: &CellId,
+    tree: &SnapshotId,
+) -> Result<Vec<String>, DraftError> {
+    let edits = project.journal.read(|view| rows::edits_of(view, cell_id))?;
+    let paths: BTreeSet<_> = edits.into_iter().flat_map(|it| it.diffs).map(|it| it.path).collect();
+    let present = project.journal.read(|view| rows::outline(view, key(project, name)))?.unwrap_or_default();
+    let (then, mut changed) = (snapshot::Files::of(&project.journal, tree)?, Vec::new());
+    for path in paths {
+        let written = then.read(path.as_ref())?.map(|(form, bytes)| Stamp::of(&bytes, form));
+        let is_kept = match present.files.iter().find(|it| it.path == path) {
+            Some(file) => file.new == written,
+            None => project.workspace.look(&path, &Pivots::default()).is_ok_and(|it| it.holds(&written)),
+        };
+        changed.extend((!is_kept).then_some(path));
+    }
+    Ok(changed)
 }
 
 /// Ends the draft without landing it, once no cell is working in it. Gives the paths that it changed.

@@ -11,7 +11,8 @@ pub use unresolved::{Reconciliation, UnresolvedEffect, reconcile, settle_call, u
 
 use self::refine::Since;
 use crate::base::now_ms;
-use crate::cell::{CellResult, Effect, Verdict};
+use crate::cell::{CellResult, Effect, Header, Mode, Verdict};
+use crate::drafts::{self, DraftError};
 use crate::jobs;
 use crate::journal::cells::{self, CellRow, LookupError, Stage};
 use crate::journal::{self, witness};
@@ -77,7 +78,7 @@ pub fn present(project: &Project, row: &CellRow) -> CellResult {
     }
     let mut account = row.account.clone();
     if let Some(receipt) = &mut account.facts.effect_receipt {
-        rejudge(project, &mut receipt.children);
+        rejudge(project, &row.header, &mut receipt.children);
     }
     account.result()
 }
@@ -88,7 +89,7 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
     let output = &mut result.output;
     output.replayed = true;
     if output.reverted != Some(true) {
-        match writes::changed_since(project, first.id()) {
+        match lost_edits(project, first) {
             Ok(paths) if paths.is_empty() => {}
             Ok(paths) => {
                 let paths = crate::base::shorten(&paths.join(", "), 500);
@@ -102,9 +103,24 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
     result
 }
 
-pub fn rejudge(project: &Project, effects: &mut [Effect]) {
+/// The paths at which neither the workspace nor the cell's draft has what the cell wrote.
+fn lost_edits(project: &Project, row: &CellRow) -> Result<Vec<String>, DraftError> {
+    let facts = &row.account.facts;
+    match facts.draft.as_ref().filter(|it| !it.landed && !facts.dry_run).zip(facts.snapshot_id.clone()) {
+        Some((draft, tree)) => drafts::changed_since(project, &draft.name, row.id(), &tree.into()),
+        None => Ok(writes::changed_since(project, row.id())?),
+    }
+}
+
+/// Gives the `effects` of one cell today's freshness.
+pub fn rejudge(project: &Project, header: &Header, effects: &mut [Effect]) {
+    // A landing, by this cell or a later one, ends the privacy of the jobs that checked its tree.
+    let may_have_landed = header.request.mode == Mode::Draft && !header.request.options.dry_run;
+    let jobs = may_have_landed.then(|| jobs::of_cell(project, &header.cell_id).ok()).flatten().unwrap_or_default();
     let judge = snapshot::judge(project);
-    for state in effects.iter_mut().filter_map(|effect| effect.outcome.source_state()) {
+    for effect in effects {
+        let Some(state) = effect.outcome.source_state() else { continue };
+        state.dry_run &= jobs.iter().all(|it| it.ordinal != effect.ordinal || it.source_state.dry_run);
         *state = judge(state);
     }
 }

@@ -42,6 +42,7 @@ pub use packages::{
 pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
 pub use projects::Part;
 pub use step::{Invocation, Judgement, TestDemand};
+pub use target::Action;
 pub use toolchain::{
     Formatter, Toolchain, editable_installs, formatter_for, goes_by_times, installations, is_build_note, is_lock_file,
     is_manifest, is_package_folder, needs, pairs,

@@ -19,6 +19,7 @@ use std::sync::OnceLock;
 
 use tempfile::TempDir;
 
+pub use borrowing::is_small;
 pub use machine::{Machine, is_always_visible};
 pub use scene::{Purpose, Scene};
 pub use survey::Survey;

@@ -6,7 +6,6 @@ use super::{Driver, Stop};
 use crate::base::{SnapshotId, blocking};
 use crate::cell::{FailureKind, Mode};
 use crate::drafts::{Draft, Opening};
-use crate::jobs;
 use crate::project::OpenDraft;
 
 impl Driver<'_> {
@@ -37,25 +36,13 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// Frees the draft for the next cell. The passes that its landing made evidence of stop being private.
+    /// Frees the draft for the next cell.
     pub async fn close_draft(&mut self) {
         let Some(draft) = self.draft.take() else { return };
-        let (state, facts) = (draft.describe(), &mut self.ledger.account.facts);
-        let (project, cell_id, has_landed) = (self.host.project.clone(), self.header.cell_id.clone(), state.landed);
-        (facts.draft, facts.snapshot_id) = (Some(state), Some(draft.snapshot().0.to_string()));
+        let (project, facts) = (self.host.project.clone(), &mut self.ledger.account.facts);
+        (facts.draft, facts.snapshot_id) = (Some(draft.describe()), Some(draft.snapshot().0.to_string()));
         let is_dry_run = facts.dry_run;
-        let (change, jobs) = blocking(move || {
-            let jobs = has_landed.then(|| jobs::of_cell(&project, &cell_id).ok()).flatten();
-            let changes = is_dry_run.then(|| draft.changes());
-            (changes.map(|it| (it.diff(), project.patch_of(&it))), jobs.unwrap_or_default())
-        })
-        .await;
-        change.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
-        for effect in self.ledger.effects_mut() {
-            let job = jobs.iter().find(|job| job.ordinal == effect.ordinal);
-            if let Some((state, job)) = effect.outcome.source_state().zip(job) {
-                state.dry_run = job.source_state.dry_run;
-            }
-        }
+        let change = blocking(move || is_dry_run.then(|| draft.changes()).map(|it| (it.diff(), project.patch_of(&it))));
+        change.await.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
     }
 }

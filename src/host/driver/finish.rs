@@ -176,8 +176,9 @@ impl Driver<'_> {
     async fn rejudge(&mut self) {
         if self.ledger.effects_mut().iter_mut().any(|effect| effect.outcome.source_state().is_some()) {
             let (project, mut effects) = (self.host.project.clone(), std::mem::take(self.ledger.effects_mut()));
+            let header = self.header.clone();
             *self.ledger.effects_mut() = blocking(move || {
-                history::rejudge(&project, &mut effects);
+                history::rejudge(&project, &header, &mut effects);
                 effects
             })
             .await;

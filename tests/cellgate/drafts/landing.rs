@@ -90,6 +90,49 @@ fn landing_what_failed_or_was_never_checked_warns() {
 }
 
 #[test]
+fn a_format_check_alone_is_no_validation_unless_it_is_all_that_was_required() {
+    for (require, warnings) in [("", has("but a format check")), ("'format_check'", json!(ABSENT))] {
+        let w = Workspace::new();
+        w.validator("false", "[validators.format_check]\ncommand = ['true']");
+        let tidy = "await tools.project_validate({action: 'format_check'});";
+        let done = in_draft(&w, "d", &format!("{FIX} {tidy} await tools.land_draft({{require: [{require}]}})"));
+        expect(&done, json!({"verdict": "ok", "warnings": warnings}));
+    }
+}
+
+#[test]
+fn a_cells_pass_becomes_proven_when_a_later_cell_lands_its_tree_when_confined() {
+    let w = project();
+    let cell = in_draft(&w, "d", &format!("{FIX} await check()"));
+    let shown = || w.call("read_cell", json!({"cell_id": cell["cell_id"]}))["output"].take();
+    let with = |freshness| json!({"children": [{}, {"source_state": {"freshness": freshness}}]});
+    expect(&shown(), json!({"verdict": "ok", "effect_receipt": with("unproven")}));
+    expect(&w.cli(&["draft", "land", "d", "--require=check"]), json!({"exit": 0}));
+    expect(&shown(), json!({"verdict": "ok", "effect_receipt": with("proven")}));
+    w.write(FILE, "later\n");
+    expect(&shown(), json!({"verdict": "stale", "effect_receipt": with("stale")}));
+}
+
+#[test]
+fn a_repeated_key_is_stale_once_neither_the_draft_nor_the_workspace_has_its_edit() {
+    let source = format!("{HELPERS}{FIX}");
+    for (later, verdict) in [
+        ("await create('other', '')", "ok"),
+        (LAND, "ok"),
+        ("await set(FILE, 'after', 'again')", "stale"),
+        ("await tools.reset_draft({})", "stale"),
+    ] {
+        let w = project();
+        let keyed = || w.run(&source, &["--draft=d", "--key=k"])["output"].take();
+        expect(&keyed(), json!({"verdict": "ok"}));
+        in_draft(&w, "d", later);
+        expect(&keyed(), json!({"verdict": verdict, "replayed": true}));
+        w.cli(&["draft", "drop", "d"]);
+        expect(&keyed(), json!({"verdict": if later == LAND { "ok" } else { "stale" }}));
+    }
+}
+
+#[test]
 fn a_file_that_changed_in_the_workspace_stops_the_landing_until_it_is_reset() {
     let w = project();
     in_draft(&w, "d", &format!("{FIX} await create('new', 'ours'); await create('free', '')"));

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use serde_json::json;
 
 use super::{Level, each_level_from, set, shell};
-use crate::harness::{ABSENT, expect};
+use crate::harness::{ABSENT, Workspace, expect, has};
 
 /// The line of TOML that `hint` asks for.
 fn remedy(hint: &str) -> String {
@@ -49,6 +49,20 @@ fn each_remedy_cures_when_confined() {
             assert!(cured["stdout_tail"].as_str().unwrap().contains("cured"), "{hint}\n{cured:#}");
         }
     }
+}
+
+#[test]
+fn a_copy_that_cannot_write_in_a_large_ignored_folder_is_told_to_remove_it_when_confined() {
+    let mut workspace = Workspace::new();
+    set(&mut workspace, "CELLGATE_SANDBOX_MAX", "landlock");
+    workspace.write(".gitignore", "dist/\n");
+    workspace.write("dist/bundle.js", &" ".repeat(17 << 20));
+    let build = |script: &str| {
+        workspace.validator(script, "");
+        workspace.run("return tools.project_validate({action: 'check'})", &["--mode=draft"])["output"]["result"].take()
+    };
+    expect(&build("echo new > dist/bundle.js"), json!({"output": {"hint": has("remove such a folder")}}));
+    expect(&build("rm -r dist && mkdir dist && echo new > dist/bundle.js"), json!({"success": true}));
 }
 
 #[test]
