@@ -62,7 +62,8 @@ impl Serve {
 pub async fn embed() -> Result<Exit> {
     let stop = CancellationToken::new();
     signals::cancel_on_signal(&stop)?;
-    crate::embed::serve(stop).await?;
+    // On one of the runtime's own threads, a message and the cell that it wakes need no change of thread.
+    crate::base::joined(tokio::spawn(crate::embed::serve(stop))).await?;
     Ok(Exit::Ok)
 }
 

@@ -263,10 +263,10 @@ impl Terms {
 /// The files that `call` works on, and the digest of the fixtures beside them.
 fn take_snapshot(call: &Context) -> Result<(SnapshotId, Option<String>), snapshot::SnapshotError> {
     let project = &*call.project;
-    match call.tree.draft() {
-        Some(draft) => Ok(draft.snapshot()),
-        None if call.tree.is_private() => Ok((snapshot::take_scratch(project, call.workspace())?, None)),
-        None => snapshot::take_listed(project, &|| call.is_closed())
+    match (call.tree.draft(), call.tree.dry_copy()) {
+        (Some(draft), _) => Ok(draft.snapshot()),
+        (None, Some(copy)) => Ok((snapshot::take_scratch(project, copy)?, None)),
+        (None, None) => snapshot::take_listed(project, &|| call.is_closed())
             .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source))),
     }
 }

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{DraftError, DraftLock, key};
-use crate::base::{SnapshotId, beside, fail_point, lock, name_some, permitted_bits};
+use crate::base::{SnapshotId, fail_point, lock, name_some};
 use crate::cell::DraftState;
 use crate::journal::drafts::{self as rows, DraftEdit};
 use crate::project::{Context, OpenDraft, Project, Tree};
+use crate::sandbox::while_probing;
 use crate::snapshot::{self, Scratch};
-use crate::workspace::{Batch, FileChange, Form, Reason, WriteRefusal, expect_room};
+use crate::workspace::{Batch, FileChange, Reason, Stamp, WriteRefusal, expect_room};
 use crate::writes::{GiveUp, unavailable};
 
 /// How a cell comes to a draft.
@@ -55,14 +56,10 @@ impl Draft {
             None if !opening.may_create => return Err(DraftError::not_found(project, name)),
             _ => Batch::default(),
         };
-        let (base, fixtures_digest) = std::thread::scope(|scope| {
-            // The cell's first command will want the answer, which is kept.
-            let _probe = beside(scope, || crate::sandbox::protection(&project.executable));
-            match opening.replayed_from.clone() {
-                Some(base) => Ok((base, None)),
-                None => snapshot::take_listed(project, give_up)
-                    .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source))),
-            }
+        let (base, fixtures_digest) = while_probing(&project.executable, || match opening.replayed_from.clone() {
+            Some(base) => Ok((base, None)),
+            None => snapshot::take_listed(project, give_up)
+                .map(|(id, source)| (id, snapshot::fixtures_digest(project, &source))),
         })?;
         let tip = snapshot::amend(project, &base, &changes)?;
         let copy = Scratch::of(project, Some(tip.clone()), give_up)?;
@@ -113,10 +110,7 @@ impl Draft {
         let mut files: BTreeMap<_, _> = state.changes.files.iter().map(|it| (&it.path, it.clone())).collect();
         for file in &batch.files {
             let merged = files.entry(&file.path).or_insert_with(|| FileChange { counterpart: None, ..file.clone() });
-            merged.new.clone_from(&file.new);
-            if let Some(new) = merged.new.as_mut().filter(|it| it.form == Form::NewFile) {
-                new.form = Form::File(permitted_bits() & 0o666);
-            }
+            merged.new = file.new.clone().map(|new| Stamp { form: new.form.as_made(), ..new });
         }
         let mut merged =
             Batch { files: files.into_values().filter(|it| it.old != it.new).collect(), ..Batch::default() };

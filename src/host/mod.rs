@@ -29,6 +29,7 @@ use crate::cell::{CellResult, Header, Mode, Program, Request, Scope};
 use crate::config::Watch;
 use crate::history::approval::{self, ApprovalError};
 use crate::project::Project;
+use crate::sandbox::while_probing;
 use crate::snapshot::Scratch;
 use crate::tools::Catalogue;
 use crate::worker::{self, Pool};
@@ -121,7 +122,8 @@ impl Host {
         }
         let project = self.project.clone();
         let is_overdue = caller.overdue_after(Instant::now(), request.timeout_ms);
-        let made = blocking(move || Scratch::of(&project, base, &is_overdue)).await;
+        let made =
+            blocking(move || while_probing(&project.executable, || Scratch::of(&project, base, &is_overdue))).await;
         made.map(Some).map_err(|error| format!("cannot make the dry run's private copy: {error}"))
     }
 }

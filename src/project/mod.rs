@@ -2,6 +2,7 @@
 
 mod authorship;
 mod context;
+mod dry_copy;
 mod gate;
 mod owner;
 mod tree;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use authorship::Authorship;
 pub use context::{Closing, Context, Progress, ProgressSink};
+pub use dry_copy::DryCopy;
 pub use gate::{Proposal, stray_rule};
 pub use owner::Owner;
 pub use tree::{OpenDraft, Tree};
@@ -52,7 +54,7 @@ impl Project {
     pub fn source(&self) -> std::io::Result<Source> {
         self.workspace.expect_in_place()?;
         let authorship = Authorship::of(&self.journal, &self.state, &self.identity.workspace, self.workspace.root())?;
-        Ok(self.workspace.source(&authorship))
+        Ok(self.workspace.source(&authorship, None))
     }
 
     /// `paths`, and the names by which the workspace's links lead to them.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Context;
+use super::{Context, DryCopy};
 use crate::base::SnapshotId;
 use crate::workspace::git::{Git, GitError};
 use crate::workspace::{Batch, Workspace, WriteRefusal};
@@ -28,20 +28,25 @@ pub trait OpenDraft: Send + Sync {
 pub struct Tree {
     live: Arc<Workspace>,
     private: Option<Arc<Workspace>>,
+    dry_copy: Option<Arc<DryCopy>>,
     draft: Option<Arc<dyn OpenDraft>>,
 }
 
 impl Tree {
     pub fn live(workspace: &Arc<Workspace>) -> Self {
-        Self { live: workspace.clone(), private: None, draft: None }
+        Self { live: workspace.clone(), private: None, dry_copy: None, draft: None }
     }
 
-    pub fn private(workspace: &Arc<Workspace>, files: Arc<Workspace>) -> Self {
-        Self { live: workspace.clone(), private: Some(files), draft: None }
+    pub fn of_dry_run(workspace: &Arc<Workspace>, copy: Arc<DryCopy>) -> Self {
+        Self { private: Some(copy.files.clone()), dry_copy: Some(copy), ..Self::live(workspace) }
     }
 
     pub fn of_draft(workspace: &Arc<Workspace>, files: Arc<Workspace>, draft: Arc<dyn OpenDraft>) -> Self {
-        Self { draft: Some(draft), ..Self::private(workspace, files) }
+        Self { private: Some(files), draft: Some(draft), ..Self::live(workspace) }
+    }
+
+    pub fn dry_copy(&self) -> Option<&DryCopy> {
+        self.dry_copy.as_deref()
     }
 
     pub fn draft(&self) -> Option<&dyn OpenDraft> {

@@ -16,7 +16,7 @@ use std::path::Path;
 
 pub use keeper::main;
 pub use process::{Confined, Ended, Keeper, NotStarted, Streams};
-pub use protection::{Protection, apparmor_profile, protection};
+pub use protection::{Protection, apparmor_profile, protection, while_probing};
 pub use protocol::Use;
 
 /// Says which path an error is about.

@@ -1,6 +1,7 @@
 //! The level in force, in words.
 
 use std::io;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::OnceLock;
 
@@ -10,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Streams;
 use super::process::Keeper;
 use super::protocol::{MAX_LEVEL_VARIABLE, Obstacle, Offer};
+use crate::base::beside;
 use crate::config::SandboxLevel;
-use std::path::Path;
 
 /// How validators are confined on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +35,14 @@ pub fn protection(executable: &Path) -> io::Result<Protection> {
     let streams = Streams { stdin: Stdio::null(), stdout: Stdio::null(), stderr: Stdio::null() };
     let offer = Keeper::start(executable, None, streams)?.offer()?;
     Ok(PROBED.get_or_init(|| Protection::of(&offer)).clone())
+}
+
+/// Does `work`, and meanwhile finds the answer that a later call of [`protection`] will want.
+pub fn while_probing<T>(executable: &Path, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let _probe = beside(scope, || protection(executable));
+        work()
+    })
 }
 
 impl Protection {

@@ -1,45 +1,54 @@
 //! Making one snapshot from another and a few changes, without looking at any folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Result;
 use super::tree::{self, CHUNK_BYTES, Hash, Node, NodeKind};
 use crate::base::SnapshotId;
-use crate::journal::{self, View, blobs};
+use crate::journal::{self, Journal, View, blobs};
 use crate::project::Project;
 use crate::workspace::{Batch, Form, Stamp};
 
-/// Stores `base` with the new side of each of `changes`, whose modes must all be known.
+/// Stores `base` with the new side of each of `changes`.
 pub fn amend(project: &Project, base: &SnapshotId, changes: &Batch) -> Result<SnapshotId> {
     if changes.files.is_empty() {
         return Ok(base.clone());
     }
-    let (mut new, mut files) = (NewBlobs::default(), Vec::new());
-    for file in &changes.files {
-        let node = |stamp| changes.content(stamp).map(|bytes| new.file(stamp, bytes));
-        files.push((&*file.path, file.new.as_ref().map(node).transpose().map_err(super::at(file.path.as_ref()))?));
-    }
-    let (journal, root) = (&project.journal, Hash::parse(base.as_bytes())?);
-    let root = journal.read(|view| new.folder(view, Some(root), files))?;
-    let id = SnapshotId::from(root.unwrap_or_else(|| new.add(tree::encode(&mut []))).to_string());
-    match journal.record_snapshot(&project.identity.workspace, &id, &new.0, |view| blobs::contains(view, base))? {
+    let (root, blobs) = new_blobs(&project.journal, Hash::parse(base.as_bytes())?, changes)?;
+    let (id, blobs) =
+        (root.to_string().into(), Vec::from_iter(blobs.into_iter().map(|(hash, it)| (hash.to_string(), it))));
+    match project
+        .journal
+        .record_snapshot(&project.identity.workspace, &id, &blobs, |view| blobs::contains(view, base))?
+    {
         true => Ok(id),
         false => Err(super::SnapshotError::Unknown(base.to_string())),
     }
 }
 
+/// The root that `changes` give to `base`, and the blobs that it needs beyond those of `base`. It stores nothing.
+pub(super) fn new_blobs(journal: &Journal, base: Hash, changes: &Batch) -> Result<(Hash, HashMap<Hash, Vec<u8>>)> {
+    let (mut new, mut files) = (NewBlobs::default(), Vec::new());
+    for file in &changes.files {
+        let node = |stamp| changes.content(stamp).map(|bytes| new.file(stamp, bytes));
+        files.push((&*file.path, file.new.as_ref().map(node).transpose().map_err(super::at(file.path.as_ref()))?));
+    }
+    let root = journal.read(|view| new.folder(view, Some(base), files))?;
+    Ok((root.unwrap_or_else(|| new.add(tree::encode(&mut []))), new.0))
+}
+
 #[derive(Default)]
-struct NewBlobs(Vec<(String, Vec<u8>)>);
+struct NewBlobs(HashMap<Hash, Vec<u8>>);
 
 impl NewBlobs {
     fn add(&mut self, bytes: Vec<u8>) -> Hash {
         let hash = Hash::of(&bytes);
-        self.0.push((hash.to_string(), bytes));
+        self.0.insert(hash, bytes);
         hash
     }
 
     fn file(&mut self, stamp: &Stamp, bytes: &[u8]) -> Node {
-        match stamp.form {
+        match stamp.form.as_made() {
             Form::File(mode) if bytes.len() as u64 > CHUNK_BYTES => {
                 let chunks: Vec<_> = bytes.chunks(CHUNK_BYTES as usize).map(|it| self.add(it.to_vec())).collect();
                 Node { kind: NodeKind::Chunked, mode, hash: self.add(tree::encode_chunks(&chunks)) }

@@ -33,8 +33,8 @@ pub use store::{BlobSet, adopt, missing_blobs};
 
 use crate::base::{Area, Claim, SnapshotId, StateFolder, remove};
 use crate::journal::JournalError;
-use crate::project::Project;
-use crate::workspace::{Source, Workspace};
+use crate::project::{DryCopy, Project};
+use crate::workspace::Source;
 use crate::writes::{GiveUp, WriteLock};
 use scan::Scan;
 
@@ -101,8 +101,12 @@ pub fn take_holding(project: &Project, _: &WriteLock) -> Result<(SnapshotId, Sou
 }
 
 /// Stores a dry run's private copy.
-pub fn take_scratch(project: &Project, copy: &Workspace) -> Result<SnapshotId> {
-    store::store(project, copy, &Scan::of_copy(copy, &stat_cache::path_for_copies(project))?)
+pub fn take_scratch(project: &Project, copy: &DryCopy) -> Result<SnapshotId> {
+    // A collection may have taken the base meanwhile.
+    copy.known_edit().and_then(|edit| amend(project, &copy.base, &edit).ok()).map_or_else(
+        || store::store(project, &copy.files, &Scan::of_copy(&copy.files, &stat_cache::path_for_copies(project))?),
+        Ok,
+    )
 }
 
 /// Removes the copies of processes that died, and the copies and caches that have gone `unused_for` that long.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::amend::new_blobs;
 use super::checkout::{self, Links, Restored, chunks, resolve};
 use super::scan::{self, Scan};
 use super::slot::Slot;
@@ -10,13 +11,13 @@ use super::tree::{self, Change, Hash, Node, NodeKind};
 use super::{Result, at, remove, stat_cache};
 use crate::base::SnapshotId;
 use crate::journal::Journal;
-use crate::project::Project;
+use crate::project::{DryCopy, Project};
 use crate::workspace::{Batch, FileChange, Form, Stamp, Workspace};
 use crate::writes::GiveUp;
 
 /// A job needs none of it, as it runs on a snapshot of the copy.
 pub struct Scratch {
-    workspace: Arc<Workspace>,
+    copy: Arc<DryCopy>,
     journal: Journal,
     base: Hash,
     stat_cache: PathBuf,
@@ -41,7 +42,7 @@ impl Scratch {
         let workspace =
             Workspace::open(&root, &project.config, config_path.as_deref()).map_err(at(&root))?.standing_for(live);
         Ok(Self {
-            workspace: Arc::new(workspace),
+            copy: Arc::new(DryCopy::new(Arc::new(workspace), base.to_string().into())),
             journal: Journal::new(&project.state),
             base,
             stat_cache: stat_cache::path_for_copies(project),
@@ -50,7 +51,12 @@ impl Scratch {
     }
 
     pub fn workspace(&self) -> Arc<Workspace> {
-        Arc::clone(&self.workspace)
+        self.copy.files.clone()
+    }
+
+    /// For a dry run, whose calls write to the copy themselves.
+    pub fn copy(&self) -> Arc<DryCopy> {
+        self.copy.clone()
     }
 
     /// The last snapshot that the copy was given.
@@ -61,7 +67,7 @@ impl Scratch {
     /// Makes the copy hold `snapshot`. For a user that changes it in no other way.
     pub fn move_to(&mut self, snapshot: &SnapshotId) -> Result<()> {
         let new = Hash::parse(snapshot.as_bytes())?;
-        checkout::check_out(&self.journal, Some(self.base), new, self.workspace.root(), Links::All)?;
+        checkout::check_out(&self.journal, Some(self.base), new, self.copy.files.root(), Links::All)?;
         self.base = new;
         Ok(())
     }
@@ -74,8 +80,11 @@ impl Scratch {
     /// What has been changed in the copy. The changes are then taken back, for the next dry run.
     pub fn finish(self) -> Result<Batch> {
         // A call that was cut off may still be writing.
-        let is_still = Arc::strong_count(&self.workspace) == 1;
-        let now = Scan::of_copy(&self.workspace, &self.stat_cache)?;
+        let is_still = Arc::strong_count(&self.copy.files) == 1;
+        let now = match self.copy.known_edit() {
+            Some(edit) => new_blobs(&self.journal, self.base, &edit).map(|(root, listings)| Scan { root, listings })?,
+            None => Scan::of_copy(&self.copy.files, &self.stat_cache)?,
+        };
         let mut changes = self.journal.read(|view| {
             let load = |hash: &Hash| now.listings.get(hash).cloned().map_or_else(|| hash.load(view), Ok);
             tree::compare(Some(self.base), now.root, &load)
@@ -90,7 +99,7 @@ impl Scratch {
     }
 
     fn take_back(&self, changes: Vec<Change>) -> Result<()> {
-        let root = self.workspace.root();
+        let root = self.copy.files.root();
         let back: Vec<_> = changes.into_iter().map(|it| Change { old: it.new, new: it.old, ..it }).collect();
         // A folder that has lost its last file is in no snapshot, but is still there.
         for change in back.iter().filter(|it| it.old.is_none()) {
@@ -105,7 +114,7 @@ impl Scratch {
             |node: Node| self.journal.read(|view| chunks(view, node)?.iter().map(|it| it.load(view)).collect());
         let present = |node: Node| {
             let mut blobs = Vec::new();
-            scan::read(&self.workspace, path, node.kind, &mut |_, bytes| {
+            scan::read(&self.copy.files, path, node.kind, &mut |_, bytes| {
                 blobs.push(bytes);
                 Ok(())
             })?;

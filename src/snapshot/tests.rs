@@ -163,6 +163,7 @@ fn a_scratch_copy_gives_its_diff_and_the_next_one_rewrites_only_what_differs() {
     let scratch = Scratch::of(&bench.project, None, &|| false).unwrap();
     let root = scratch.workspace().root().to_owned();
     sweep(&bench.project.state, Duration::ZERO);
+    scratch.copy().distrust();
     fs::write(root.join("a"), "new\n").unwrap();
     fs::remove_file(root.join("gone/b")).unwrap();
     let diff = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new\n--- a/gone/b\n+++ /dev/null\n@@ -1 +0,0 @@\n-b\n";

@@ -9,7 +9,7 @@ use strum::VariantNames;
 use super::programs::{self, Site};
 use super::target::{self, Action, Target};
 use super::{Command, Feature, Filter, Invocation, Package, TestDemand, Timeout, Toolchain};
-use crate::base::{nearest, shorten};
+use crate::base::{is_executable, nearest, shorten};
 use crate::config::{FILE_NAME, ValidatorConfig};
 
 /// The commands of one job. They run in order, and the first failure ends it.
@@ -199,7 +199,7 @@ impl Planner<'_> {
         let (program, arguments) = validator.command.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
         if !program.contains('/') {
             programs::on_path(program, &remedy)?;
-        } else if ![self.source, self.root].iter().any(|root| programs::is_executable(&root.join(program))) {
+        } else if ![self.source, self.root].iter().any(|root| is_executable(&root.join(program))) {
             return Err(PlanError::ProgramMissing { program: program.to_owned(), remedy });
         }
         let mut step = Invocation::new(name, Path::new(""), program, &[]);

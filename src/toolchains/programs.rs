@@ -1,19 +1,9 @@
 //! Finding a validator's program without running anything.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::PlanError;
-
-pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
-}
-
-pub fn is_on_path(name: &str) -> bool {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&folders).any(|folder| folder.is_absolute() && is_executable(&folder.join(name)))
-}
+use crate::base::{find_on_path, is_executable};
 
 /// A folder of the workspace from which a project's own programs are looked for.
 #[derive(Clone, Copy)]
@@ -39,7 +29,7 @@ impl Site<'_> {
 }
 
 pub fn on_path(name: &str, remedy: &str) -> Result<String, PlanError> {
-    if is_on_path(name) {
+    if find_on_path(name).is_some() {
         return Ok(name.to_owned());
     }
     Err(PlanError::ProgramMissing { program: name.to_owned(), remedy: remedy.to_owned() })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{PathError, Resolved, Workspace};
-use crate::base::sha256_hex;
+use crate::base::{permitted_bits, sha256_hex};
 
 /// One state of a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -29,6 +29,11 @@ pub enum Form {
 }
 
 impl Form {
+    /// With a new file's bits as they come out in a folder that has no default of its own.
+    pub fn as_made(self) -> Self {
+        if self == Self::NewFile { Self::File(permitted_bits() & 0o666) } else { self }
+    }
+
     pub(super) fn of(metadata: &Metadata) -> Self {
         Self::File(metadata.mode() & 0o7777)
     }

@@ -87,20 +87,19 @@ impl<'a> Writer<'a> {
         }
         let id = random_id();
         let transaction = Transaction::new(self.context.workspace(), &id, batch);
-        match self.lock.take() {
-            Some(lock) => {
-                let write = self.intend(&lock, &transaction, gate)?;
-                let record = Record { project: &self.context.project, lock, write };
-                match transaction.apply(|files| record.lock.note_reached(&record.write.id, files)) {
-                    Ok(()) => self.warnings.extend(record.committed(&transaction)?),
-                    Err(failure) => return Err(record.failed(&transaction, failure)),
-                }
+        if let Some(lock) = self.lock.take() {
+            let write = self.intend(&lock, &transaction, gate)?;
+            let record = Record { project: &self.context.project, lock, write };
+            match transaction.apply(|files| record.lock.note_reached(&record.write.id, files)) {
+                Ok(()) => self.warnings.extend(record.committed(&transaction)?),
+                Err(failure) => return Err(record.failed(&transaction, failure)),
             }
-            None => {
+        } else if let Some(copy) = self.context.tree.dry_copy() {
+            copy.edit(batch, || {
                 let applied = transaction.apply(|_| Ok(()));
                 let _ = if applied.is_ok() { transaction.tidy() } else { transaction.discard(|_| true) };
-                applied.map_err(|failure| WriteError::of(failure, &[]))?;
-            }
+                applied.map_err(|failure| WriteError::of(failure, &[]))
+            })?;
         }
         self.context.changed_paths.get_or_init(|| batch.paths());
         Ok(self.warnings)

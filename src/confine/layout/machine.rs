@@ -1,5 +1,6 @@
 //! What a command gets of the machine: the system, the toolchains and the package caches.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -52,9 +53,13 @@ fn installation_of(program: PathBuf) -> PathBuf {
     above_bin.filter(|it| !it.ends_with(".local")).map(Path::to_owned).unwrap_or(program)
 }
 
+fn is_system_programs(folder: &Path) -> bool {
+    ["/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|it| folder == Path::new(it))
+}
+
 /// The links in a folder of programs. Those of the system's own packages lead to the system's folders.
 fn links_in(folder: &Path) -> Vec<PathBuf> {
-    if ["/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|it| folder == Path::new(it)) {
+    if is_system_programs(folder) {
         return needs(|it| it.linked_programs).map(|name| folder.join(name)).filter(|it| it.is_symlink()).collect();
     }
     let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -102,7 +107,7 @@ impl Machine {
 
     fn toolchains(&self, root: &Path, launch: &Launch) -> Vec<PathBuf> {
         let paths_in = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
-        let programs = paths_in("PATH");
+        let programs = BTreeSet::from_iter(paths_in("PATH"));
         // A `bin` beside a `lib` is an installation. `~/.local` looks like one, but holds user data too.
         let installations = programs.iter().filter(|it| it.ends_with("bin")).filter_map(|it| it.parent());
         let installations = installations.filter(|it| !it.ends_with(".local") && it.join("lib").is_dir());
@@ -110,10 +115,14 @@ impl Machine {
         let is_named = |link: &Path| {
             needs(|it| it.linked_programs).any(|it| link.ends_with(it)) || launch.words().any(|it| link.ends_with(it))
         };
-        for link in programs.iter().filter(|it| it.is_absolute() && !it.starts_with(root)).flat_map(|it| links_in(it)) {
-            // A program that nothing names gets its own file, and not the installation around it.
-            found.extend(link.canonicalize().ok().filter(|_| is_named(&link)).map(installation_of));
-            found.push(link);
+        for folder in programs.iter().filter(|it| it.is_absolute() && !it.starts_with(root)) {
+            let is_shown_whole = !is_system_programs(folder) && !self.is_too_wide(folder);
+            for link in links_in(folder) {
+                // A program that nothing names gets its own file, and not the installation around it.
+                found.extend(is_named(&link).then(|| link.canonicalize().ok()).flatten().map(installation_of));
+                let leads_to_neighbour = link.read_link().is_ok_and(|it| it.iter().count() == 1);
+                found.extend((!is_shown_whole || !leads_to_neighbour).then_some(link));
+            }
         }
         found.extend(programs);
         found.extend(PATH_VARIABLES.split(' ').chain(needs(|it| it.path_variables)).flat_map(paths_in));

@@ -117,7 +117,7 @@ impl Layout {
     }
 
     pub fn list_source(&self) -> io::Result<Source> {
-        Ok(self.workspace.source(&self.authorship()?))
+        Ok(self.workspace.source(&self.authorship()?, self.source.get()))
     }
 
     pub fn cwd(&self, launch: &Launch) -> PathBuf {

@@ -94,7 +94,9 @@ impl Driver<'_> {
         self.policy.admit(ticket.class).map_err(denied)?;
         let lacking = |message| Settled::rejected(ChildFailureKind::InsufficientScope, message);
         self.caller.require(&tool.spec().scopes(ticket.class, ticket.in_draft)).map_err(lacking)?;
-        if ticket.place != Place::Added {
+        if ticket.place == Place::Added {
+            call.tree.dry_copy().inspect(|copy| copy.distrust());
+        } else {
             let moved = |error: std::io::Error| Settled::rejected(ChildFailureKind::HostFailure, error.to_string());
             call.project.workspace.expect_in_place().map_err(moved)?;
         }
@@ -191,7 +193,7 @@ impl Driver<'_> {
         let (request, live) = (&self.header.request, &self.host.project.workspace);
         let tree = match (&self.draft, &self.scratch) {
             (Some(draft), _) => draft.tree(),
-            (None, Some(scratch)) => Tree::private(live, scratch.workspace()),
+            (None, Some(scratch)) => Tree::of_dry_run(live, scratch.copy()),
             (None, None) => Tree::live(live),
         };
         Context {

@@ -20,7 +20,7 @@ pub use patch::{FilePatch, quote};
 pub use tracked::as_tracked;
 
 use super::Workspace;
-use crate::base::{detach, naming_process_limit, shorten};
+use crate::base::{detach, find_on_path, naming_process_limit, shorten};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -135,7 +135,8 @@ impl Git {
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new("git");
+        // Given a whole path, the standard library starts it without copying this process.
+        let mut command = Command::new(find_on_path("git").unwrap_or_else(|| "git".into()));
         command.env_clear().envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         // A partial clone would fetch what it lacks, through a program that its configuration names.
         command.envs([("LC_ALL", "C"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);

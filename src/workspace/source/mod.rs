@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use std::fs::{FileType, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ignoring::IgnoreRules;
 pub use ignoring::{IGNORE_FILE, Ignored};
@@ -51,6 +52,8 @@ pub struct Surroundings {
     pub unknown_tracking: Option<String>,
     /// The folders that were looked into, each with the rules that hold in it.
     folders: BTreeMap<PathBuf, IgnoreRules>,
+    /// By the absolute path of each work tree.
+    repositories: BTreeMap<PathBuf, Arc<repository::Answers>>,
 }
 
 #[derive(Debug)]
@@ -83,19 +86,21 @@ impl Provenance for AsItStands {
 
 impl Workspace {
     /// The source as validators have it: a rule ignores something only if it did so before cells changed the rules.
-    pub fn source(&self, provenance: &dyn Provenance) -> Source {
-        let (files, around) = walk(self, Path::new(""), provenance);
+    ///
+    /// Git's settings are taken from an `earlier` listing, and so is its index unless that has changed.
+    pub fn source(&self, provenance: &dyn Provenance, earlier: Option<&Source>) -> Source {
+        let (files, around) = walk(self, Path::new(""), provenance, earlier.map(|it| &it.around));
         Source { files, around }
     }
 
     /// The files that git would list in `folder`, which holds no link.
     pub fn files_in(&self, folder: &str) -> Listing {
-        walk(self, folder.as_ref(), &AsItStands).0
+        walk(self, folder.as_ref(), &AsItStands, None).0
     }
 
     /// The regular files that a search of `folder` looks in.
     pub fn searchable_in(&self, folder: &str) -> Listing<PathBuf> {
-        walk(self, folder.as_ref(), &AsItStands).0
+        walk(self, folder.as_ref(), &AsItStands, None).0
     }
 
     /// `paths`, and the names by which the links in `source` lead to them.

@@ -3,31 +3,60 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
 use super::ignoring::IgnoreRules;
+use crate::base::{changed_at, lock};
 use crate::workspace::git::{Git, GitError, GitFolders};
 
-/// The rules that hold in the whole of `work_tree`: the user's own, and those in git's folder.
-pub fn shared_rules(work_tree: &Path, folders: &GitFolders) -> IgnoreRules {
-    let wanted = r"^core\.(excludesfile|ignorecase)$";
-    // It fails if neither is set.
-    let settings = Git::in_work_tree(work_tree, work_tree).run(&["config", "-z", "--path", "--get-regexp", wanted]);
-    let settings = settings.unwrap_or_default();
-    let setting = |name: &str| {
-        let mut entries = settings.split(|byte| *byte == 0).rev();
-        entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"\n"))
-    };
-    let excludes = match setting("core.excludesfile") {
-        Some(path) => Some(work_tree.join(OsStr::from_bytes(path))),
-        None => usual_excludes_file(),
-    };
-    let mut rules = IgnoreRules::ignoring_case(setting("core.ignorecase") == Some(b"true"));
-    for file in excludes.into_iter().chain([folders.shared.join("info/exclude")]) {
-        let text = fs::read(file).unwrap_or_default();
-        rules.add(work_tree, &text, &text);
+/// What git has said of one repository. A later listing may take it over.
+#[derive(Debug, Default)]
+pub struct Answers {
+    settings: OnceLock<Vec<u8>>,
+    tracked: Mutex<Option<(IndexStamp, Arc<Tracked>)>>,
+}
+
+/// Git replaces its index whole, so each version is another file.
+type IndexStamp = (u64, u64, SystemTime);
+
+impl Answers {
+    /// The rules that hold in the whole of `work_tree`: the user's own, and those in git's folder.
+    pub fn shared_rules(&self, work_tree: &Path, folders: &GitFolders) -> IgnoreRules {
+        let settings = self.settings.get_or_init(|| {
+            let question = ["config", "-z", "--path", "--get-regexp", r"^core\.(excludesfile|ignorecase)$"];
+            // It fails if neither is set.
+            Git::in_work_tree(work_tree, work_tree).run(&question).unwrap_or_default()
+        });
+        let setting = |name: &str| {
+            let mut entries = settings.split(|byte| *byte == 0).rev();
+            entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"\n"))
+        };
+        let excludes = match setting("core.excludesfile") {
+            Some(path) => Some(work_tree.join(OsStr::from_bytes(path))),
+            None => usual_excludes_file(),
+        };
+        let mut rules = IgnoreRules::ignoring_case(setting("core.ignorecase") == Some(b"true"));
+        for file in excludes.into_iter().chain([folders.shared.join("info/exclude")]) {
+            let text = fs::read(file).unwrap_or_default();
+            rules.add(work_tree, &text, &text);
+        }
+        rules
     }
-    rules
+
+    /// What the index has in `folder`. Git is asked again only if the `index` has changed.
+    pub fn tracked(&self, work_tree: &Path, folder: &Path, index: &Path) -> Result<Arc<Tracked>, GitError> {
+        let stamp = index.metadata().ok().map(|it| (it.ino(), it.len(), changed_at(&it)));
+        let mut known = lock(&self.tracked);
+        if let Some((_, tracked)) = known.as_ref().filter(|(then, _)| Some(*then) == stamp) {
+            return Ok(tracked.clone());
+        }
+        let tracked = Arc::new(Tracked::ask(work_tree, folder)?);
+        *known = stamp.map(|it| (it, tracked.clone()));
+        Ok(tracked)
+    }
 }
 
 /// The user's own rules, for a `folder` that is in no repository.
@@ -44,13 +73,14 @@ fn usual_excludes_file() -> Option<PathBuf> {
 }
 
 /// The paths that the index has in `folder`, in byte order. A submodule is one path.
+#[derive(Debug)]
 pub struct Tracked {
     folder: PathBuf,
     names: Vec<u8>,
 }
 
 impl Tracked {
-    pub fn ask(work_tree: &Path, folder: &Path) -> Result<Self, GitError> {
+    fn ask(work_tree: &Path, folder: &Path) -> Result<Self, GitError> {
         let names = match Git::in_work_tree(work_tree, folder).run(&["ls-files", "-z", "--cached"]) {
             Err(GitError::NotInstalled) => Vec::new(),
             listed => listed?,

@@ -5,7 +5,7 @@ use std::fs::{self, DirEntry, FileType, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::thread::Scope;
 
 use super::ignoring::{IGNORE_FILE, IgnoreRules, Ignored};
@@ -56,13 +56,15 @@ struct InForce {
     search: IgnoreRules,
 }
 
+type Question<'scope> = Beside<'scope, Result<Arc<Tracked>, GitError>>;
+
 /// Several threads read folders for it at once.
 struct Walker<'scope, 'env, T> {
     workspace: &'env Workspace,
     provenance: &'env dyn Provenance,
     threads: &'scope Scope<'scope, 'env>,
     /// One for each repository that has been entered. Git answers while the walk goes on.
-    questions: Mutex<Vec<Beside<'scope, Result<Tracked, GitError>>>>,
+    questions: Mutex<Vec<Question<'scope>>>,
     files: Mutex<Vec<T>>,
     around: Mutex<Surroundings>,
     gaps: Mutex<Vec<String>>,
@@ -73,9 +75,12 @@ pub fn walk<T: Listed>(
     workspace: &Workspace,
     folder: &Path,
     provenance: &dyn Provenance,
+    earlier: Option<&Surroundings>,
 ) -> (Listing<T>, Surroundings) {
     let (mut entries, mut around, mut gaps) = std::thread::scope(|threads| {
-        let (questions, files, around, gaps) = Default::default();
+        let (questions, files, gaps) = Default::default();
+        let repositories = earlier.map(|it| it.repositories.clone()).unwrap_or_default();
+        let around = Mutex::new(Surroundings { repositories, ..Surroundings::default() });
         let walker = Walker::<T> { workspace, provenance, threads, questions, files, around, gaps };
         let start: PathBuf = workspace.root().join(folder).components().collect();
         let above = walker.rules_above(&start);
@@ -117,8 +122,10 @@ impl<T: Listed> Walker<'_, '_, T> {
         {
             let (work_tree, root) = (folder.to_owned(), self.workspace.root());
             let asked_in = if folder.starts_with(root) { folder } else { root }.to_owned();
-            lock(&self.questions).push(beside(self.threads, move || Tracked::ask(&work_tree, &asked_in)));
-            in_force.git = repository::shared_rules(folder, &git_folders);
+            let answers = lock(&self.around).repositories.entry(work_tree.clone()).or_default().clone();
+            let (asker, index) = (answers.clone(), git_folders.own.join("index"));
+            lock(&self.questions).push(beside(self.threads, move || asker.tracked(&work_tree, &asked_in, &index)));
+            in_force.git = answers.shared_rules(folder, &git_folders);
         }
         // Git follows no link to an ignore file.
         let read = |name| {

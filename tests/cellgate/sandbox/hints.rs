@@ -56,7 +56,7 @@ fn a_copy_that_cannot_write_in_a_large_ignored_folder_is_told_to_remove_it_when_
     let mut workspace = Workspace::new();
     set(&mut workspace, "CELLGATE_SANDBOX_MAX", "landlock");
     workspace.write(".gitignore", "dist/\n");
-    workspace.write("dist/bundle.js", &" ".repeat(17 << 20));
+    workspace.write("dist/bundle.js", " ".repeat(17 << 20));
     let build = |script: &str| {
         workspace.validator(script, "");
         workspace.run("return tools.project_validate({action: 'check'})", &["--mode=draft"])["output"]["result"].take()
