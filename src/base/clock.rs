@@ -10,6 +10,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::fs::{AtFlags, Timespec, Timestamps, UTIME_OMIT};
 
+/// A file's times may lag the clock by this much.
+pub const TICK: Duration = Duration::from_millis(10);
+
 /// Milliseconds since 1970.
 pub fn now_ms() -> i64 {
     let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();

@@ -144,7 +144,8 @@ impl Sandbox {
                 || build_folder_at(root, &root.join(folder)).is_some()
                 || [written, root].iter().any(|top| top.join(folder).join(CACHE_TAG).is_file())
         };
-        path.ancestors().skip(1).any(is_cache) || path.ancestors().any(is_among_packages)
+        // With no mounts, a build folder is a link.
+        path.ancestors().any(is_cache) || path.ancestors().any(is_among_packages)
     }
 }
 

@@ -102,11 +102,17 @@ impl Project<'_> {
     /// What each manifest wants now, where that is not what a person left. One that cannot be read is the validator's
     /// to report.
     fn changed(&self) -> io::Result<BTreeMap<&Path, String>> {
-        let (authorship, wanted) = (self.layout.authorship()?, self.installer.wanted);
+        let (authorship, Installer { wanted, identity, .. }) = (self.layout.authorship()?, self.installer);
         let change = |manifest: &Path| {
-            let (now, before) = (self.layout.read(manifest)?, authorship.read(manifest));
-            let now = Some(now).filter(|it| Some(it) != before.as_ref()).and_then(|it| wanted(&it))?;
-            (now != before.and_then(|it| wanted(&it)).unwrap_or_default()).then_some(now)
+            let before = authorship.read(manifest);
+            let text = self.layout.read(manifest).filter(|it| Some(it) != before.as_ref())?;
+            let (now, is_member) = (wanted(&text)?, manifest.parent() != Some(&self.root));
+            match identity(&text)
+                .filter(|it| is_member && before.as_ref().is_some_and(|old| identity(old).as_ref() != Some(it)))
+            {
+                Some(renamed) => Some(now + &renamed),
+                None => (now != before.and_then(|it| wanted(&it)).unwrap_or_default()).then_some(now),
+            }
         };
         Ok(self.manifests.iter().filter_map(|it| Some((it.as_path(), change(it)?))).collect())
     }

@@ -1,5 +1,7 @@
 //! What validators have said of exactly one tree.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +41,7 @@ pub enum CheckStatus {
     Failed,
     /// It passed, but only after it had changed the source or a lock file in its view.
     Altered,
-    /// It passed, but its settings, a tracked key file or an ignored file that a cell edited have changed since.
+    /// It passed, but its settings, a tracked key file or an ignored file that a cell edited or un-ignored have changed since.
     Stale,
     Running,
     /// It passed on an ignored build that is older than the draft's changes.
@@ -49,8 +51,13 @@ pub enum CheckStatus {
 crate::base::display_as_wire_name!(CheckStatus);
 
 /// The jobs that are still checking `tree`, and then the latest result of each validator on it. `source` is
-/// the workspace's.
-pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journal::Result<Vec<Check>> {
+/// the workspace's, and `revealed` is the last change to an ignored file that landing would add to it.
+pub fn checks_on(
+    project: &Project,
+    tree: &SnapshotId,
+    source: &Source,
+    revealed: Option<SystemTime>,
+) -> journal::Result<Vec<Check>> {
     let check = |job: Job, validator, action, status| Check {
         validator,
         is_configured: false,
@@ -73,6 +80,9 @@ pub fn checks_on(project: &Project, tree: &SnapshotId, source: &Source) -> journ
                 true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
                 true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
                 true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
+                true if revealed >= Some(UNIX_EPOCH + Duration::from_millis(job.created_ms.unsigned_abs())) => {
+                    CheckStatus::Stale
+                }
                 true => CheckStatus::Passed,
             };
             Check { is_configured: settings_digest.is_some(), ..check(job, validator, whole_action, status) }

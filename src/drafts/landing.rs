@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::checks::{caveat, checks_on, shortfall, unchecked};
-use super::key;
 use super::notices::{folder_left_behind, ignored_source, uninstalled_packages};
+use super::{key, revealed};
 use crate::base::fail_point;
 use crate::project::{Context, OpenDraft, Tree};
 use crate::snapshot;
@@ -37,7 +37,8 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         }
         None => (draft.snapshot().0, false, project.source().map_err(unavailable)?),
     };
-    let checks = checks_on(project, &tree, &source).map_err(unavailable)?;
+    let revealed = revealed::last_change(project, &changes, &source).map_err(unavailable)?;
+    let checks = checks_on(project, &tree, &source, revealed).map_err(unavailable)?;
     let changed: BTreeMap<_, _> = changes.files.iter().map(|it| (Path::new(&it.path), it.new.is_some())).collect();
     let will_have = |path: &Path| changed.get(path).copied().unwrap_or_else(|| source.has_file(path));
     let parts = Part::holding(changed.keys().copied(), &will_have);
@@ -56,7 +57,7 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
             )
             .into());
         }
-        let tree = will_equal_tree.then_some(&tree);
+        let tree = (will_equal_tree && revealed.is_none()).then_some(&tree);
         project.journal.intend_landing(key(project, draft.name()), &call.cell_id, tree).map_err(unavailable)?;
         fail_point!("draft.landing").map_err(unavailable)?;
         if batch.files.is_empty() {

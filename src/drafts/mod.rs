@@ -8,6 +8,7 @@ mod landing;
 mod lock;
 mod notices;
 mod open;
+mod revealed;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -90,7 +91,9 @@ pub fn changes(project: &Project, name: &str) -> Result<Batch, DraftError> {
 pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, Vec<Check>), DraftError> {
     let changes = changes(project, name)?;
     let (present, source) = snapshot::take_listed(project, give_up)?;
-    let checks = checks::checks_on(project, &snapshot::amend(project, &present, &changes)?, &source)?;
+    let (tree, revealed) =
+        (snapshot::amend(project, &present, &changes)?, revealed::last_change(project, &changes, &source)?);
+    let checks = checks::checks_on(project, &tree, &source, revealed)?;
     Ok((changes, checks))
 }
 

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::{DraftError, DraftLock, key};
 use crate::base::{SnapshotId, fail_point, lock, name_some};
 use crate::cell::DraftState;
+use crate::journal;
 use crate::journal::drafts::{self as rows, DraftEdit};
 use crate::project::{Context, OpenDraft, Project, Tree};
 use crate::sandbox::while_probing;
@@ -98,6 +99,16 @@ impl Draft {
         (!conflicts.is_empty()).then(|| {
             format!("{names} changed in the workspace after the draft had, so it cannot land; reset those paths and edit them again")
         })
+    }
+
+    /// Stores it again after its landing, since the workspace is about to lose its changes.
+    pub fn revive(&self) -> journal::Result<()> {
+        self.project.journal.revive_draft(key(&self.project, self.name()), self.opening.is_named, &self.changes())
+    }
+
+    /// For a draft that holds nothing which the workspace lacks.
+    pub fn end(&self) {
+        let _ = self.project.journal.drop_draft(key(&self.project, self.name()));
     }
 
     /// Call it before a tool that is not cellgate's own is let into the copy.
@@ -200,7 +211,7 @@ impl Drop for Draft {
         }
         // Nobody can want a draft that has neither a name nor a change.
         if !self.opening.is_named && !self.opening.is_dry_run && state.changes.files.is_empty() {
-            let _ = self.project.journal.drop_draft(key(&self.project, self.name()));
+            self.end();
         }
     }
 }

@@ -32,20 +32,17 @@ impl Journal {
     /// Replaces all that the draft changes, in one transaction with the proof that `edit` happened.
     pub fn save_draft(&self, draft: DraftKey, changes: &Batch, cell_id: &CellId, edit: &DraftEdit) -> Result<()> {
         self.write(Survives::PowerLoss, |transaction| {
-            // A landing that is found committed only now must not take these changes with it.
-            let sql = "UPDATE drafts SET landing_cell = NULL WHERE workspace = ? AND name = ? RETURNING number";
-            let number: i64 = transaction.query_one(sql, (draft.workspace, draft.name), |row| row.get(0))?;
-            transaction.execute("DELETE FROM draft_files WHERE draft = ?", [number])?;
-            let mut insert = transaction.prepare_cached("INSERT INTO draft_files VALUES (?, ?, ?, ?, ?, ?)")?;
-            for file in &changes.files {
-                let ((old_hash, old_mode), (new_hash, new_mode)) = (columns(&file.old), columns(&file.new));
-                insert.execute((number, &file.path, old_hash, old_mode, new_hash, new_mode))?;
-            }
-            changes.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))?;
+            replace_changes(transaction, draft, changes)?;
             transaction
                 .execute("INSERT INTO draft_edits VALUES (?, ?, ?)", (cell_id, edit.ordinal, Json(&edit.diffs)))?;
             Ok(fail_point!("draft.save")?)
         })
+    }
+
+    /// Makes a draft that has landed again, before its landing is taken back.
+    pub fn revive_draft(&self, draft: DraftKey, is_named: bool, changes: &Batch) -> Result<()> {
+        self.touch_draft(draft, is_named)?;
+        self.write(Survives::PowerLoss, |transaction| replace_changes(transaction, draft, changes))
     }
 
     /// Says that the commit of `cell_id`'s write ends the draft, and leaves the workspace equal to `tree` if there is one.
@@ -73,6 +70,19 @@ impl Journal {
             "DELETE FROM drafts WHERE used_ms < ? AND NOT (is_named AND number IN (SELECT draft FROM draft_files))";
         self.write(Survives::Crash, |transaction| Ok(transaction.execute(sql, [moment_ms])?))
     }
+}
+
+fn replace_changes(transaction: &Transaction, draft: DraftKey, changes: &Batch) -> Result<()> {
+    // A landing that is found committed only now must not take these changes with it.
+    let sql = "UPDATE drafts SET landing_cell = NULL WHERE workspace = ? AND name = ? RETURNING number";
+    let number: i64 = transaction.query_one(sql, (draft.workspace, draft.name), |row| row.get(0))?;
+    transaction.execute("DELETE FROM draft_files WHERE draft = ?", [number])?;
+    let mut insert = transaction.prepare_cached("INSERT INTO draft_files VALUES (?, ?, ?, ?, ?, ?)")?;
+    for file in &changes.files {
+        let ((old_hash, old_mode), (new_hash, new_mode)) = (columns(&file.old), columns(&file.new));
+        insert.execute((number, &file.path, old_hash, old_mode, new_hash, new_mode))?;
+    }
+    changes.contents.iter().try_for_each(|(hash, bytes)| blobs::put(transaction, hash, bytes))
 }
 
 /// Ends the draft that `cell_id` was landing. What checked the very tree that it left becomes evidence.

@@ -53,8 +53,11 @@ impl Project {
     /// The workspace's source, as validators and snapshots have it.
     pub fn source(&self) -> std::io::Result<Source> {
         self.workspace.expect_in_place()?;
-        let authorship = Authorship::of(&self.journal, &self.state, &self.identity.workspace, self.workspace.root())?;
-        Ok(self.workspace.source(&authorship, None))
+        Ok(self.workspace.source(&self.authorship()?, None))
+    }
+
+    pub fn authorship(&self) -> std::io::Result<Authorship<'_>> {
+        Authorship::of(&self.journal, &self.state, &self.identity.workspace, self.workspace.root())
     }
 
     /// `paths`, and the names by which the workspace's links lead to them.

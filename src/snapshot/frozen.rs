@@ -17,12 +17,14 @@ use std::time::{Duration, SystemTime};
 use super::slot::Slot;
 use super::tree::Hash;
 use super::{Result, at, build_cache, leftovers, remove};
-use crate::base::{StateFolder, held, lock, sha256_hex};
+use crate::base::{StateFolder, TICK, held, lock, sha256_hex};
 use crate::journal::Journal;
 
 /// Lists what was added to the tree for a job.
 const ADDITIONS: &str = "additions";
 const CACHES: &str = "caches";
+/// Says that a script's own command has written to a cache, and so may have built other source there.
+const FOREIGN_BUILD: &str = "foreign-build";
 /// A build cache that is still being copied.
 const SEED: &str = "seed";
 
@@ -33,6 +35,8 @@ pub struct Frozen {
     slot: Slot,
     tree: PathBuf,
     snapshot: Hash,
+    /// Set if the job is a script's own command: when it began.
+    command_since: Option<SystemTime>,
     progress: Mutex<Progress>,
 }
 
@@ -52,6 +56,7 @@ impl Frozen {
         workspace_id: &str,
         snapshot: &str,
         unmounted: Option<&Path>,
+        is_for_command: bool,
     ) -> Result<Self> {
         let slot = Slot::claim(state, workspace_id, if unmounted.is_none() { "mounted" } else { "plain" })?;
         let (mut tree, snapshot) = (slot.top(), Hash::parse(snapshot.as_bytes())?);
@@ -59,19 +64,28 @@ impl Frozen {
         if remove_additions(&slot, &tree).is_err() {
             slot.disown().and_then(|()| remove(&slot.folder().join(ADDITIONS))).map_err(at(&tree))?;
         }
-        let update = slot.lay_out(journal, snapshot, &tree)?;
-        if update.as_ref().is_some_and(|it| it.is_reshaped) {
+        let (update, mark) = (slot.lay_out(journal, snapshot, &tree)?, slot.folder().join(FOREIGN_BUILD));
+        // Commands are no evidence, so they stay warm among themselves.
+        let distrusts_caches = !is_for_command && mark.exists();
+        if update.as_ref().is_some_and(|it| it.is_reshaped || distrusts_caches) {
             renew_times(&tree, &|_| false, &|_| None).map_err(at(&tree))?;
         }
-        for cache in slot.folder().join(CACHES).read_dir().into_iter().flatten().flatten().map(|it| it.path()) {
-            leftovers::clear(&cache, &tree, update.as_ref()).map_err(at(&cache))?;
+        for cache in caches(&slot) {
+            leftovers::clear(&cache, &tree, update.as_ref().filter(|_| !distrusts_caches)).map_err(at(&cache))?;
         }
-        Ok(Self { slot, tree, snapshot, progress: Mutex::default() })
+        if distrusts_caches {
+            remove(&mark).map_err(at(&mark))?;
+        }
+        let command_since = is_for_command.then(|| SystemTime::now() - TICK);
+        Ok(Self { slot, tree, snapshot, command_since, progress: Mutex::default() })
     }
 
-    /// Says that the tree is still the snapshot's, and that the caches were built from no other bytes.
+    /// Says that the tree is still the snapshot's, and that it held no other bytes while the caches were built.
     pub fn keep_for_next_job(&self) {
-        self.slot.vouch(self.snapshot);
+        let has_built = |since| caches(&self.slot).any(|it| leftovers::has_changed_since(&it, since));
+        if !self.command_since.is_some_and(has_built) || fs::write(self.slot.folder().join(FOREIGN_BUILD), "").is_ok() {
+            self.slot.vouch(self.snapshot);
+        }
     }
 
     pub fn tree(&self) -> &Path {
@@ -164,6 +178,10 @@ impl Drop for Frozen {
         // The next job would do it too, but has a caller waiting.
         let _ = remove_additions(&self.slot, &self.tree);
     }
+}
+
+fn caches(slot: &Slot) -> impl Iterator<Item = PathBuf> {
+    slot.folder().join(CACHES).read_dir().into_iter().flatten().flatten().map(|it| it.path())
 }
 
 fn remove_additions(slot: &Slot, tree: &Path) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Clearing from a frozen copy's build cache what Cargo made of other source, and would never remove.
 //!
-//! Cargo keeps a program under a name that it no longer has, and all that a build script has ever written. A test or an
-//! `include!` would find those, and a clean checkout would not.
+//! Cargo keeps a program under a name that it no longer has, and all that a build script or a test has ever written. A test
+//! or an `include!` would find those, and a clean checkout would not.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -9,13 +9,19 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::checkout::Restored;
 use super::remove;
+use crate::base::changed_at;
 use crate::toolchains::normalized;
 
 const MANIFEST: &str = "Cargo.toml";
 const FINGERPRINTS: &str = ".fingerprint";
+/// Cargo's folder for what tests write.
+const FOR_TESTS: &str = "tmp";
+/// How far down a profile's folder can lie, as in `tests/trybuild/debug`.
+const PROFILE_DEPTH: usize = 3;
 
 /// A package of the workspace's own.
 struct Package {
@@ -30,17 +36,15 @@ pub fn clear(cache: &Path, tree: &Path, update: Option<&Restored>) -> io::Result
     if update.is_some_and(|it| it.changed_paths.is_empty()) {
         return Ok(());
     }
+    // A build script may have written one of them.
+    let has_lost_files = remove_strays(cache)?;
+    let update = update.filter(|_| !has_lost_files);
     // `None` if anything may have changed.
     let changed = update.map(|it| &*it.changed_paths).filter(|all| !all.iter().any(|it| it.ends_with(MANIFEST)));
     let edited = changed.filter(|_| update.is_some_and(|it| !it.is_reshaped));
     let packages = LazyCell::new(|| own_packages(tree));
-    // A profile's folder lies one deeper where a target is named.
-    let tops = folders_in(cache);
-    for profile in tops.iter().flat_map(|it| folders_in(it)).chain(tops.clone()) {
+    for profile in profiles(cache, PROFILE_DEPTH) {
         let (parts, scripts, fingerprints) = (folders_in(&profile), profile.join("build"), profile.join(FINGERPRINTS));
-        if !parts.contains(&fingerprints) {
-            continue;
-        }
         if changed.is_none_or(|all| all.iter().any(|it| is_rust(it))) {
             remove_programs(&profile)?;
         }
@@ -54,6 +58,39 @@ pub fn clear(cache: &Path, tree: &Path, update: Option<&Restored>) -> io::Result
         }
     }
     Ok(())
+}
+
+/// Whether anything has been built or put in `cache` since `moment`.
+pub fn has_changed_since(cache: &Path, moment: SystemTime) -> bool {
+    let in_profiles = profiles(cache, PROFILE_DEPTH).into_iter().flat_map(|it| [it.join("deps"), it]);
+    let mut places = in_profiles.chain(strays(cache));
+    places.any(|it| it.symlink_metadata().is_ok_and(|it| changed_at(&it) >= moment))
+}
+
+/// The folders whose contents Cargo keeps track of.
+fn profiles(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let parts = folders_in(folder);
+    match depth {
+        _ if parts.contains(&folder.join(FINGERPRINTS)) => vec![folder.into()],
+        0 => Vec::new(),
+        _ => parts.iter().flat_map(|it| profiles(it, depth - 1)).collect(),
+    }
+}
+
+/// What lies beside the profiles, and is no note of Cargo's.
+fn strays(cache: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = entries(cache, false).into_iter().filter(|it| !is_mark_of_build_folder(it));
+    let is_stray = |it: &PathBuf| it.ends_with(FOR_TESTS) || profiles(it, PROFILE_DEPTH - 1).is_empty();
+    files.chain(folders_in(cache).into_iter().filter(is_stray))
+}
+
+fn is_mark_of_build_folder(file: &Path) -> bool {
+    file.ends_with("CACHEDIR.TAG") || file.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
+}
+
+/// Says whether there were any but the tests' own.
+fn remove_strays(cache: &Path) -> io::Result<bool> {
+    strays(cache).try_fold(false, |has_lost, it| remove(&it).map(|()| has_lost || !it.ends_with(FOR_TESTS)))
 }
 
 impl Package {

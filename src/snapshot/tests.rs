@@ -46,7 +46,7 @@ impl Bench {
     }
 
     fn freeze(&self) -> Frozen {
-        Frozen::claim(&self.project.journal, &self.project.state, "id", &self.take(), None).unwrap()
+        Frozen::claim(&self.project.journal, &self.project.state, "id", &self.take(), None, false).unwrap()
     }
 
     fn sql(&self, statement: &str) -> usize {

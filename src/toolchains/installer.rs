@@ -19,6 +19,8 @@ pub struct Installer {
     pub marks: &'static [&'static str],
     /// The part of a manifest's text that decides what is installed, or nothing if it cannot be read.
     pub wanted: fn(&str) -> Option<String>,
+    /// The part of a member's manifest by which the project's other packages find it.
+    pub identity: fn(&str) -> Option<String>,
     /// A manifest's text, less the layout and the order that an install may change.
     pub meaning: fn(&str) -> Option<String>,
     pub install: fn(&Outdated) -> io::Result<Install>,

@@ -16,6 +16,8 @@ const MOST_PROJECTS: usize = 8;
 pub struct Builds {
     /// A frozen copy has its own in their place.
     pub folders: Vec<PathBuf>,
+    /// One of them that is not found by its usual name in the tree, since a setting names it or it lies outside.
+    pub elsewhere: Option<PathBuf>,
     /// The variables that can point builds at another folder.
     pub variables: Vec<&'static str>,
     /// Those of a larger project, to which the workspace belongs.
@@ -35,7 +37,7 @@ impl Layout {
             let roots = self.likely_roots(manager, survey, cwd);
             let outside = roots.iter().filter(|it| !it.starts_with(&self.terms.root));
             builds.outside_lock_files.extend(outside.map(|it| it.join(manager.lock_file)));
-            builds.folders.extend(self.build_folders(manager, survey, cwd, &roots)?);
+            self.add_build_folders(&mut builds, manager, survey, cwd, &roots)?;
             builds.variables.extend(manager.build_folder.iter().flat_map(|it| it.variables));
         }
         builds.folders.sort();
@@ -69,17 +71,18 @@ impl Layout {
         roots
     }
 
-    fn build_folders(
+    fn add_build_folders(
         &self,
+        builds: &mut Builds,
         manager: &PackageManager,
         survey: &Survey,
         cwd: &Path,
         roots: &[PathBuf],
-    ) -> io::Result<Vec<PathBuf>> {
-        let (Some(kind), root) = (&manager.build_folder, &self.terms.root) else { return Ok(Vec::new()) };
+    ) -> io::Result<()> {
+        let (Some(kind), root) = (&manager.build_folder, &self.terms.root) else { return Ok(()) };
         let source = self.source()?;
         let is_open = |path: &Path| survey.open_folders.iter().any(|it| path.starts_with(it));
-        let is_missing = |path: &Path| path.symlink_metadata().is_err() && !self.actual(path).is_symlink();
+        let is_missing = |path: &Path| path.symlink_metadata().is_err();
         let is_frozen = |path: &Path| self.frozen.as_ref().is_some_and(|it| it.holds(self.inside(path)));
         // A cell chooses `cwd` and may add a manifest, so in the workspace a name alone proves nothing.
         let holds_no_source = |path: &Path| is_open(path) || (is_missing(path) && !is_frozen(path));
@@ -100,12 +103,16 @@ impl Layout {
                 folders.push(folder);
             }
         }
+        let chosen = folders.iter().find(|it| !self.is_closed(it)).cloned();
         let usual = roots.iter().map(|it| it.join(kind.name));
         folders.extend(usual.filter(|it| !it.starts_with(root) || holds_no_source(it)));
         let of_other_projects = |it: &&PathBuf| it.ends_with(kind.name) && it.with_file_name(manager.manifest).exists();
         folders.extend(survey.open_folders.iter().filter(of_other_projects).cloned());
         folders.retain(|it| !self.is_closed(it));
-        Ok(folders)
+        builds.elsewhere =
+            builds.elsewhere.take().or(chosen).or(folders.iter().find(|it| !it.starts_with(root)).cloned());
+        builds.folders.extend(folders);
+        Ok(())
     }
 }
 

@@ -69,7 +69,7 @@ impl Layout {
             Basis::Live | Basis::ReadOnly => None,
             Basis::Isolated { snapshot } | Basis::DryRun { snapshot, .. } => {
                 let unmounted = (!terms.mounts_snapshot()).then_some(&*terms.root);
-                Some(Frozen::claim(&journal, &terms.state, &terms.workspace_id, snapshot, unmounted)?)
+                Some(Frozen::claim(&journal, &terms.state, &terms.workspace_id, snapshot, unmounted, terms.is_command)?)
             }
         };
         let machine = Machine::here();

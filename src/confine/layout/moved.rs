@@ -46,8 +46,13 @@ impl Scene<'_> {
         if !self.may_write {
             return Ok(None);
         }
-        if let Some(folder) = builds.folders.first() {
-            reach.set(frozen.build_cache(folder)?, Grant::Write);
+        // Each project needs a cache of its own, since Cargo takes two packages of one name for the same.
+        for folder in builds.folders.iter().filter(|it| it.starts_with(&layout.terms.root)).chain(&builds.elsewhere) {
+            let cache = frozen.build_cache(folder)?;
+            if let Ok(inside) = folder.strip_prefix(&layout.terms.root) {
+                frozen.add(inside, |link| symlink(&cache, link))?;
+            }
+            reach.set(cache, Grant::Write);
         }
         for file in &builds.outside_lock_files {
             let copy = mirrored(frozen, file);
@@ -64,7 +69,7 @@ impl Scene<'_> {
     /// Points at the copy all that would lead to the live source.
     pub fn redirect(&self, frozen: &Frozen, environment: &mut Environment) -> io::Result<()> {
         let Self { layout, survey, builds, .. } = self;
-        if let Some(folder) = builds.folders.first().filter(|_| self.may_write) {
+        if let Some(folder) = builds.elsewhere.as_ref().filter(|_| self.may_write) {
             let cache = frozen.build_cache(folder)?;
             environment.extend(builds.variables.iter().map(|name| (name.into(), cache.clone().into())));
         }

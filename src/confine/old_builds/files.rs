@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use crate::confine::layout::Layout;
 use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
+use crate::toolchains::python::entry_points;
 use crate::toolchains::python::environments::{self, InstalledCopy};
 use crate::toolchains::{build_folder_at, is_lock_file, may_hold_builds, python};
 
@@ -72,17 +73,34 @@ pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
     Ok(files.iter().filter(|it| !prebuilt.covers(it) && !is_lock_file(it)).map(|it| layout.inside(it).into()).collect())
 }
 
-/// Looked for only where Python is at hand, since it means reading every environment.
 pub fn installed_copies(layout: &Layout) -> io::Result<Vec<InstalledCopy>> {
-    let (terms, source) = (&layout.terms, layout.source()?);
-    let is_project = python::TOOLCHAIN.marks.manifests.iter().any(|it| source.has_file(it.as_ref()));
-    if !is_project && !terms.changed_paths.iter().any(|it| it.ends_with(".py")) {
+    let terms = &layout.terms;
+    if !has_python(layout)? {
         return Ok(Vec::new());
     }
     let mut copies = environments::installed_copies(&terms.root, &layout.survey()?.open_folders);
     let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
     copies.retain(|it| !prebuilt.covers(&it.copy));
     Ok(copies)
+}
+
+/// Each installed program that is not what its manifest declares, with that manifest. Both paths are absolute.
+pub fn outdated_programs(layout: &Layout) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+    let (terms, survey) = (&layout.terms, layout.survey()?);
+    if !has_python(layout)? {
+        return Ok(Vec::new());
+    }
+    let mut programs = entry_points::outdated_programs(&terms.root, &survey.open_folders, &|it| layout.read(it));
+    let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
+    programs.retain(|(program, _)| !prebuilt.covers(program));
+    Ok(programs)
+}
+
+/// What is installed is looked at only then, since it means reading every environment.
+fn has_python(layout: &Layout) -> io::Result<bool> {
+    let (source, manifests) = (layout.source()?, python::TOOLCHAIN.marks.manifests);
+    let is_python = |path: &String| path.ends_with(".py") || manifests.iter().any(|it| Path::new(path).ends_with(it));
+    Ok(manifests.iter().any(|it| source.has_file(it.as_ref())) || layout.terms.changed_paths.iter().any(is_python))
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

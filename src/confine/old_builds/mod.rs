@@ -45,7 +45,8 @@ impl OldBuilds {
         let ignored = files::ignored(layout)?;
         let may_make_in_place =
             may_run_make && layout.terms.basis == Basis::Live && !ignored.is_empty() && has_rules(layout.source()?);
-        let suspects = suspects::find(layout, &ignored, may_make_in_place)?;
+        let mut suspects = suspects::contradicted(layout)?;
+        suspects.extend(suspects::find(layout, &ignored, may_make_in_place)?);
         if suspects.is_empty() {
             return Ok(Self::default());
         }
@@ -89,9 +90,10 @@ impl OldBuilds {
         });
         let may_have_built = self.may_make_in_place || has_read_build_note;
         let is_sure =
-            |change: &&Change| change.tie == Tie::OwnSource || change.tie == Tie::SamePackage && !may_have_built;
+            |change: &&Change| change.tie <= Tie::OwnSource || change.tie == Tie::SamePackage && !may_have_built;
         for Suspect { outputs, changes } in &self.suspects {
-            let unread_edit = changes.iter().filter(is_sure).find(|it| use_of(&it.path) == Use::Untouched);
+            let is_unheeded = |it: &&Change| it.tie == Tie::Contradicted || use_of(&it.path) == Use::Untouched;
+            let unread_edit = changes.iter().filter(is_sure).find(is_unheeded);
             let has_read_edits = unread_edit.is_none() && changes.iter().any(|it| is_sure(&it));
             for output in outputs.iter().filter(|it| use_of(it) != Use::Untouched) {
                 let (certainty, Change { path, .. }) = match unread_edit {
@@ -117,7 +119,7 @@ impl OldBuilds {
         let source = if source.as_os_str().is_empty() { Path::new(".") } else { source };
         let finding = match certainty {
             OldBuild::Used => format!(
-                "the command ran on an old build: it read the ignored {output:?}, and never the change to {source:?}"
+                "the command ran on an old build: it read the ignored {output:?}, which lacks the change to {source:?}"
             ),
             OldBuild::Suspected => format!(
                 "the command may have run on an old build, so a pass is not proven: the ignored {output:?} is older \

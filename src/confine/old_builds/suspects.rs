@@ -30,6 +30,8 @@ pub struct Change {
 /// How a change bears on the outputs, surest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tie {
+    /// They are not what that file declares, whoever changed it.
+    Contradicted,
     /// The cell or the draft edited the source that has their name.
     OwnSource,
     /// It edited source of their package, which their build may yet leave out.
@@ -53,6 +55,15 @@ struct Search<'a> {
     namesakes: Namesakes<'a>,
     /// The ignored files that lie in no ignored folder.
     loose: HashSet<&'a Path>,
+}
+
+/// The installed programs that a manifest no longer declares as they are.
+pub fn contradicted(layout: &Layout) -> io::Result<Vec<Suspect>> {
+    let suspect = |(program, manifest): (PathBuf, PathBuf)| Suspect {
+        outputs: vec![layout.inside(&program).into()],
+        changes: vec![Change { path: layout.inside(&manifest).into(), tie: Tie::Contradicted }],
+    };
+    Ok(files::outdated_programs(layout)?.into_iter().map(suspect).collect())
 }
 
 /// Where make `may_make_in_place`, it rightly leaves some programs as they are.

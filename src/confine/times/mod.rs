@@ -14,13 +14,10 @@ use std::time::{Duration, SystemTime};
 
 use super::layout::Layout;
 use super::terms::Basis;
-use crate::base::{changed_at, set_modified};
+use crate::base::{TICK, changed_at, set_modified};
 use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
 use crate::workspace::{Entry, Source};
 use seen::Seen;
-
-/// A file's times may lag the clock by this much.
-const TICK: Duration = Duration::from_millis(10);
 
 /// How the workspace stood as a job's commands began.
 pub struct Outset {

@@ -36,12 +36,17 @@ impl Driver<'_> {
         Ok(())
     }
 
+    pub fn describe_draft(&mut self) {
+        if let Some(draft) = &self.draft {
+            let facts = &mut self.ledger.account.facts;
+            (facts.draft, facts.snapshot_id) = (Some(draft.describe()), Some(draft.snapshot().0.to_string()));
+        }
+    }
+
     /// Frees the draft for the next cell.
     pub async fn close_draft(&mut self) {
         let Some(draft) = self.draft.take() else { return };
-        let (project, facts) = (self.host.project.clone(), &mut self.ledger.account.facts);
-        (facts.draft, facts.snapshot_id) = (Some(draft.describe()), Some(draft.snapshot().0.to_string()));
-        let is_dry_run = facts.dry_run;
+        let (project, is_dry_run) = (self.host.project.clone(), self.ledger.account.facts.dry_run);
         let change = blocking(move || is_dry_run.then(|| draft.changes()).map(|it| (it.diff(), project.patch_of(&it))));
         change.await.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
     }

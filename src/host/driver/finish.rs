@@ -11,6 +11,7 @@ use crate::host::recorder::Checkpoint;
 use crate::jobs;
 use crate::journal::cells::Stage;
 use crate::journal::{self};
+use crate::project::OpenDraft;
 use crate::writes::{self, WriteStatus};
 
 impl Driver<'_> {
@@ -21,7 +22,7 @@ impl Driver<'_> {
             Some(Stop::Failed(failure)) => self.ledger.account.fail(*failure),
             None => {}
         }
-        self.close_draft().await;
+        self.describe_draft();
         if stage == Stage::Ended {
             self.collect_ended_jobs().await;
             self.check_requirements();
@@ -29,6 +30,7 @@ impl Driver<'_> {
             self.revert_if_asked().await;
             self.rejudge().await;
         }
+        self.close_draft().await;
         let checkpoint = self.state(stage);
         let mut result = checkpoint.account.result();
         if let Err(error) = self.record_end(checkpoint).await {
@@ -162,13 +164,21 @@ impl Driver<'_> {
         });
         let recorded = self.checkpoint().await.map_err(|error| error.to_string());
         self.closing.send_replace(crate::project::Closing::Open);
-        let call = self.call_context(REVERT_ORDINAL);
+        let (call, draft) = (self.call_context(REVERT_ORDINAL), self.draft.clone().filter(|it| it.describe().landed));
         let (reverted, in_doubt) = blocking(move || {
+            // The landing may hold the work of many cells, which must be in the draft before it leaves the workspace.
+            let recorded =
+                recorded.and_then(|()| draft.iter().try_for_each(|it| it.revive().map_err(|it| it.to_string())));
             let Err(reason) = recorded.clone().and_then(|()| writes::revert(&call)) else { return (Ok(()), false) };
             let status = writes::status(&call.project.journal, &call.cell_id, REVERT_ORDINAL);
-            (Err(reason), recorded.is_ok() && !matches!(status, Ok(None | Some(WriteStatus::RolledBack))))
+            let in_doubt = recorded.is_ok() && !matches!(status, Ok(None | Some(WriteStatus::RolledBack)));
+            draft.filter(|_| !in_doubt).inspect(|it| it.end());
+            (Err(reason), in_doubt)
         })
         .await;
+        if let Some(draft) = self.draft.as_ref().filter(|_| reverted.is_ok()) {
+            self.ledger.account.facts.warn(format!("the draft {:?} holds its changes again", draft.name()));
+        }
         self.ledger.effects_mut().pop_if(|_| !in_doubt);
         reverted
     }

@@ -57,7 +57,7 @@ impl<'a> CommandRun<'a> {
         let discarded = |paths: Vec<&PathBuf>, why: &str| {
             let paths: Vec<_> = paths.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect();
             let warning =
-                format!("the command wrote to {}, and that was discarded: {why}", name_some(paths.iter(), paths.len()));
+                format!("the command changed {}, and that was discarded: {why}", name_some(paths.iter(), paths.len()));
             Discarded { warning: (!paths.is_empty()).then_some(warning), paths }
         };
         Ok(match &self.command.apply {

@@ -22,6 +22,7 @@ pub const INSTALLER: Installer = Installer {
         ".yarn/install-state.gz",
     ],
     wanted,
+    identity: |text| tidied(text).map(|it| format!("{} {}", it["name"], it["bin"])),
     meaning: |text| tidied(text).map(|it| it.to_string()),
     install,
 };

@@ -34,19 +34,22 @@ struct Origin {
 /// The files that were copied from projects in `root`. An editable install has none.
 pub fn installed_copies(root: &Path, ignored_folders: &[PathBuf]) -> Vec<InstalledCopy> {
     let is_copied = |path: &&str| !path.starts_with("..") && !path.ends_with(".pyc") && !path.contains(".dist-info/");
-    let copies_of = |notes: PathBuf| {
-        let Origin { url } = serde_json::from_str(&read_manifest(&notes.join("direct_url.json"))?).ok()?;
-        let project = url::Url::parse(&url).ok()?.to_file_path().ok().filter(|it| it.starts_with(root))?;
+    let copies_of = |(notes, project): (PathBuf, PathBuf)| {
         let (record, packages) = (read_manifest(&notes.join("RECORD"))?, notes.parent()?);
         let modules = record.lines().filter_map(|it| it.split(',').next()).filter(is_copied);
         let copy = |it: &str| InstalledCopy { project: project.clone(), module: it.into(), copy: packages.join(it) };
         Some(modules.map(copy).collect::<Vec<_>>())
     };
-    installed(ignored_folders)
-        .filter(|it| name_of(it).ends_with(".dist-info"))
-        .filter_map(copies_of)
-        .flatten()
-        .collect()
+    own_distributions(root, ignored_folders).filter_map(copies_of).flatten().collect()
+}
+
+/// The `.dist-info` folder of each package that was installed from a project in `root`, and that project's folder.
+pub(super) fn own_distributions(root: &Path, ignored_folders: &[PathBuf]) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    installed(ignored_folders).filter(|it| name_of(it).ends_with(".dist-info")).filter_map(move |notes| {
+        let Origin { url } = serde_json::from_str(&read_manifest(&notes.join("direct_url.json"))?).ok()?;
+        let project = url::Url::parse(&url).ok()?.to_file_path().ok().filter(|it| it.starts_with(root))?;
+        Some((notes, project))
+    })
 }
 
 /// Each entry of each folder of installed packages.

@@ -18,6 +18,7 @@ pub const INSTALLER: Installer = Installer {
     settings: &["uv.toml", ".python-version"],
     marks: &[".venv/lib/*/site-packages"],
     wanted,
+    identity: |_| None,
     meaning: |_| None,
     install,
 };

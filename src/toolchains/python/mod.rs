@@ -3,6 +3,7 @@
 pub mod bytecode;
 mod checkers;
 mod editable;
+pub mod entry_points;
 pub mod environments;
 mod install;
 mod pytest;

@@ -44,6 +44,20 @@ fn listed_by_git(folder: &Path) -> BTreeSet<String> {
 }
 
 #[test]
+fn a_later_listing_sees_what_git_has_begun_to_track() {
+    let root = tempfile::tempdir().unwrap();
+    write(root.path(), ".gitignore", "*.log");
+    write(root.path(), "a.log", "");
+    git(root.path(), &["init", "-q"]);
+    git(root.path(), &["add", "."]);
+    let workspace = open(root.path());
+    let first = workspace.source(&AsItStands, None);
+    assert_eq!(names(workspace.source(&AsItStands, Some(&first)).files), [".gitignore"]);
+    git(root.path(), &["add", "--force", "a.log"]);
+    assert_eq!(names(workspace.source(&AsItStands, Some(&first)).files), [".gitignore", "a.log"]);
+}
+
+#[test]
 fn the_walk_honours_ignore_files_with_and_without_git() {
     let root = tempfile::tempdir().unwrap();
     let files = [".env", ".hidden", "a.txt", "a/b", "a/c.log", "kept.log", "target/x", "unsearched"];

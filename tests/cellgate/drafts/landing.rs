@@ -114,6 +114,34 @@ fn a_cells_pass_becomes_proven_when_a_later_cell_lands_its_tree_when_confined() 
 }
 
 #[test]
+fn a_landing_that_is_reverted_goes_back_into_its_draft() {
+    let w = project();
+    in_draft(&w, "d", FIX);
+    let failed = w.run("await tools.land_draft({}); throw 1", &["--draft=d", "--revert-on-failure"]);
+    expect(&failed["output"], json!({"reverted": true, "warnings": has("holds its changes again")}));
+    assert_eq!((w.read(FILE), listed(&w)), ("before\n".into(), json!([{"name": "d", "changed_paths": [FILE]}])));
+    expect(&in_draft(&w, "d", &format!("await check(); {LAND_CHECKED}")), json!({"verdict": "ok"}));
+    assert_eq!((w.read(FILE), listed(&w)), ("after\n".into(), json!([])));
+}
+
+#[test]
+fn a_pass_does_not_cover_a_later_change_to_what_the_draft_stops_ignoring() {
+    let changes: [fn(&Workspace); 2] =
+        [|w| w.write("wip/a", "changed"), |w| std::fs::remove_file(w.path("wip/a")).unwrap()];
+    for change in changes {
+        let w = project();
+        w.write(".gitignore", "wip/\n*.log\n");
+        ["wip/a", "wip/b", "wip/c.log"].iter().for_each(|it| w.write(it, ""));
+        in_draft(&w, "d", &format!("{FIX} await set('.gitignore', 'wip/', ''); await check()"));
+        change(&w);
+        expect(&in_draft(&w, "d", LAND_CHECKED), json!({"refused": [{"reason": "validation_required"}]}));
+        in_draft(&w, "d", "await check()");
+        w.write("wip/c.log", "still ignored");
+        expect(&in_draft(&w, "d", LAND_CHECKED), json!({"verdict": "ok", "draft": {"landed": true}}));
+    }
+}
+
+#[test]
 fn a_repeated_key_is_stale_once_neither_the_draft_nor_the_workspace_has_its_edit() {
     let source = format!("{HELPERS}{FIX}");
     for (later, verdict) in [

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::{HELPERS, edit_live, in_draft};
-use crate::harness::{Workspace, expect, has};
+use crate::harness::{ABSENT, Workspace, expect, has};
 
 const BREAK: &str = "await set('src/sum.ts', 'right', 'wrong');";
 const TEST: &str = "await tools.project_validate({action: 'test'});";
@@ -227,6 +227,23 @@ fn a_copy_that_pip_installed_from_the_project_is_an_old_build_when_confined() {
         }
         let cell = in_draft(&workspace, "d", &format!("await set('src/shop/sum.py', 'right', 'wrong'); {TEST}"));
         expect(first_source_state(&cell), json!({"old_build": "used"}));
+    }
+}
+
+#[test]
+fn an_installed_program_that_the_manifest_no_longer_declares_is_an_old_build_when_confined() {
+    const NOTES: &str = "dist/lib/python3/site-packages/shop-1.dist-info";
+    for level in ["full", "landlock"] {
+        let workspace = project(level, "dist/bin/shop", "cat pyproject.toml dist/bin/shop");
+        let origin = json!({"url": format!("file://{}", workspace.path("").display())});
+        workspace.write(&format!("{NOTES}/direct_url.json"), origin.to_string());
+        workspace.write(&format!("{NOTES}/entry_points.txt"), "[console_scripts]\nshop = shop:main\n");
+        workspace.write("dist/pyvenv.cfg", "");
+        workspace.write("pyproject.toml", "[project]\nversion = '1'\nscripts.shop = 'shop:main'");
+        for (old, new, old_build) in [("1", "2", ABSENT), ("main", "gone", "used")] {
+            let cell = in_draft(&workspace, "d", &format!("await set('pyproject.toml', '{old}', '{new}'); {TEST}"));
+            expect(first_source_state(&cell), json!({"old_build": old_build}));
+        }
     }
 }
 

@@ -69,6 +69,23 @@ fn a_node_dependency_that_a_cell_adds_is_installed_without_its_scripts_when_conf
 
 #[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_member_that_a_cell_renames_is_not_found_by_its_old_name_when_confined() {
+    for workspace in each_level_at_home() {
+        workspace.write(".gitignore", "gate/\nnode_modules/\n");
+        workspace.write("package.json", json!({"private": true, "workspaces": ["member"]}).to_string());
+        workspace.write("member/package.json", json!({"name": "old", "version": "1.0.0"}).to_string());
+        workspace.write("member/index.js", "");
+        sh(&workspace, "npm install --offline");
+        let rename = replacement("member/package.json", "old", "new");
+        for (name, verdict) in [("old", "failed"), ("new", "ok")] {
+            workspace.validator(&format!("node -e 'require(\"{name}\")'"), "");
+            expect(&edit_and_check(&workspace, &rename, &["--mode=draft"]), json!({"verdict": verdict}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
 fn a_cell_that_changes_where_packages_come_from_gets_no_download_when_confined() {
     for workspace in each_level_at_home() {
         node_project(&workspace, "npm");

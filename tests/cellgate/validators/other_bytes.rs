@@ -261,7 +261,7 @@ fn a_copy_has_nothing_that_cargo_made_of_other_source_when_confined() {
         ] {
             let mut workspace = project(&files);
             workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
-            workspace.validator("cargo build && ${CARGO_TARGET_DIR:-target}/debug/tool", "");
+            workspace.validator("cargo build && target/debug/tool", "");
             if is_built_by_hand {
                 assert!(workspace.program("cargo").arg("build").output().unwrap().status.success());
             } else {
@@ -271,6 +271,64 @@ fn a_copy_has_nothing_that_cargo_made_of_other_source_when_confined() {
             expect(&broken["output"], json!({"verdict": "failed"}));
             assert_eq!(verdict(&workspace, &["--dry-run"]), "ok");
         }
+    }
+}
+
+/// Its `check` is `script`, and a crate of one name lies in each of `folders`.
+fn with_crates(level: &str, folders: &[&str], script: &str) -> Workspace {
+    let mut workspace = project(&[(".gitignore", "gate/\ntarget/\nCargo.lock\n")]);
+    for folder in folders {
+        workspace.write(&format!("{folder}Cargo.toml"), "[package]\nname = 'a'\nedition = '2021'");
+        workspace.write(&format!("{folder}src/lib.rs"), "pub const N: u8 = 1;");
+    }
+    workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+    workspace.validator(script, "");
+    workspace
+}
+
+#[test]
+fn what_a_command_built_of_other_source_passes_no_validator_when_confined() {
+    let elsewhere =
+        "export CARGO_TARGET_DIR=$PWD/target; cp -r Cargo.toml src $TMPDIR; cd $TMPDIR; echo >src/lib.rs; cargo check";
+    for level in ["full", "landlock"] {
+        let workspace = with_crates(level, &[""], "cargo check");
+        let command = format!("text((await tools.run_command({})).success);", json!({"shell": elsewhere}));
+        let cell = workspace.run(&format!("{}{command}{CHECK}", edit("src/lib.rs", "1", "true")), &["--draft=d"]);
+        expect(&cell["output"], json!({"verdict": "failed", "content": ["true"]}));
+    }
+}
+
+#[test]
+fn two_crates_of_one_name_share_no_build_in_a_copy_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = with_crates(level, &["one/", "two/"], "(cd one; cargo check) && (cd two; cargo check)");
+        let broken = workspace.run(&format!("{}{CHECK}", edit("two/src/lib.rs", "1", "true")), &["--dry-run"]);
+        expect(&broken["output"], json!({"verdict": "failed"}));
+        assert_eq!(verdict(&workspace, &["--dry-run"]), "ok");
+    }
+}
+
+#[test]
+fn what_an_earlier_version_or_a_command_left_beside_cargos_builds_is_gone_when_confined() {
+    for (level, file) in [("full", "target/tmp/out"), ("landlock", "target/tmp/out"), ("full", "target/out")] {
+        let write = format!("mkdir -p target/tmp; touch {file}");
+        let workspace = with_crates(level, &[""], &format!("if grep 1 src/lib.rs; then {write}; fi; ls {file}"));
+        let in_draft = |first: &str| workspace.run(&format!("{first}{CHECK}"), &["--draft=d"])["output"].take();
+        expect(&in_draft(""), json!({"verdict": "ok"}));
+        expect(&in_draft(&edit("src/lib.rs", "1", "2")), json!({"verdict": "failed"}));
+        let command = format!("text((await tools.run_command({})).success);", json!({"shell": write}));
+        expect(&in_draft(&command), json!({"verdict": "failed", "content": ["true"]}));
+    }
+}
+
+#[test]
+fn a_command_that_cleans_and_builds_changes_no_source_when_confined() {
+    for level in ["full", "landlock"] {
+        let workspace = with_crates(level, &[""], "cargo check");
+        let command = json!({"shell": "cargo check; cargo clean; cargo check", "apply": true});
+        let cell = workspace.run(&format!("await tools.run_command({command}); {CHECK}"), &["--draft=d"]);
+        expect(&cell["output"], json!({"verdict": "ok", "draft": {"changed_paths": []}}));
+        assert!(!cell["output"]["warnings"].to_string().contains("target"), "{cell}");
     }
 }
 
