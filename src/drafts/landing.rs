@@ -63,6 +63,7 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         if batch.files.is_empty() {
             project.journal.end_empty_landing(&call.cell_id).map_err(unavailable)?;
         }
+        warnings.extend(project.workspace.broken_hard_links(&batch));
         warnings.extend(writer.commit(&batch, Some(gate))?);
         warnings.extend(uninstalled_packages(&batch));
         warnings.extend(ignored_source(&batch, &source, &project.workspace));

@@ -5,7 +5,7 @@
 //! file gets a new time when its bytes change, every file does when a path or a link changes, and no
 //! other build writes to those caches. A job that cannot vouch for its copy leaves the next one to lay out another.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 use super::slot::Slot;
 use super::tree::Hash;
 use super::{Result, at, build_cache, leftovers, remove};
-use crate::base::{StateFolder, TICK, held, lock, sha256_hex};
+use crate::base::{StateFolder, TICK, held, lock, set_modified, sha256_hex, spread};
 use crate::journal::Journal;
 
 /// Lists what was added to the tree for a job.
@@ -42,7 +42,7 @@ pub struct Frozen {
 
 #[derive(Default)]
 struct Progress {
-    additions: BTreeSet<PathBuf>,
+    additions: HashSet<PathBuf>,
     times_are_new: bool,
 }
 
@@ -108,6 +108,10 @@ impl Frozen {
         relative.ancestors().any(|it| progress.additions.contains(it))
     }
 
+    fn is_addition(&self, relative: &Path) -> bool {
+        lock(&self.progress).additions.contains(relative)
+    }
+
     /// Makes an empty file or folder at `relative`, unless there is one. Says whether there now is.
     pub fn make_room(&self, relative: &Path, is_folder: bool) -> io::Result<bool> {
         let make = |path: &Path| if is_folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
@@ -158,7 +162,7 @@ impl Frozen {
             // What the seed holds of this workspace's own crates was built from other bytes.
             leftovers::clear(&unfinished, &self.tree, None)?;
             lock(&self.progress).times_are_new = false;
-            renew_times(&self.tree, &|path| self.is_added(path), &|_| None)?;
+            renew_times(&self.tree, &|path| self.is_addition(path), &|_| None)?;
             fs::create_dir_all(caches).and_then(|()| fs::rename(unfinished, &cache))?;
         }
         Ok(cache)
@@ -169,7 +173,7 @@ impl Frozen {
     /// Among themselves they are in the order of `saved_at`, and those that it has no time for come last.
     pub fn renew_times(&self, saved_at: SavedAt) -> io::Result<()> {
         let were_new = std::mem::replace(&mut lock(&self.progress).times_are_new, true);
-        if were_new { Ok(()) } else { renew_times(&self.tree, &|path| self.is_added(path), saved_at) }
+        if were_new { Ok(()) } else { renew_times(&self.tree, &|path| self.is_addition(path), saved_at) }
     }
 }
 
@@ -210,22 +214,25 @@ fn keeping_folder_time(entry: &Path, change: impl FnOnce() -> io::Result<()>) ->
 }
 
 fn renew_times(tree: &Path, is_left_out: &dyn Fn(&Path) -> bool, saved_at: SavedAt) -> io::Result<()> {
-    let (mut files, mut unread) = (Vec::new(), vec![PathBuf::new()]);
-    while let Some(folder) = unread.pop() {
-        for entry in fs::read_dir(tree.join(&folder))? {
-            match entry.and_then(|it| Ok((it.file_type()?, folder.join(it.file_name()))))? {
-                (_, path) if is_left_out(&path) => {}
-                (kind, path) if kind.is_dir() => unread.push(path),
-                (kind, path) if kind.is_file() => files.push((saved_at(&path), path)),
-                _ => {}
+    let list = |folder: &PathBuf| {
+        let entries = fs::read_dir(tree.join(folder))?;
+        entries.map(|it| it.and_then(|it| Ok((it.file_type()?, folder.join(it.file_name()))))).collect()
+    };
+    let (mut files, mut level) = (Vec::new(), vec![PathBuf::new()]);
+    while !level.is_empty() {
+        for listed in spread::<_, io::Result<Vec<_>>>(&std::mem::take(&mut level), list) {
+            for (kind, path) in listed?.into_iter().filter(|(_, path)| !is_left_out(path)) {
+                if kind.is_dir() {
+                    level.push(path);
+                } else if kind.is_file() {
+                    files.push((saved_at(&path), path));
+                }
             }
         }
     }
     files.sort_by_key(|(saved_at, _)| (saved_at.is_none(), *saved_at));
-    let now = SystemTime::now();
-    for (rank, saved_together) in (0..).zip(files.chunk_by(|(one, _), (next, _)| one == next)) {
-        let time = now + Duration::from_nanos(rank);
-        saved_together.iter().try_for_each(|(_, path)| File::open(tree.join(path))?.set_modified(time))?;
-    }
-    Ok(())
+    let (top, now) = (File::open(tree)?, SystemTime::now());
+    let ranked = (0..).zip(files.chunk_by(|(one, _), (next, _)| one == next));
+    let renewals: Vec<_> = ranked.flat_map(|(rank, alike)| alike.iter().map(move |(_, path)| (rank, path))).collect();
+    spread(&renewals, |(rank, path)| set_modified(&top, path, now + Duration::from_nanos(*rank))).into_iter().collect()
 }

@@ -3,7 +3,7 @@
 //! Each text is a list of words, and each file's path is relative to its package.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{is_lock_file, is_manifest, is_package_folder};
 
@@ -18,6 +18,15 @@ pub enum OutputKind {
     Protobuf,
     /// Other code whose path says that a generator wrote it.
     Generated,
+}
+
+/// A file that an installer has copied from one of the workspace's own projects.
+pub struct InstalledCopy {
+    /// The folder of the project's manifest.
+    pub project: PathBuf,
+    /// How its original's path ends.
+    pub module: PathBuf,
+    pub copy: PathBuf,
 }
 
 const CODE: &str = "js mjs cjs jsx ts mts cts tsx py pyi go rs c cc cpp h hpp java kt rb";
@@ -133,7 +142,7 @@ fn has_word(path: &Path, words: &str) -> bool {
 }
 
 fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|it| it == word)
+    words.as_bytes().split(|byte| *byte == b' ').any(|it| it == word.as_bytes())
 }
 
 #[cfg(test)]

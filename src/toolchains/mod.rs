@@ -31,7 +31,7 @@ pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
 pub use installer::{Install, Installer, Outdated, installers, is_only_tidied};
 pub use lineage::{
-    OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product, keeps_old_members,
+    InstalledCopy, OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product, keeps_old_members,
     may_hold_builds, shared_stem,
 };
 pub use output::{Format, Reader, Stream, printable, read_junit};

@@ -227,7 +227,8 @@ fn apply(call: &Context, folder: &Folder, warnings: &mut Vec<String>) -> Result<
     let (paths, writer) = (changes.paths(), Writer::begin(call)?);
     let batch = call.workspace().transfer(changes)?;
     let gate = Gate { tool: RunCommand::NAME, stands_for: &[EditProjectFiles::NAME], aliases: Vec::new() };
-    warnings.extend(writer.commit(&batch, Some(gate))?);
+    let unlinked = call.workspace().broken_hard_links(&batch);
+    warnings.extend(writer.commit(&batch, Some(gate))?.into_iter().chain(unlinked));
     folder.forget_contents(&batch);
     Ok(paths)
 }

@@ -52,6 +52,13 @@ pub struct Content {
     pub shared: bool,
 }
 
+/// For a write that replaces the files at `paths`, which have other names.
+pub fn hard_link_warning<'a>(mut paths: impl Iterator<Item = &'a str>) -> Option<String> {
+    let (first, more) = (paths.next()?, paths.count());
+    let others = if more > 0 { format!(" and {more} more files") } else { String::new() };
+    Some(format!("the edit breaks the hard link of {first:?}{others}: the other names keep the old file"))
+}
+
 /// A safe JavaScript integer, never 0, that follows from a resolved path and its content's hash.
 pub fn revision(real: &str, hash: &str) -> u64 {
     let digest = Sha256::new().chain_update(real).chain_update([0]).chain_update(hash).finalize();

@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::OFlags;
 
 pub use batch::{Batch, FileChange, expect_room};
-pub use content::{Content, Form, Stamp, revision};
+pub use content::{Content, Form, Stamp, hard_link_warning, revision};
 pub use diff::FileDiff;
 pub use globs::{GlobError, Globs};
 pub use paths::{PathError, PathKind, Resolved};

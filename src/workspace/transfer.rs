@@ -1,10 +1,11 @@
 //! Turning what was changed in a copy, by a command or in a draft, into a batch for this folder.
 
 use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::MetadataExt;
 
 use super::plan::writable;
 use super::transaction::Found;
-use super::{Batch, FileChange, Form, Pivots, Reason, Stamp, Workspace, WriteRefusal};
+use super::{Batch, FileChange, Form, Pivots, Reason, Stamp, Workspace, WriteRefusal, hard_link_warning};
 use crate::base::name_some;
 
 /// The part of a mode that a snapshot holds, and so all that a copy has.
@@ -41,6 +42,15 @@ impl Workspace {
             folders.extend(contents.folders.into_keys());
         }
         Ok(folders)
+    }
+
+    /// Ask before `batch` is written.
+    pub fn broken_hard_links(&self, batch: &Batch) -> Option<String> {
+        let is_shared =
+            |path: &&str| self.root().join(path).symlink_metadata().is_ok_and(|it| it.is_file() && it.nlink() > 1);
+        let replaced =
+            batch.files.iter().filter(|it| it.old.is_some() && (it.new.is_some() || it.counterpart.is_some()));
+        hard_link_warning(replaced.map(|it| &*it.path).filter(is_shared))
     }
 
     /// The paths at which this folder no longer has what `changes` started from.

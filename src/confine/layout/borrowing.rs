@@ -1,5 +1,7 @@
 //! What a frozen copy takes from the live workspace, since a snapshot holds source alone.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -54,9 +56,10 @@ impl Scene<'_> {
         if outputs.next().is_none() && (builds_alone || !has_rules(self.layout.source()?)) {
             return Ok(());
         }
-        let is_edited = |path: &Path| self.layout.terms.changed_paths.iter().any(|it| path == Path::new(it));
+        let edited: HashSet<_> = self.layout.terms.changed_paths.iter().map(OsStr::new).collect();
+        let source = self.layout.source()?;
         frozen.renew_times(&|path| {
-            root.join(path).metadata().and_then(|it| it.modified()).ok().filter(|_| !is_edited(path))
+            source.file(path).filter(|_| !edited.contains(path.as_os_str()))?.metadata.modified().ok()
         })
     }
 }

@@ -8,9 +8,9 @@ use std::time::SystemTime;
 use crate::confine::layout::Layout;
 use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
-use crate::toolchains::python::entry_points;
-use crate::toolchains::python::environments::{self, InstalledCopy};
-use crate::toolchains::{build_folder_at, is_lock_file, may_hold_builds, python};
+use crate::toolchains::node::local_packages;
+use crate::toolchains::python::{entry_points, environments};
+use crate::toolchains::{InstalledCopy, build_folder_at, is_lock_file, may_hold_builds, python};
 
 /// How many entries of an ignored folder are looked at, nearest first.
 const MOST_ENTRIES: usize = 10_000;
@@ -74,11 +74,13 @@ pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
 }
 
 pub fn installed_copies(layout: &Layout) -> io::Result<Vec<InstalledCopy>> {
-    let terms = &layout.terms;
-    if !has_python(layout)? {
-        return Ok(Vec::new());
+    let (terms, entries) = (&layout.terms, &layout.source()?.files.entries);
+    let manifests = entries.iter().filter(|it| it.path.ends_with("package.json")).map(|it| terms.root.join(&it.path));
+    let of_node = |manifest: PathBuf| local_packages::installed_copies(&terms.root, &manifest, &|it| layout.read(it));
+    let mut copies: Vec<_> = manifests.flat_map(of_node).collect();
+    if has_python(layout)? {
+        copies.extend(environments::installed_copies(&terms.root, &layout.survey()?.open_folders));
     }
-    let mut copies = environments::installed_copies(&terms.root, &layout.survey()?.open_folders);
     let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
     copies.retain(|it| !prebuilt.covers(&it.copy));
     Ok(copies)

@@ -12,8 +12,10 @@ use std::time::SystemTime;
 use super::files::{self, Input, modified};
 use super::namesakes::Namesakes;
 use crate::confine::layout::Layout;
-use crate::toolchains::python::environments::InstalledCopy;
-use crate::toolchains::{OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product};
+use crate::toolchains::python::environments::bytecode_of;
+use crate::toolchains::{
+    InstalledCopy, OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product,
+};
 
 /// Outputs that one build would renew, and the source that has changed since the latest of them was written.
 pub struct Suspect {
@@ -73,7 +75,8 @@ pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: boo
         return Ok(Vec::new());
     }
     let mut inputs = files::inputs(layout)?;
-    inputs.retain(|it| !ignored.contains(it.path));
+    let ignored_paths: HashSet<_> = ignored.iter().map(|it| it.as_os_str()).collect();
+    inputs.retain(|it| !ignored_paths.contains(it.path.as_os_str()));
     let names = ignored.iter().chain(copies.iter().map(|it| &it.module)).map(PathBuf::as_path);
     let loose = layout.survey()?.ignored_files.iter().map(|it| layout.inside(it)).collect();
     let search = Search { layout, inputs: &inputs, namesakes: Namesakes::new(&inputs, names), loose };
@@ -127,10 +130,13 @@ impl<'a> Search<'a> {
 
     fn installed(&self, installed: &InstalledCopy) -> Option<Suspect> {
         let InstalledCopy { project, module, copy } = installed;
-        let is_module = |source: &Path, _| source.ends_with(module);
-        let source = self.namesakes.find(self.layout.inside(project), module, is_module)?;
+        let find =
+            |fits: &dyn Fn(&Path) -> bool| self.namesakes.find(self.layout.inside(project), module, |it, _| fits(it));
+        // A package may have been copied together with its build.
+        let is_compiled = |source: &Path| is_made_from(module, &OutputKind::of(module, || false), source);
+        let source = find(&|source| source.ends_with(module)).or_else(|| find(&is_compiled))?;
         let mut suspect = self.compiled([self.layout.inside(copy)].into_iter(), source)?;
-        suspect.outputs.extend(installed.bytecode().map(|it| self.layout.inside(&it).into()));
+        suspect.outputs.extend(bytecode_of(copy).map(|it| self.layout.inside(&it).into()));
         let text = |path: &Path| Some(path).filter(|it| it.is_file()).and_then(|it| fs::read(it).ok());
         (text(copy) != text(&self.layout.actual(&self.layout.terms.root.join(source.path)))).then_some(suspect)
     }

@@ -3,6 +3,7 @@
 //! Before a job, a source file whose time hides a change gets the present one. After a job that had other source than
 //! the workspace has by then, what it built gets an old one.
 
+mod cargo;
 mod hidden;
 mod outputs;
 mod seen;
@@ -36,9 +37,11 @@ impl Layout {
         let (listed_at, root, source) = (SystemTime::now(), &self.terms.root, self.source()?);
         let mut misleading = self.behind_bytecode(source);
         let by_make = may_run_make && !self.terms.is_dry_run() && has_rules(source);
-        if by_make || self.terms.basis == Basis::Live && has_build_folders(source) {
+        let by_cargo = self.terms.basis == Basis::Live && has_build_folders(source);
+        if by_make || by_cargo {
             let seen = Seen::load(self.terms.folder().join(if by_make { "seen-by-make" } else { "seen" }));
             misleading.extend(self.backdated(source, &seen, by_make));
+            misleading.extend(by_cargo.then(|| self.unseen_by_cargo(source, &seen)).into_iter().flatten());
             if self.has_lent_its_build_folder() {
                 misleading.extend(source.files.entries.iter().map(|it| root.join(&it.path)));
             }

@@ -2,6 +2,7 @@
 
 mod bun;
 mod install;
+pub mod local_packages;
 mod manager;
 mod runners;
 pub(super) mod steps;

@@ -5,24 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::toolchains::InstalledCopy;
 use crate::toolchains::programs::{path_in_variable, users_folder};
 use crate::toolchains::target::read_manifest;
 
-/// A module or a data file that `pip install .` has copied from a project.
-pub struct InstalledCopy {
-    /// The folder of the project's manifest.
-    pub project: PathBuf,
-    /// From the folder of installed packages.
-    pub module: PathBuf,
-    pub copy: PathBuf,
-}
-
-impl InstalledCopy {
-    /// What Python opens in the copy's place.
-    pub fn bytecode(&self) -> impl Iterator<Item = PathBuf> {
-        let is_its = |it: &PathBuf| super::bytecode::source_of(it).as_ref() == Some(&self.copy);
-        entries(&self.copy.with_file_name("__pycache__")).into_iter().filter(is_its)
-    }
+/// What Python opens in the place of `module`.
+pub fn bytecode_of(module: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_its = move |it: &PathBuf| super::bytecode::source_of(it).as_deref() == Some(module);
+    entries(&module.with_file_name("__pycache__")).into_iter().filter(is_its)
 }
 
 /// What `direct_url.json` says of where a package came from.
@@ -31,7 +21,7 @@ struct Origin {
     url: String,
 }
 
-/// The files that were copied from projects in `root`. An editable install has none.
+/// The files that `pip install .` has copied from projects in `root`. An editable install has none.
 pub fn installed_copies(root: &Path, ignored_folders: &[PathBuf]) -> Vec<InstalledCopy> {
     let is_copied = |path: &&str| !path.starts_with("..") && !path.ends_with(".pyc") && !path.contains(".dist-info/");
     let copies_of = |(notes, project): (PathBuf, PathBuf)| {

@@ -16,7 +16,7 @@ use crate::cell::Class;
 use crate::project::Context;
 use crate::tools::{Answer, Call, Tool};
 use crate::workspace::plan::{Change, Outcome, StepKind};
-use crate::workspace::{Batch, WriteRefusal};
+use crate::workspace::{Batch, Reason, WriteRefusal, hard_link_warning};
 use crate::writes::{Gate, WriteError, Writer};
 
 pub struct EditProjectFiles;
@@ -99,11 +99,31 @@ fn edit(arguments: EditArguments, call: &Context) -> Result<Answer<Written<EditO
     let (batch, outcomes) = workspace.batch(formatting.apply(workspace.plan(&changes)?)?);
     let Some(writer) = writer else { return Ok(report(&kinds, outcomes, Some(&batch), Vec::new())) };
     let gate = Gate { tool: EditProjectFiles::NAME, stands_for: &[], aliases: changed_paths(&outcomes) };
+    let left_behind = call.tree.dry_copy().map(|_| compare_with_real_run(call, &changes, &batch)).transpose()?;
     let mut warnings = writer.commit(&batch, Some(gate))?;
+    warnings.extend(left_behind.flatten());
     if call.tree.is_private() {
         warnings.extend(doubt_about_ignored_files(call, &batch));
     }
     Ok(report(&kinds, outcomes, None, warnings))
+}
+
+/// The workspace's folders may hold ignored files and secrets, which a dry run's lack. Gives a warning, or the refusal
+/// that a real run would get for them.
+fn compare_with_real_run(call: &Context, changes: &[Change], batch: &Batch) -> Result<Option<String>, WriteRefusal> {
+    if batch.removed_folders.is_empty() {
+        return Ok(None);
+    }
+    let live = &call.project.workspace;
+    let real = match live.plan(changes) {
+        Ok(plan) => live.batch(plan).0,
+        Err(refusal) if refusal.reason == Reason::PathPolicyRejected => return Err(refusal),
+        Err(refusal) => return Ok(Some(format!("a real run would now be refused: {refusal}"))),
+    };
+    let paths: HashSet<_> = batch.files.iter().map(|it| &it.path).collect();
+    let unseen = real.files.iter().find(|it| it.new.is_none() && !paths.contains(&it.path));
+    Ok(unseen
+        .map(|it| format!("a real run would also move {:?}, which is ignored, and so may end differently", it.path)))
 }
 
 /// A private copy starts without ignored files.
@@ -137,11 +157,7 @@ fn report(
     mut warnings: Vec<String>,
 ) -> Answer<Written<EditOutput>> {
     let dry = unwritten.is_some();
-    let unlinked: Vec<_> = outcomes.iter().filter(|outcome| outcome.breaks_hard_link).collect();
-    if let Some(Outcome { path, .. }) = unlinked.first() {
-        let others = if unlinked.len() > 1 { format!(" and {} more files", unlinked.len() - 1) } else { String::new() };
-        warnings.push(format!("the edit breaks the hard link of {path:?}{others}: the other names keep the old file"));
-    }
+    warnings.extend(hard_link_warning(outcomes.iter().filter(|it| it.breaks_hard_link).map(|it| &*it.path)));
     let changed_paths = if dry { Vec::new() } else { changed_paths(&outcomes) };
     let file = |outcome: Outcome| EditedFile {
         index: outcome.change,

@@ -49,8 +49,11 @@ pub(super) fn serve(mut engine: Engine) -> ! {
     // SAFETY: ignoring a signal installs no code. For this one it has the kernel reap each worker.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
     engine.prepare_for_forks();
+    // SAFETY: it only merges free blocks. Otherwise every worker would, and would copy each page that holds one.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    fill_gaps_in_heap();
+    unsafe {
+        libc::malloc_trim(0);
+    }
     while rustix::io::retry_on_intr(|| rustix::io::read(stdio::stdin(), &mut [0])) == Ok(1) {
         match fork() {
             Ok(Side::Server(pipes)) => deliver(Ok(pipes)),
@@ -67,22 +70,6 @@ pub(super) fn serve(mut engine: Engine) -> ! {
     // Returns when the last worker has gone, so that none is left for init to reap.
     let _ = rustix::process::wait(rustix::process::WaitOptions::empty());
     exit(0)
-}
-
-/// A worker copies each inherited page that it writes to. With no free block left among those, all that it allocates
-/// lies together in a few new pages.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn fill_gaps_in_heap() {
-    // The heap's end never moves where the allocator has had to map its memory instead.
-    const MOST_BLOCKS: usize = 1 << 17;
-    // SAFETY: these merge free blocks, ask where the heap ends, and take blocks that are never used or freed.
-    unsafe {
-        libc::malloc_trim(0);
-        let end = libc::sbrk(0);
-        for _ in (0..MOST_BLOCKS).take_while(|_| libc::sbrk(0) == end) {
-            std::hint::black_box(libc::malloc(1));
-        }
-    }
 }
 
 enum Side {

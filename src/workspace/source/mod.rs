@@ -123,11 +123,15 @@ impl Workspace {
 
 impl Source {
     pub fn has_file(&self, path: &Path) -> bool {
-        self.first_from(path).is_some_and(|it| it == path)
+        self.file(path).is_some()
+    }
+
+    pub fn file(&self, path: &Path) -> Option<&Entry> {
+        self.first_from(path).filter(|it| it.path == path)
     }
 
     pub fn has_files_in(&self, folder: &Path) -> bool {
-        self.first_from(&folder.join("")).is_some_and(|it| it.starts_with(folder))
+        self.first_from(&folder.join("")).is_some_and(|it| it.path.starts_with(folder))
     }
 
     /// The files that are source only because a cell's ignore rule does not count.
@@ -137,9 +141,9 @@ impl Source {
         paths.filter(move |it| self.around.is_ignored_by_cell(root, it))
     }
 
-    fn first_from(&self, path: &Path) -> Option<&Path> {
+    fn first_from(&self, path: &Path) -> Option<&Entry> {
         let entries = &self.files.entries;
-        entries.get(entries.partition_point(|it| it.path.as_os_str() < path.as_os_str())).map(|it| it.path.as_path())
+        entries.get(entries.partition_point(|it| it.path.as_os_str() < path.as_os_str()))
     }
 }
 

@@ -114,6 +114,17 @@ fn a_cells_pass_becomes_proven_when_a_later_cell_lands_its_tree_when_confined() 
 }
 
 #[test]
+fn a_landing_and_a_command_say_that_they_break_a_hard_link_when_confined() {
+    let apply = "await tools.run_command({shell: `echo after > ${FILE}`, apply: true});";
+    for (source, flags) in [(format!("{FIX}{LAND}"), &["--draft=d"][..]), (apply.into(), &[])] {
+        let w = project();
+        std::fs::hard_link(w.path(FILE), w.outside.join("other-name")).unwrap();
+        let cell = w.run(&format!("{HELPERS}{source}"), flags);
+        expect(&cell["output"], json!({"verdict": "ok", "warnings": has("breaks the hard link")}));
+    }
+}
+
+#[test]
 fn a_landing_that_is_reverted_goes_back_into_its_draft() {
     let w = project();
     in_draft(&w, "d", FIX);

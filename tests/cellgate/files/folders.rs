@@ -88,3 +88,37 @@ fn a_rename_can_edit_and_an_edit_can_change_the_mode_alone() {
     }
     assert!(!workspace.path("src").exists());
 }
+
+#[test]
+fn a_dry_run_ends_as_a_real_one_would_or_warns_where_a_folder_holds_an_ignored_file() {
+    let workspace = Workspace::new();
+    workspace.write(".gitignore", "*.log\n");
+    workspace.write("src/run.log", "");
+    let dry = |change| {
+        workspace.run(&format!("await tools.edit_project_files({{changes: [{change}]}})"), &["--dry-run"])["output"]
+            .take()
+    };
+    let deleted = dry(json!({"kind": "delete", "path": "src", "recursive": true}));
+    expect(&deleted, json!({"refused": [{"reason": "path_policy_rejected"}]}));
+    let moved = dry(json!({"kind": "rename", "path": "src", "to_path": "lib"}));
+    expect(&moved, json!({"verdict": "ok", "warnings": has("would also move \"src/run.log\"")}));
+}
+
+#[test]
+fn a_dry_runs_validator_sees_its_reshaping_and_the_next_dry_run_does_not() {
+    let Batch { workspace, cell, .. } = reshaping();
+    let check = |script: &str, first: &str| {
+        workspace.validator(script, "");
+        let source = format!("{first}; await tools.project_validate({{action: 'check'}})");
+        workspace.run(&source, &["--dry-run", if first.is_empty() { "--mode=check" } else { "--mode=edit" }])
+    };
+    let reshaped = "test -x moved/here/alias -a -f module/index -a -f flat -a ! -e moving";
+    expect(&check(reshaped, cell.trim_start_matches("return")), json!({"exit": 0}));
+    expect(
+        &check("test -f moving/alias -a ! -x moving/a -a -f module -a -f flat/only -a ! -e moved", ""),
+        json!({"exit": 0}),
+    );
+    let listed =
+        workspace.run("return (await tools.read_files({items: [{path: 'flat/only'}]})).output.items", &["--dry-run"]);
+    expect(&listed["output"], json!({"result": [{"success": true}]}));
+}

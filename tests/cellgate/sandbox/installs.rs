@@ -68,6 +68,27 @@ fn a_node_dependency_that_a_cell_adds_is_installed_without_its_scripts_when_conf
 }
 
 #[test]
+#[ignore = "needs npm, pnpm and yarn; see .ci/toolchains.sh"]
+fn a_copy_that_was_installed_from_a_folder_of_the_project_is_an_old_build_when_confined() {
+    for (manager, is_copied) in [("npm", false), ("pnpm", true), ("yarn", true)] {
+        for workspace in each_level_at_home() {
+            workspace.write(".gitignore", "gate/\nnode_modules/\n");
+            workspace
+                .write("package.json", json!({"private": true, "dependencies": {"lib": "file:./lib"}}).to_string());
+            workspace.write("lib/package.json", json!({"name": "lib", "version": "1.0.0"}).to_string());
+            workspace.write("lib/index.js", "// one");
+            sh(&workspace, &format!("{manager} install --offline"));
+            workspace.validator("node -e 'require(\"lib\")'", "");
+            for flag in ["--mode=draft", "--mode=edit"] {
+                let edit = replacement("lib/index.js", "one", "two");
+                let cell = edit_and_check(&workspace, &edit, &[flag, "--require=validation"]);
+                expect(&cell, json!({"verdict": if is_copied { "failed" } else { "ok" }, "result": {"success": true}}));
+            }
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
 fn a_member_that_a_cell_renames_is_not_found_by_its_old_name_when_confined() {
     for workspace in each_level_at_home() {

@@ -287,6 +287,25 @@ fn with_crates(level: &str, folders: &[&str], script: &str) -> Workspace {
 }
 
 #[test]
+fn a_live_cargo_build_notices_a_changed_link_and_a_modules_second_file_when_confined() {
+    let changes = ["ln -sfn bad.rs src/m.rs", "rm src/m.rs", "mkdir src/n; touch src/n/mod.rs"];
+    for (change, is_first_job) in changes.into_iter().flat_map(|it| [(it, true), (it, false)]) {
+        let workspace = with_crates("full", &[""], "cargo check");
+        for (path, text) in [("lib", "mod m; mod n;"), ("n", ""), ("good", ""), ("bad", "not Rust")] {
+            workspace.write(&format!("src/{path}.rs"), text);
+        }
+        std::os::unix::fs::symlink("good.rs", workspace.path("src/m.rs")).unwrap();
+        assert!(workspace.program("cargo").arg("check").output().unwrap().status.success());
+        assert!(is_first_job || verdict(&workspace, &[]) == "ok");
+        let apply = format!("text((await tools.run_command({})).success);", json!({"shell": change, "apply": true}));
+        expect(
+            &workspace.run(&format!("{apply}{CHECK}"), &[])["output"],
+            json!({"verdict": "failed", "content": ["true"]}),
+        );
+    }
+}
+
+#[test]
 fn what_a_command_built_of_other_source_passes_no_validator_when_confined() {
     let elsewhere =
         "export CARGO_TARGET_DIR=$PWD/target; cp -r Cargo.toml src $TMPDIR; cd $TMPDIR; echo >src/lib.rs; cargo check";
