@@ -56,30 +56,38 @@ pub fn snapshot() {
 
 pub fn validator() {
     const CHECK: &str = "await tools.project_validate({action: 'check'})";
-    for (files, written, rounds) in [(TREE_FILES, "10,000", 30), (10 * TREE_FILES, "100,000", 9)] {
+    let tree = |files| {
         let bench = Bench::with_tree(files);
         bench.write("cellgate.toml", "validators.check.command = ['true']");
         std::thread::sleep(std::time::Duration::from_secs(3));
-        let git_status = || time(&mut bench.command("git", &["status", "--porcelain"]));
-        let times = side_by_side(rounds, || time(&mut bench.cell(CHECK, &["--mode=check"])), git_status);
-        report(&format!("An empty validator in a tree of {written} files"), "`git status`", times);
-        if files > TREE_FILES {
-            continue;
-        }
-        for (flag, place) in [("--dry-run", "a dry run"), ("--draft=work", "a draft")] {
-            let mut edits = 0;
-            let edit_and_validate = || {
-                edits += 1;
-                let edit = json!({"path": "src/m0/f0.rs", "edits": [{"old_text": "fn f0(", "new_text": format!("// {edits}\nfn f0(")}]});
-                time(
-                    &mut bench
-                        .cell(&format!("await tools.edit_project_files({{changes: [{edit}]}}); {CHECK}"), &[flag]),
-                )
+        bench
+    };
+    let edits = Cell::new(0);
+    let row = |work: &str, bench: &Bench, flag: &str, rounds| {
+        let ours = || {
+            let new_text = format!("// {}\nfn f0(", edits.replace(edits.get() + 1));
+            let edit = json!({"path": "src/m0/f0.rs", "edits": [{"old_text": "fn f0(", "new_text": new_text}]});
+            let first = if flag == "--mode=check" {
+                String::new()
+            } else {
+                format!("await tools.edit_project_files({{changes: [{edit}]}});")
             };
-            let times = side_by_side(rounds, edit_and_validate, git_status);
-            report(&format!("An edit and that validator in {place}"), "`git status`", times);
-        }
-    }
+            time(&mut bench.cell(&(first + CHECK), &[flag]))
+        };
+        report(
+            work,
+            "`git status`",
+            side_by_side(rounds, ours, || time(&mut bench.command("git", &["status", "--porcelain"]))),
+        );
+    };
+    let bench = tree(TREE_FILES);
+    row("An empty validator in a tree of 10,000 files", &bench, "--mode=check", 30);
+    row("An edit and that validator in a dry run", &bench, "--dry-run", 30);
+    row("An edit and that validator in a draft", &bench, "--draft=work", 30);
+    bench.write(".gitignore", "/dist\n");
+    (0..TREE_FILES / 5).for_each(|n| bench.write(&format!("dist/m{}/f{n}.js", n / 100), ""));
+    row("The same beside an ignored build of 2,000 files", &bench, "--draft=work", 30);
+    row("An empty validator in a tree of 100,000 files", &tree(10 * TREE_FILES), "--mode=check", 9);
 }
 
 /// The source of one of cellgate's own dependencies.
