@@ -200,10 +200,13 @@ impl Sandbox {
             (Some(view), Ok(source)) => {
                 let mut leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
                 leavings.note_dropped_output(
-                    terms.preparations_note().and_then(|_| self.layout.last_change_to_borrowed_outputs()),
+                    terms.note_of_builds().and_then(|_| self.layout.last_change_to_borrowed_outputs()),
                 );
                 self.outdate_outputs(view, &leavings);
-                view.began().and(leavings.first_loss).inspect(|since| self.layout.outdate_after_loss(*since, source));
+                if let Some(began) = view.began() {
+                    leavings.first_loss.inspect(|since| self.layout.outdate_after_loss(*since, source));
+                    self.layout.void_old_notes(&leavings.dropped_notes, began);
+                }
                 leavings
             }
             _ => Leavings::default(),
@@ -213,7 +216,12 @@ impl Sandbox {
         }
         let is_sound = leavings.outdated.is_empty() && leavings.troubles.is_empty();
         if let Some(frozen) = frozen.as_ref().filter(|_| is_sound && !self.ran_unconfined.load(Ordering::Relaxed)) {
-            frozen.keep_for_next_job();
+            let repeated = match (leavings.last_dropped_output, leavings.first_loss) {
+                (None, None) => Ok(()),
+                (None, since) => frozen.repeat_scripts_since(since),
+                (Some(_), _) => frozen.repeat_scripts_since(None),
+            };
+            repeated.iter().for_each(|()| frozen.keep_for_next_job());
         }
         leavings
     }

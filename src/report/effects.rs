@@ -4,6 +4,7 @@ use super::{Report, count, duration};
 use crate::cell::{Effect, EffectOutcome, Freshness, Ordinal, SourceState, Verdict};
 use crate::history::Recording;
 use crate::jobs::Validation;
+use crate::toolchains::Findings;
 use crate::tools::Reply;
 
 pub struct EffectLine {
@@ -38,7 +39,9 @@ pub fn validations(recording: &Recording) -> Vec<(Ordinal, Validation)> {
     // What a draft has mended since is no finding.
     for (ordinal, validation) in &mut validations {
         if output.effects().iter().any(|it| it.ordinal == *ordinal && output.is_superseded(it)) {
-            (validation.diagnostics, validation.passed, validation.hint) = (None, None, None);
+            let test_summary = validation.diagnostics.take().and_then(|it| it.test_summary);
+            validation.diagnostics = test_summary.map(|it| Findings { test_summary: Some(it), ..Findings::default() });
+            (validation.passed, validation.hint) = (None, None);
         }
     }
     validations

@@ -98,10 +98,11 @@ impl<'a> Report<'a> {
             output.replayed.then(|| "the first run's result: nothing ran again".into()),
             output.dry_run.then(|| "a dry run: the workspace is unchanged".into()),
             (output.reverted == Some(true)).then(|| "the edit was reverted".into()),
-            output
-                .draft
-                .as_ref()
-                .map(|it| format!("draft {}{}", it.name, if it.landed { " landed" } else { ", not landed" })),
+            output.draft.as_ref().map(|it| match (it.landed, output.reverted) {
+                (true, Some(true)) => format!("draft {} kept", it.name),
+                (true, _) => format!("draft {} landed", it.name),
+                (false, _) => format!("draft {}, not landed", it.name),
+            }),
             output.approved_by.as_ref().map(|person| format!("approved by {person}")),
             output.snapshot_id.as_ref().map(|id| format!("snapshot {id:.12}")),
         ];

@@ -35,8 +35,9 @@ pub struct Frozen {
     slot: Slot,
     tree: PathBuf,
     snapshot: Hash,
-    /// Set if the job is a script's own command: when it began.
-    command_since: Option<SystemTime>,
+    claimed_at: SystemTime,
+    /// The job is a script's own command.
+    is_for_command: bool,
     progress: Mutex<Progress>,
 }
 
@@ -76,16 +77,22 @@ impl Frozen {
         if distrusts_caches {
             remove(&mark).map_err(at(&mark))?;
         }
-        let command_since = is_for_command.then(|| SystemTime::now() - TICK);
-        Ok(Self { slot, tree, snapshot, command_since, progress: Mutex::default() })
+        Ok(Self { slot, tree, snapshot, claimed_at: SystemTime::now(), is_for_command, progress: Mutex::default() })
     }
 
     /// Says that the tree is still the snapshot's, and that it held no other bytes while the caches were built.
     pub fn keep_for_next_job(&self) {
-        let has_built = |since| caches(&self.slot).any(|it| leftovers::has_changed_since(&it, since));
-        if !self.command_since.is_some_and(has_built) || fs::write(self.slot.folder().join(FOREIGN_BUILD), "").is_ok() {
+        let has_changed = |cache: PathBuf| leftovers::has_changed_since(&cache, self.claimed_at - TICK);
+        let is_foreign = self.is_for_command && caches(&self.slot).any(has_changed);
+        if !is_foreign || fs::write(self.slot.folder().join(FOREIGN_BUILD), "").is_ok() {
             self.slot.vouch(self.snapshot);
         }
+    }
+
+    /// Call it if something that was written at `moment` or later is not kept. `None` is any time in this job.
+    pub fn repeat_scripts_since(&self, moment: Option<SystemTime>) -> io::Result<()> {
+        caches(&self.slot)
+            .try_for_each(|it| leftovers::repeat_scripts_since(&it, moment.unwrap_or(self.claimed_at) - TICK))
     }
 
     pub fn tree(&self) -> &Path {

@@ -1,4 +1,4 @@
-//! Clearing from a frozen copy's build cache what Cargo made of other source, and would never remove.
+//! Clearing from a build cache what Cargo made of other source, and would never remove or make again.
 //!
 //! Cargo keeps a program under a name that it no longer has, and all that a build script or a test has ever written. A test
 //! or an `include!` would find those, and a clean checkout would not.
@@ -44,20 +44,49 @@ pub fn clear(cache: &Path, tree: &Path, update: Option<&Restored>) -> io::Result
     let edited = changed.filter(|_| update.is_some_and(|it| !it.is_reshaped));
     let packages = LazyCell::new(|| own_packages(tree));
     for profile in profiles(cache, PROFILE_DEPTH) {
-        let (parts, scripts, fingerprints) = (folders_in(&profile), profile.join("build"), profile.join(FINGERPRINTS));
         if changed.is_none_or(|all| all.iter().any(|it| is_rust(it))) {
             remove_programs(&profile)?;
         }
-        let folders = if parts.contains(&scripts) { folders_in(&scripts) } else { Vec::new() };
+        let folders = script_folders(&profile);
         for run in folders.iter().filter(|it| it.join("out").exists()) {
             let Some(package) = package_name(run).and_then(|it| packages.get(it)) else { continue };
             if edited.is_none_or(|all| all.iter().any(|it| package.runs_script_again(it, run, &folders))) {
                 // The fingerprint goes first, so that Cargo runs the script again whenever its output is gone.
-                remove(&fingerprints.join(run.file_name().unwrap_or_default())).and_then(|()| remove(run))?;
+                forget(&profile, run).and_then(|()| remove(run))?;
             }
         }
     }
     Ok(())
+}
+
+/// Has Cargo run again each of the workspace's own build scripts that ended after `moment`, in any build folder.
+/// It does not notice that a file which a script wrote among the source has been taken back.
+pub fn repeat_scripts_since(cache: &Path, moment: SystemTime) -> io::Result<()> {
+    for profile in profiles(cache, PROFILE_DEPTH) {
+        let folders = script_folders(&profile);
+        let is_late = |run: &&PathBuf| run.join("output").symlink_metadata().is_ok_and(|it| changed_at(&it) >= moment);
+        // Only a member's source is named by a relative path.
+        let is_own = |run: &&PathBuf| {
+            sources_of_script(run, &folders).any(|it| it.split_once(": ").is_some_and(|it| !it.1.starts_with('/')))
+        };
+        folders.iter().filter(is_late).filter(is_own).try_for_each(|run| forget(&profile, run))?;
+    }
+    Ok(())
+}
+
+/// One for each build script's compilation, and one for each of its runs.
+fn script_folders(profile: &Path) -> Vec<PathBuf> {
+    folders_in(profile).iter().filter(|it| it.ends_with("build")).flat_map(|it| folders_in(it)).collect()
+}
+
+/// The rules, as for make, that name the source of the script behind `run`. It was compiled in another of `folders`.
+fn sources_of_script(run: &Path, folders: &[PathBuf]) -> impl Iterator<Item = String> {
+    let compiled = folders.iter().filter(|it| package_name(it) == package_name(run)).flat_map(|it| entries(it, false));
+    compiled.filter(|it| it.extension().is_some_and(|it| it == "d")).map(|it| text_of(&it))
+}
+
+fn forget(profile: &Path, run: &Path) -> io::Result<()> {
+    remove(&profile.join(FINGERPRINTS).join(run.file_name().unwrap_or_default()))
 }
 
 /// Whether anything has been built or put in `cache` since `moment`.
@@ -94,20 +123,17 @@ fn remove_strays(cache: &Path) -> io::Result<bool> {
 }
 
 impl Package {
-    /// Whether an edit of `path` may repeat `run`. The script itself was compiled in another of `folders`.
+    /// Whether an edit of `path` may repeat `run`, which is one of `folders`.
     fn runs_script_again(&self, path: &Path, run: &Path, folders: &[PathBuf]) -> bool {
         let (output, is_inside) = (text_of(&run.join("output")), path.starts_with(&self.folder));
         let directives = output.lines().filter_map(|it| it.strip_prefix("cargo:"));
         let mut inputs =
             directives.filter_map(|it| it.trim_start_matches(':').strip_prefix("rerun-if-changed=")).peekable();
         let is_input = |input: &str| input.starts_with('/') || path.starts_with(normalized(&self.folder.join(input)));
-        let compiled =
-            folders.iter().filter(|it| package_name(it) == package_name(run)).flat_map(|it| entries(it, false));
-        let mut lists_of_source = compiled.filter(|it| it.extension().is_some_and(|it| it == "d"));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         inputs.peek().is_none() && is_inside
             || inputs.any(is_input)
-            || lists_of_source.any(|it| text_of(&it).contains(&*name))
+            || sources_of_script(run, folders).any(|it| it.contains(&*name))
             || self.builds_with_others && is_rust(path)
     }
 }

@@ -11,7 +11,6 @@ use super::{TICK, modified, outputs};
 use crate::base::{Area, changed_at, sha256_hex};
 use crate::confine::layout::Layout;
 use crate::confine::view::is_bytecode;
-use crate::toolchains::build_folder_at;
 use crate::toolchains::python::bytecode;
 use crate::workspace::{Entry, Source};
 
@@ -69,7 +68,7 @@ impl Layout {
             return Vec::new();
         }
         let mut places = self.places_of_outputs();
-        places.retain(|it| by_make || !it.starts_with(root) || build_folder_at(root, it).is_some());
+        places.retain(|it| by_make || self.is_build_folder(it));
         let built: BTreeSet<_> = outputs::in_places(places).into_iter().map(|(_, modified)| modified).collect();
         let misleading = windows.into_iter().filter(|(_, window)| built.range(window.clone()).next().is_some());
         misleading.map(|(path, _)| root.join(path)).collect()

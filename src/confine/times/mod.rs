@@ -6,6 +6,7 @@
 mod cargo;
 mod hidden;
 mod outputs;
+mod records;
 mod seen;
 
 use std::collections::BTreeSet;
@@ -67,8 +68,9 @@ impl Layout {
         }
     }
 
-    /// Ages what make built `since` a job was last seen alive, or since it wrote a file that is gone again.
+    /// Outdates what was built `since` a job was last seen alive, or since it wrote a file that is gone again.
     pub fn outdate_after_loss(&self, since: SystemTime, source: &Source) {
+        self.void_records(since, source);
         if has_rules(source) {
             self.outdate_outputs(
                 since - TICK,

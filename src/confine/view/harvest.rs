@@ -11,7 +11,7 @@ use super::{Fates, is_bytecode};
 use crate::base::changed_at;
 use crate::base::held::HeldFolder;
 use crate::syntax::Language;
-use crate::toolchains::{is_lock_file, is_only_tidied};
+use crate::toolchains::{is_build_note, is_lock_file, is_only_tidied};
 
 /// Paths are relative to the workspace.
 #[derive(Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Leavings {
     pub changed_locks: BTreeSet<PathBuf>,
     /// Lock files that were brought up to date in a frozen copy alone, with what they then held.
     pub dropped_locks: Vec<(PathBuf, Vec<u8>)>,
+    /// A compiler's notes that are as they were, and so may misdescribe the outputs that are kept.
+    pub dropped_notes: Vec<PathBuf>,
     /// Ignored executables and code that a command built anew, and that are as they were before.
     pub dropped_programs: BTreeSet<PathBuf>,
     /// When a private copy's commands last built something that later ones may need. Caches do not count.
@@ -67,11 +69,15 @@ impl Leavings {
         if path.ancestors().any(is_bytecode) || before.is_some_and(|before| is_same(before, after)) {
             return;
         }
-        self.note_loss(after);
-        let Some(file) = after.symlink_metadata().ok().filter(|it| it.is_file()) else { return };
+        let file = after.symlink_metadata().ok().filter(|it| it.is_file());
         if is_lock_file(path) {
-            self.dropped_locks.extend(before.and_then(|_| Some((path.into(), fs::read(after).ok()?))));
-        } else if is_program(path, &file) {
+            return self
+                .dropped_locks
+                .extend(before.and(file).and_then(|_| Some((path.into(), fs::read(after).ok()?))));
+        }
+        self.note_loss(after);
+        self.dropped_notes.extend(before.filter(|_| is_build_note(path)).map(|_| path.into()));
+        if let Some(file) = file.filter(|it| is_program(path, it)) {
             self.dropped_programs.extend(before.map(|_| path.into()));
             self.note_dropped_output(Some(changed_at(&file)));
         }

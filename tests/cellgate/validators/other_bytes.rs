@@ -306,6 +306,60 @@ fn a_live_cargo_build_notices_a_changed_link_and_a_modules_second_file_when_conf
 }
 
 #[test]
+fn a_build_script_runs_again_once_what_it_generated_has_been_taken_back_when_confined() {
+    let script = |output| {
+        format!(
+            r#"fn main() {{
+                println!("cargo::rerun-if-changed=input");
+                std::fs::write("{output}", std::fs::read("input").unwrap()).unwrap();
+            }}"#
+        )
+    };
+    let ways = [
+        ("full", "made.rs", "--mode=edit"),
+        ("full", "made.rs", "--isolate"),
+        ("landlock", "made.rs", "--draft=d"),
+        ("full", "gen/made.rs", "--draft=d"),
+    ];
+    for (level, output, flag) in ways {
+        let workspace = with_crates(level, &[""], "cargo check");
+        workspace.write(".gitignore", "gate/\ntarget/\nCargo.lock\ngen/\nmade.rs\n");
+        workspace.write("build.rs", script(output));
+        workspace.write("src/lib.rs", format!("include!(\"../{output}\");"));
+        ["input", output].iter().for_each(|it| workspace.write(it, "const N: u8 = 1;"));
+        assert!(workspace.program("cargo").arg("check").output().unwrap().status.success());
+        let twice = "for (const _ of 'ab') text((await tools.cargo_check({})).success)";
+        let cell = workspace.run(&format!("{}{twice}", edit("input", "1", "true")), &[flag]);
+        expect(&cell["output"], json!({"content": ["false", "false"]}));
+    }
+}
+
+#[test]
+#[ignore = "needs tsc; see .ci/toolchains.sh"]
+fn tscs_notes_vouch_for_no_output_that_was_taken_back_or_replaced_when_confined() {
+    let ways = [
+        ("src", "a.tsbuildinfo", "--mode=edit"),
+        ("src", "node_modules/.cache/a.tsbuildinfo", "--mode=edit"),
+        ("dist", "a.tsbuildinfo", "--isolate"),
+    ];
+    for (folder, note, flag) in ways {
+        let options = json!({"incremental": true, "tsBuildInfoFile": note, "rootDir": "src", "outDir": folder, "lib": ["es5"], "types": []});
+        let workspace = project(&[
+            ("tsconfig.json", &json!({"compilerOptions": options, "files": ["src/a.ts"]}).to_string()),
+            ("src/a.ts", "var word = 'right';"),
+            (".gitignore", "gate/\ndist/\nnode_modules/\n*.js\n*.tsbuildinfo\n"),
+        ]);
+        workspace.validator(&format!("tsc && grep right {folder}/a.js"), "");
+        assert!(workspace.program("tsc").output().unwrap().status.success());
+        let broken = workspace.run(&format!("{}{CHECK}", edit("src/a.ts", "right", "wrong")), &[flag]);
+        expect(&broken["output"], json!({"verdict": "failed"}));
+        assert!(folder == "dist" || verdict(&workspace, &[]) == "failed", "{note}");
+        workspace.write("src/a.ts", "var word = 'right';");
+        assert_eq!(verdict(&workspace, &[]), "ok", "{folder}");
+    }
+}
+
+#[test]
 fn what_a_command_built_of_other_source_passes_no_validator_when_confined() {
     let elsewhere =
         "export CARGO_TARGET_DIR=$PWD/target; cp -r Cargo.toml src $TMPDIR; cd $TMPDIR; echo >src/lib.rs; cargo check";
