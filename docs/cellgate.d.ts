@@ -1214,6 +1214,8 @@ declare namespace Cellgate {
     unresolved: UnresolvedEffect[];
     /** No write is under way or unresolved. */
     quiescent: boolean;
+    /** What a lost validator changed, and could not be taken back. */
+    warnings?: string[];
   };
 
   type DraftList = {

@@ -29,6 +29,8 @@ pub enum Area {
     Sandbox,
     /// For each workspace, what the commands of its running jobs have written.
     Views,
+    /// For each view, the originals that could not go back into the workspace. Nothing removes them.
+    Rescued,
     /// For each workspace, the copies on which dry runs and isolated validators work.
     Frozen,
     /// Where version 0.1 kept the private trees of dry runs.

@@ -8,7 +8,7 @@ use super::attend::person;
 
 use super::exit::Exit;
 use super::global::Global;
-use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED};
+use super::terminal::{self, BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::history::{self, Reconciliation};
 use crate::writes;
 
@@ -84,6 +84,9 @@ fn describe(Report { state: report, displaced }: &Report) -> Page {
     }
     for write in &report.recovered {
         page.put(GREEN, "recovered ").line(PLAIN, write);
+    }
+    for warning in &report.warnings {
+        page.put(YELLOW, "warning: ").line(PLAIN, warning);
     }
     for effect in &report.unresolved {
         page.put(RED, "unknown ")

@@ -35,12 +35,14 @@ pub use view::Leavings;
 
 use crate::base::{Area, StateFolder, remove};
 use crate::config::SandboxLevel;
+use crate::project::Project;
 use crate::sandbox::protocol::Blueprint;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
 use crate::workspace::{Source, Workspace};
 use changes::Census;
 use layout::{Layout, Purpose, Scene};
+use terms::Basis;
 use view::View;
 
 /// Why a command never started.
@@ -130,19 +132,24 @@ pub struct Sandbox {
     has_installed: AtomicBool,
     /// For the copy of a command or of an unconfined validator, which is changed in place: how it stood before anything ran.
     census: OnceLock<Census>,
+    /// What could not be put right after earlier jobs that were lost.
+    inherited_troubles: Vec<String>,
 }
 
 impl Sandbox {
     pub fn open(terms: &Terms) -> Result<Self, SandboxError> {
-        let sandbox = Self {
+        let mut sandbox = Self {
             layout: Layout::new(terms)?,
             ran_unconfined: false.into(),
             has_installed: false.into(),
             census: OnceLock::new(),
+            inherited_troubles: Vec::new(),
         };
         for view in View::abandoned(&sandbox.layout.terms.state, &terms.workspace_id, &terms.root) {
             let source = sandbox.list_source()?;
-            sandbox.outdate_outputs(&view, &view.recover(sandbox.layout.fates(&source)));
+            let leavings = view.recover(sandbox.layout.fates(&source));
+            sandbox.outdate_outputs(&view, &leavings);
+            sandbox.inherited_troubles.extend(leavings.troubles);
             view.began().inspect(|began| sandbox.layout.outdate_after_loss(*began, &source));
         }
         Ok(sandbox)
@@ -223,6 +230,7 @@ impl Sandbox {
             };
             repeated.iter().for_each(|()| frozen.keep_for_next_job());
         }
+        leavings.troubles.extend(self.inherited_troubles.iter().cloned());
         leavings
     }
 
@@ -298,6 +306,14 @@ impl Sandbox {
         }
         Ok(keeper.run(&blueprint, report)?)
     }
+}
+
+/// Takes back now what lost jobs left in the workspace, as the next job would. Gives what could not be put right.
+pub fn tidy_after_lost_jobs(project: &Project) -> Result<Vec<String>, SandboxError> {
+    if !project.state.entry(Area::Views, &project.identity.workspace).exists() {
+        return Ok(Vec::new());
+    }
+    Ok(Sandbox::open(&Terms::new(project, Basis::Live))?.inherited_troubles)
 }
 
 /// Removes what dead jobs left, and the caches of workspaces whose validators have not run for `unused_for`.

@@ -163,7 +163,7 @@ impl Terms {
         Self::new(project, Basis::ReadOnly)
     }
 
-    fn new(project: &Project, basis: Basis) -> Self {
+    pub(super) fn new(project: &Project, basis: Basis) -> Self {
         Self {
             root: project.workspace.root().to_owned(),
             repository_root: project.identity.repository_root.clone(),

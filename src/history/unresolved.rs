@@ -7,7 +7,7 @@ use crate::cell::{Effect, EffectKind};
 use crate::cell::{EffectOutcome, Ordinal, Receipt};
 use crate::journal::cells::{CellRow, LookupError, Stage};
 use crate::project::Project;
-use crate::writes;
+use crate::{confine, writes};
 
 /// A mutation that may or may not have happened.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -29,6 +29,9 @@ pub struct Reconciliation {
     pub unresolved: Vec<UnresolvedEffect>,
     /// No write is under way or unresolved.
     pub quiescent: bool,
+    /// What a lost validator changed, and could not be taken back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,8 +68,14 @@ pub fn unresolved(project: &Project) -> Result<Vec<UnresolvedEffect>, LookupErro
 
 pub fn reconcile(project: &Project) -> Result<Reconciliation, SettleError> {
     let recovered = writes::reconcile(project).map_err(|error| SettleError::Recovery(error.to_string()))?.recovered;
+    let warnings = confine::tidy_after_lost_jobs(project).unwrap_or_else(|error| vec![error.to_string()]);
     let unresolved = unresolved(project)?;
-    Ok(Reconciliation { recovered, unresolved, quiescent: project.fence().is_some_and(|fence| fence.quiescent) })
+    Ok(Reconciliation {
+        recovered,
+        unresolved,
+        warnings,
+        quiescent: project.fence().is_some_and(|fence| fence.quiescent),
+    })
 }
 
 /// Takes a person's word for whether an added tool's mutation happened.

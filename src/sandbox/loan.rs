@@ -22,7 +22,8 @@ pub struct Loan {
     pub ledger: Ledger,
     /// Files that may be changed once a copy is set aside, and folders of such files. They are in order.
     pub expendable: Vec<LoanPath>,
-    /// Expendable files that others may be adding to, such as logs. A command that appends gets a private copy.
+    /// Expendable files that others may be using, such as logs and databases. A command that opens one for writing, and
+    /// does not empty it, gets a private copy.
     pub shared: Vec<LoanPath>,
     /// Globs for the names that may be made only in a folder that the command made.
     pub reserved_names: Vec<String>,
@@ -51,6 +52,7 @@ pub struct Entry {
     #[serde(with = "wire_path")]
     pub path: PathBuf,
     pub deed: Deed,
+    pub at: SystemTime,
 }
 
 /// A copy is named by its file in the ledger's folder.

@@ -113,6 +113,8 @@ pub struct Needs {
     pub package_groups: &'static str,
     /// Folders in a package folder that tools fill as they run.
     pub package_caches: &'static str,
+    /// Ignored folders by which a tool chooses what to run from how earlier runs ended. A copy starts without them.
+    pub memories: &'static str,
     /// `NAME=VALUE`, set where a dry run's copy has a path of its own.
     pub moved_settings: &'static str,
     /// Given a project's ignored folders, the paths that installed packages point at, each with the variable that can
@@ -141,6 +143,7 @@ impl Needs {
         package_folder_marks: "",
         package_groups: "",
         package_caches: "",
+        memories: "",
         moved_settings: "",
         editable_installs: |_| Vec::new(),
     };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::Scene;
 use crate::confine::times::has_rules;
 use crate::snapshot::Frozen;
-use crate::toolchains::{build_folder_at, is_package_folder, package_managers};
+use crate::toolchains::{build_folder_at, is_package_folder, needs, package_managers};
 
 /// A file or a folder that is larger is shown read-only, and not copied.
 const MOST_COPIED_BYTES: u64 = 16 << 20;
@@ -41,7 +41,9 @@ impl Scene<'_> {
 
     /// The ignored folders, but for those that the copy has its own of.
     pub fn borrowed_folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.survey.open_folders.iter().filter(|it| !self.builds.folders.contains(it) && self.origin(it).is_some())
+        let is_memory = |folder: &Path| needs(|it| it.memories).any(|it| folder.ends_with(it));
+        let is_own = move |folder: &PathBuf| self.builds.folders.contains(folder) || is_memory(folder);
+        self.survey.open_folders.iter().filter(move |it| !is_own(it) && self.origin(it).is_some())
     }
 
     /// Make and its kin compare times. They cannot know which bytes a borrowed output came from, and a snapshot does

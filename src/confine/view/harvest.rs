@@ -36,6 +36,8 @@ pub struct Leavings {
     pub last_dropped_output: Option<SystemTime>,
     /// What could not be kept, or could not be taken back.
     pub troubles: Vec<String>,
+    /// Of a job on files that other programs may write too.
+    began: Option<SystemTime>,
 }
 
 pub struct Harvest<'a> {
@@ -44,14 +46,17 @@ pub struct Harvest<'a> {
 }
 
 impl<'a> Harvest<'a> {
-    pub fn new(fates: Fates<'a>) -> Self {
-        Self { fates, leavings: Leavings::default() }
+    pub fn new(fates: Fates<'a>, began: Option<SystemTime>) -> Self {
+        Self { fates, leavings: Leavings { began, ..Leavings::default() } }
     }
 }
 
 impl Leavings {
     /// Notes a discarded change to `path`, given where each of its versions is.
     pub(super) fn discard(&mut self, path: &Path, before: Option<&Path>, after: Option<&Path>) {
+        if before.zip(after).is_some_and(|(before, after)| self.was_only_opened(before, after)) {
+            return;
+        }
         let is_unchanged = before
             .zip(after)
             .is_some_and(|(before, after)| is_same(before, after) || is_only_tidied(path, before, after));
@@ -66,7 +71,8 @@ impl Leavings {
 
     /// Notes a change to `path` that goes in silence.
     pub(super) fn drop(&mut self, path: &Path, before: Option<&Path>, after: &Path) {
-        if path.ancestors().any(is_bytecode) || before.is_some_and(|before| is_same(before, after)) {
+        let is_unchanged = |before| is_same(before, after) || self.was_only_opened(before, after);
+        if path.ancestors().any(is_bytecode) || before.is_some_and(is_unchanged) {
             return;
         }
         let file = after.symlink_metadata().ok().filter(|it| it.is_file());
@@ -90,6 +96,12 @@ impl Leavings {
 
     pub fn note_dropped_output(&mut self, written_at: Option<SystemTime>) {
         self.last_dropped_output = self.last_dropped_output.max(written_at);
+    }
+
+    /// Whether the command's `copy` still has its old time, and differs because another program has saved `file`.
+    fn was_only_opened(&self, file: &Path, copy: &Path) -> bool {
+        let [saved, written] = [file, copy].map(|it| it.symlink_metadata().and_then(|it| it.modified()).ok());
+        written.is_some() && written < self.began && self.began <= saved
     }
 
     fn note_loss(&mut self, file: &Path) {

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use super::fate::{Change, Fate, Judge};
-use super::harvest::{Harvest, Leavings, at_entry};
-use crate::base::changed_at;
+use super::fate::{Change, Fate, Judge, is_bytecode};
+use super::harvest::{Harvest, Leavings, at_entry, is_same};
 use crate::base::held::carry;
+use crate::base::{changed_at, create_private_folder};
 use crate::sandbox::loan::{Deed, FileId, Ledger};
+
+/// A tool writes its lock file as soon as it has opened it, so a later change is another program's.
+const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 
 /// All that the ledger says of one path.
 #[derive(Default)]
@@ -19,6 +22,16 @@ struct Story {
     own: Vec<FileId>,
     original: Option<PathBuf>,
     private_copy: Option<PathBuf>,
+    last_deed_at: Option<SystemTime>,
+}
+
+/// The folder that was lent to a job's commands.
+pub(super) struct Lent<'a> {
+    pub tree: &'a Path,
+    /// Its path at that time.
+    pub known_as: &'a Path,
+    /// Set for the workspace itself: where an original goes that cannot be put back.
+    pub refuge: Option<&'a Path>,
 }
 
 struct Settlement<'a> {
@@ -30,12 +43,13 @@ struct Settlement<'a> {
 }
 
 impl Harvest<'_> {
-    pub(super) fn settle_loan(&mut self, tree: &Path, ledger: &Ledger, is_late: bool) {
+    pub(super) fn settle_loan(&mut self, lent: Lent, ledger: &Ledger, is_late: bool) {
+        let Lent { tree, known_as, refuge } = lent;
         let mut stories = BTreeMap::<PathBuf, Story>::new();
         for entry in ledger.entries() {
-            let Ok(path) = entry.path.strip_prefix(tree) else { continue };
-            self.leavings.note_change(path);
+            let Ok(path) = entry.path.strip_prefix(known_as) else { continue };
             let story = stories.entry(path.into()).or_default();
+            story.last_deed_at = Some(entry.at);
             match entry.deed {
                 Deed::Changed => {}
                 Deed::Made(id) => story.own.push(id),
@@ -46,6 +60,12 @@ impl Harvest<'_> {
                 Deed::Shadowed(copy) => story.private_copy = Some(ledger.copy(&copy)),
             }
         }
+        for (path, story) in &stories {
+            let changed = tree.join(path).symlink_metadata().ok().map(|it| changed_at(&it));
+            if changed <= story.last_deed_at.map(|at| at + TIME_TO_WRITE) {
+                self.leavings.note_change(path);
+            }
+        }
         let (closed_at, judge) = (ledger.closed_at().ok().filter(|_| is_late), Judge::new(&self.fates, tree));
         let mut settlement = Settlement { tree, closed_at, judge, leavings: &mut self.leavings };
         // A folder is cleared after what is in it, and an original may belong where the command made one.
@@ -54,6 +74,30 @@ impl Harvest<'_> {
         for (path, original) in cleared.into_iter().filter_map(|(path, story)| Some((path, story.original.as_ref()?))) {
             let restored = at_entry(tree, path, true, |entry| carry(original, entry));
             self.leavings.note_failure("taken back", path, restored);
+        }
+        for (path, story) in &stories {
+            if let Some((original, refuge)) = story.original.as_ref().zip(refuge)
+                && original.symlink_metadata().is_ok()
+                && !is_same(original, &tree.join(path))
+                && self.fate_of(tree, path) != Fate::Kept
+                && !path.ancestors().any(is_bytecode)
+            {
+                self.rescue(path, original, &refuge.join(path));
+            }
+        }
+    }
+
+    fn fate_of(&self, tree: &Path, path: &Path) -> Fate {
+        Judge::new(&self.fates, tree).fate(Change { path, is_folder: false, existed: true })
+    }
+
+    fn rescue(&mut self, path: &Path, original: &Path, place: &Path) {
+        match place.parent().map_or(Ok(()), create_private_folder).and_then(|()| carry(original, place)) {
+            Ok(()) => self.leavings.troubles.push(format!(
+                "a validator changed {path:?}, and that could not be taken back without harm to a later change; \
+                 the file as it was before is at {place:?}"
+            )),
+            failed => self.leavings.note_failure("taken back", path, failed),
         }
     }
 }

@@ -8,9 +8,10 @@ mod harvest;
 mod ledger;
 mod upper;
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, chown, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -26,8 +27,9 @@ use crate::base::{
 use crate::sandbox::loan::Ledger;
 use crate::sandbox::reach::Overlay;
 use harvest::Harvest;
+use ledger::Lent;
 
-/// Marks a view whose commands could reach the workspace's own folders.
+/// Marks a view whose commands could reach the workspace's own folders, and holds the path that it then had.
 const IN_PLACE: &str = "in-place";
 const LEDGER: &str = "ledger";
 /// The overlays' folders, or a link to where they are.
@@ -37,6 +39,8 @@ const LAYERS: &str = "layers";
 pub struct View {
     claim: Claim,
     root: PathBuf,
+    /// Where originals go that cannot be put back.
+    refuge: PathBuf,
     making: Mutex<()>,
 }
 
@@ -46,19 +50,20 @@ impl View {
         let claim = Claim::take(state.entry(Area::Views, workspace).join(random_id()))?;
         create_private_folder(claim.folder())?;
         if in_place {
-            fs::write(claim.folder().join(IN_PLACE), "")?;
+            fs::write(claim.folder().join(IN_PLACE), root.as_os_str().as_bytes())?;
         }
-        Ok(Self::of(claim, root))
+        Ok(Self::of(state, claim, root))
     }
 
     /// The views whose jobs died, and that may have left something in the workspace.
     pub fn abandoned(state: &StateFolder, workspace: &WorkspaceId, root: &Path) -> Vec<Self> {
-        let views = Claim::abandoned(&state.entry(Area::Views, workspace)).map(|claim| Self::of(claim, root));
+        let views = Claim::abandoned(&state.entry(Area::Views, workspace)).map(|claim| Self::of(state, claim, root));
         views.filter(|view| view.part(IN_PLACE).exists()).collect()
     }
 
-    fn of(claim: Claim, root: &Path) -> Self {
-        Self { claim, root: root.into(), making: Mutex::default() }
+    fn of(state: &StateFolder, claim: Claim, root: &Path) -> Self {
+        let refuge = state.area(Area::Rescued).join(claim.folder().file_name().unwrap_or_default());
+        Self { claim, root: root.into(), refuge, making: Mutex::default() }
     }
 
     /// An overlay that shows `lower` at the path `place`. Each later one for that place starts with its changes.
@@ -118,13 +123,17 @@ impl View {
     }
 
     fn gather(&self, tree: &Path, fates: Fates, is_late: bool) -> Leavings {
-        let mut harvest = Harvest::new(fates);
+        let mut harvest = Harvest::new(fates, self.began());
         let upper = self.upper(&self.root);
         if upper.exists() {
             harvest.take_upper(tree, &upper, self.began().filter(|_| !is_late));
         }
         if self.part(LEDGER).exists() {
-            harvest.settle_loan(tree, &Ledger(self.part(LEDGER)), is_late);
+            // The workspace may have been moved since its job was lost.
+            let old_root = fs::read(self.part(IN_PLACE)).ok().filter(|_| is_late).map(OsString::from_vec);
+            let refuge = Some(&*self.refuge).filter(|_| tree == self.root);
+            let lent = Lent { tree, known_as: old_root.as_ref().map_or(tree, Path::new), refuge };
+            harvest.settle_loan(lent, &Ledger(self.part(LEDGER)), is_late);
         }
         harvest.leavings
     }

@@ -44,6 +44,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         // `uv run` would build the project again whenever its manifest or its path has changed.
         offline_settings: "UV_OFFLINE=1 UV_NO_SYNC=1",
         own_caches: "UV_CACHE_DIR=uv",
+        memories: ".pytest_cache",
         moved_settings: "UV_NO_SYNC=1",
         editable_installs: editable::import_paths,
         ..Needs::NONE

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
@@ -223,6 +224,78 @@ fn the_next_job_tidies_up_after_one_whose_supervisor_was_killed_when_confined() 
             &[("grep old notes.tmp", true), ("test -e stray", false), ("make && grep before gate/copy", true)],
         );
         assert_eq!((workspace.read("notes.tmp"), workspace.path("stray").exists()), ("old".into(), false));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn reconcile_brings_back_or_rescues_what_a_lost_job_removed_even_after_a_move_when_confined() {
+    let mut workspace = Workspace::new();
+    super::set(&mut workspace, "CELLGATE_SANDBOX_MAX", "landlock");
+    workspace.write(".gitignore", "gate/\n*.tmp\n");
+    ["gone.tmp", "saved.tmp"].iter().for_each(|it| workspace.write(it, "precious"));
+    workspace.validator(&format!("rm gone.tmp saved.tmp; {GATED}"), "");
+    let cell = workspace.start(CHECK, &["--mode", "check"]);
+    until("the validator", || workspace.starts() == 1);
+    super::processes::kill_supervisor(&workspace);
+    finish(cell);
+    workspace.write("saved.tmp", "mine");
+    let moved = workspace.outside.join("moved");
+    fs::rename(workspace.path(""), &moved).unwrap();
+    fs::create_dir(workspace.path("")).unwrap();
+    let report = workspace.cli(&["reconcile", "-C", moved.to_str().unwrap()]);
+    let rescued = report["warnings"][0].as_str().unwrap().rsplit('"').nth(1).unwrap();
+    let texts =
+        [moved.join("gone.tmp"), moved.join("saved.tmp"), rescued.into()].map(|it| fs::read_to_string(it).unwrap());
+    assert_eq!(texts, ["precious", "mine", "precious"]);
+}
+
+#[test]
+fn a_file_that_the_validator_only_opens_for_writing_keeps_another_programs_save_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", "gate/\n*.db\n");
+        for name in ["dev.db", FILE] {
+            workspace.write(name, "old");
+            fs::File::open(workspace.path(name)).unwrap().set_modified(UNIX_EPOCH).unwrap();
+        }
+        workspace.validator(&format!("cat <> dev.db; cat <> {FILE}; {GATED}"), "");
+        let cell = workspace.start(CHECK, &["--mode", "check"]);
+        until("the validator", || workspace.starts() == 1);
+        ["dev.db", FILE].iter().for_each(|it| workspace.write(it, "mine"));
+        workspace.release(0);
+        let warnings = finish(cell)["output"]["warnings"].to_string();
+        assert!(!warnings.contains("the validator wrote"), "{warnings}");
+        assert_eq!(["dev.db", FILE].map(|it| workspace.read(it)), ["mine"; 2]);
+    }
+}
+
+#[test]
+fn a_save_over_the_validators_lock_file_is_not_the_cells_when_confined() {
+    for (level, workspace) in each_level_from(Level::Landlock) {
+        workspace.write("yarn.lock", "old\n");
+        workspace.validator(&format!("echo theirs > yarn.lock; {GATED}"), "");
+        let cell = workspace.start(&format!("{EDIT}{CHECK}"), &[]);
+        until("the validator", || workspace.starts() == 1);
+        // With no mounts, only the time tells whose write it is.
+        let written = Instant::now();
+        until("a later second", || written.elapsed() > Duration::from_millis(1100));
+        workspace.write("yarn.lock", "mine\n");
+        workspace.release(0);
+        finish(cell);
+        expect(&workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+        assert_eq!([workspace.read(FILE), workspace.read("yarn.lock")], ["before\n", "mine\n"], "{level:?}");
+    }
+}
+
+#[test]
+fn a_copy_has_no_memory_of_which_tests_failed_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", ".pytest_cache/\n");
+        workspace.write(".pytest_cache/v/cache/lastfailed", "{}");
+        let script =
+            "test ! -e .pytest_cache/v && mkdir -p .pytest_cache/v/cache && echo > .pytest_cache/v/cache/nodeids";
+        expect(&check(&workspace, script, &["--dry-run"]), json!({"verdict": "ok"}));
+        assert_eq!(workspace.read(".pytest_cache/v/cache/lastfailed"), "{}");
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustix::fs::OFlags;
@@ -160,11 +161,12 @@ impl Lender {
     }
 
     /// Whether opening the expendable file at `place` is to give a private copy. Taking back a change that was made
-    /// in place would take back what another program has appended meanwhile.
+    /// in place would take back what another program has written meanwhile.
     pub fn spares(&self, place: &Place, flags: OFlags) -> bool {
         let is_shared = || self.loan.as_ref().is_some_and(|loan| loan.shared.iter().any(|it| it.0 == place.path));
-        let begins_to_append = flags.contains(OFlags::APPEND) && !self.set_aside.contains(&place.path) && is_shared();
-        (begins_to_append && place.entry().is_file() || self.stand_ins.contains_key(&place.path))
+        let amends = flags.intersects(OFlags::WRONLY | OFlags::RDWR) && !flags.contains(OFlags::TRUNC);
+        (amends && !self.set_aside.contains(&place.path) && is_shared() && place.entry().is_file()
+            || self.stand_ins.contains_key(&place.path))
             && !flags.contains(OFlags::EXCL)
     }
 
@@ -235,7 +237,7 @@ impl Lender {
     }
 
     fn note(&mut self, path: &Path, deed: Deed) -> io::Result<()> {
-        let entry = Entry { path: path.into(), deed };
+        let entry = Entry { path: path.into(), deed, at: SystemTime::now() };
         if let Some(loan) = self.loan.as_ref().filter(|it| path.starts_with(&it.folder)) {
             loan.ledger.note(&entry)?;
         }
@@ -243,7 +245,7 @@ impl Lender {
         Ok(())
     }
 
-    fn learn(&mut self, Entry { path, deed }: Entry) {
+    fn learn(&mut self, Entry { path, deed, .. }: Entry) {
         self.watch(&path);
         match (deed, &self.loan) {
             (Deed::Made(id), _) => drop(self.made.insert(path, id)),
