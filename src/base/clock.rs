@@ -24,6 +24,11 @@ pub fn changed_at(file: &Metadata) -> SystemTime {
     UNIX_EPOCH + Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0))
 }
 
+/// Whether a file's `time` is later than this machine's clock can account for.
+pub fn is_in_future(time: SystemTime) -> bool {
+    time > SystemTime::now() + Duration::from_secs(2)
+}
+
 /// Sets the modification time of `name` in `folder`. A link is not followed.
 pub fn set_modified(folder: impl AsFd, name: impl AsRef<Path>, time: SystemTime) -> io::Result<()> {
     let since_1970 = time.duration_since(UNIX_EPOCH).unwrap_or_default();

@@ -21,7 +21,7 @@ pub mod user_file;
 pub mod wire_path;
 
 pub use claim::Claim;
-pub use clock::{TICK, boot_id, changed_at, now_ms, set_modified};
+pub use clock::{TICK, boot_id, changed_at, is_in_future, now_ms, set_modified};
 pub use digest::{hex, sha256_hex};
 pub(crate) use fail_points::fail_point;
 pub use folders::{create_private_folder, permitted_bits, remove};

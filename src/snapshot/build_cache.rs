@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// Above this, building what is needed is likely to beat copying all that was ever built.
 const MOST_BYTES: u64 = 4 << 30;
@@ -58,5 +59,6 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     let mut copy = File::create_new(to)?;
     io::copy(&mut original, &mut copy)?;
     copy.set_permissions(metadata.permissions())?;
-    copy.set_modified(metadata.modified()?)
+    // A build with a later time than the clock's would look newer than any source.
+    copy.set_modified(metadata.modified()?.min(SystemTime::now()))
 }

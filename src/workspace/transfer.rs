@@ -18,7 +18,9 @@ impl Workspace {
         let stale = self.fit(&mut changes.files);
         if let Some(first) = stale.first() {
             let names = name_some(stale.iter().map(|it| format!("{it:?}")), stale.len());
-            let message = format!("{names} changed in the workspace meanwhile, so nothing was written");
+            let is_new = changes.files.iter().any(|it| it.path == *first && it.old.is_none());
+            let doubt = if is_new { ", or lay there unseen as an ignored file" } else { "" };
+            let message = format!("{names} changed in the workspace meanwhile{doubt}, so nothing was written");
             let mut refusal = WriteRefusal::new(Reason::StaleFileRevision, message).at_path(first);
             refusal.details.paths = stale;
             return Err(refusal);

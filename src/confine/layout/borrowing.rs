@@ -39,6 +39,12 @@ impl Scene<'_> {
         Ok(uncopied)
     }
 
+    /// The hidden files that a clean checkout has. Were they missing from a copy, a test might pass without them.
+    pub fn tracked_secrets(&self) -> io::Result<impl Iterator<Item = &PathBuf>> {
+        let tracked = &self.layout.source()?.around.tracked_secrets;
+        Ok(self.survey.secrets.iter().filter(|it| tracked.contains(it)))
+    }
+
     /// The ignored folders, but for those that the copy has its own of.
     pub fn borrowed_folders(&self) -> impl Iterator<Item = &PathBuf> {
         let is_memory = |folder: &Path| needs(|it| it.memories).any(|it| folder.ends_with(it));

@@ -2,6 +2,7 @@
 
 mod borrowing;
 mod builds;
+mod cgo;
 mod live;
 mod logins;
 mod machine;

@@ -17,6 +17,9 @@ impl Scene<'_> {
                 reach.set(path, Grant::Read);
             }
         }
+        for path in self.tracked_secrets()? {
+            frozen.make_room(self.layout.inside(path), false)?;
+        }
         for folder in self.borrowed_folders() {
             if frozen.make_room(self.layout.inside(folder), true)? {
                 reach.set(folder, self.borrowing(folder)?);

@@ -38,6 +38,9 @@ impl Scene<'_> {
             frozen.add(layout.inside(&path), |link| symlink(&path, link))?;
             reach.set(path, Grant::Read);
         }
+        for path in self.tracked_secrets()? {
+            frozen.add(layout.inside(path), |link| symlink(path, link))?;
+        }
         for folder in self.borrowed_folders() {
             if self.borrow_folder(frozen, folder, reach)? && self.may_write {
                 reach.set(layout.seen(folder), Grant::Write);

@@ -88,6 +88,7 @@ impl<'a> Scene<'a> {
         environment.insert("GIT_DISCOVERY_ACROSS_FILESYSTEM".into(), "1".into());
         environment.insert("PWD".into(), cwd.clone().into());
         environment.extend(launch.env.iter().map(|(name, value)| (name.into(), value.into())));
+        layout.name_c_source(&mut environment)?;
         if let Some(frozen) = layout.frozen.as_ref().filter(|_| !terms.mounts_snapshot()) {
             self.redirect(frozen, &mut environment)?;
         }

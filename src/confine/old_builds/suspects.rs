@@ -7,10 +7,11 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::files::{self, Input, modified};
 use super::namesakes::Namesakes;
+use crate::base::is_in_future;
 use crate::confine::layout::Layout;
 use crate::toolchains::python::environments::bytecode_of;
 use crate::toolchains::{
@@ -209,8 +210,9 @@ impl<'a> Search<'a> {
         Some(Suspect { outputs, changes })
     }
 
+    /// A time that has not come yet is from another clock, and says nothing of what the file was built from.
     fn written_at(&self, path: &Path) -> Option<SystemTime> {
-        modified(&self.layout.terms.root.join(path))
+        modified(&self.layout.terms.root.join(path)).map(|at| if is_in_future(at) { UNIX_EPOCH } else { at })
     }
 }
 

@@ -136,9 +136,11 @@ impl Driver<'_> {
             }
             Verdict::Failed if self.caller.cancel.is_cancelled() => Err("the cell was cancelled".into()),
             Verdict::Failed => self.revert().await,
-            Verdict::Pending => Err("a validator is still running, and nothing acts on its result; \
+            Verdict::Pending => {
+                Err("a validator was still running when the cell ended, and nothing acts on its result; \
                                      undo the cell if its job fails"
-                .into()),
+                    .into())
+            }
             _ => return,
         };
         self.ledger.account.facts.reverted = Some(reverted.is_ok());

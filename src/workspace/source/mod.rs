@@ -48,6 +48,8 @@ pub struct Surroundings {
     /// Nothing that lies in an ignored folder is listed again.
     pub ignored: Vec<Found>,
     pub secrets: Vec<Found>,
+    /// Those that a clean checkout has too, by their absolute paths.
+    pub tracked_secrets: Vec<PathBuf>,
     /// Why git could not say what it tracks. Then any of `ignored` may be source.
     pub unknown_tracking: Option<String>,
     /// The folders that were looked into, each with the rules that hold in it.

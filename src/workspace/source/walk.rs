@@ -212,6 +212,8 @@ impl<T: Listed> Walker<'_, '_, T> {
                 }
             };
             let root = self.workspace.root();
+            let secrets: Vec<_> = lock(&self.around).secrets.iter().map(|it| root.join(&it.path)).collect();
+            lock(&self.around).tracked_secrets.extend(tracked.within(secrets.iter().map(PathBuf::as_path)));
             let ignored: Vec<_> = lock(&self.around).ignored.iter().map(|it| root.join(&it.path)).collect();
             for path in tracked.within(ignored.iter().map(PathBuf::as_path)) {
                 let Some(found) = self.still_there(&path) else { continue };

@@ -57,6 +57,16 @@ fn a_draft_does_not_land_on_a_test_that_read_an_old_build_when_confined() {
 }
 
 #[test]
+fn a_build_whose_time_has_not_come_is_old_when_confined() {
+    let workspace = reading("full", "dist/sum.js");
+    File::open(workspace.path("dist/sum.js"))
+        .unwrap()
+        .set_modified(SystemTime::now() + Duration::from_secs(3600))
+        .unwrap();
+    expect(first_source_state(&in_draft(&workspace, "d", &format!("{BREAK} {TEST}"))), json!({"old_build": "used"}));
+}
+
+#[test]
 fn a_build_in_the_same_call_lets_the_draft_land_as_proven_when_confined() {
     for level in ["full", "landlock"] {
         for output in ["dist/sum.js", "dist/bundle.js", "src/sum.js"] {

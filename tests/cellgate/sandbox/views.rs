@@ -288,6 +288,20 @@ fn a_save_over_the_validators_lock_file_is_not_the_cells_when_confined() {
 }
 
 #[test]
+fn a_tracked_secret_is_unreadable_in_a_copy_and_not_missing_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        [".env.test", ".env"].iter().for_each(|it| workspace.write(it, "secret"));
+        for arguments in [&["init", "-q"][..], &["add", ".env.test"]] {
+            assert!(workspace.program("git").args(arguments).output().unwrap().status.success());
+        }
+        let script = "test -e .env.test && ! cat .env.test && test ! -e .env";
+        expect(&check(&workspace, script, &["--dry-run"]), json!({"verdict": "ok"}));
+        let command = "return tools.run_command({shell: 'touch new', apply: true})";
+        expect(&workspace.run(command, &["--draft=d"])["output"], json!({"draft": {"changed_paths": ["new"]}}));
+    }
+}
+
+#[test]
 fn a_copy_has_no_memory_of_which_tests_failed_when_confined() {
     for (_, workspace) in each_level_from(Level::Landlock) {
         workspace.write(".gitignore", ".pytest_cache/\n");

@@ -360,6 +360,30 @@ fn tscs_notes_vouch_for_no_output_that_was_taken_back_or_replaced_when_confined(
 }
 
 #[test]
+fn a_cargo_build_whose_time_has_not_come_passes_no_copy_when_confined() {
+    let workspace = with_crates("full", &[""], "cargo check");
+    let build = "cargo check && find target -type f -exec touch -t 203701010000 {} +";
+    assert!(workspace.program("sh").args(["-c", build]).output().unwrap().status.success());
+    let broken = workspace.run(&format!("{}{CHECK}", edit("src/lib.rs", "1", "true")), &["--dry-run"]);
+    expect(&broken["output"], json!({"verdict": "failed"}));
+}
+
+#[test]
+#[ignore = "needs Go; see .ci/toolchains.sh"]
+fn go_compiles_again_when_a_header_outside_the_package_differs_when_confined() {
+    let mut workspace = project(&[
+        ("go.mod", "module m\ngo 1.20\n"),
+        ("inc/n.h", "#define N 1\n"),
+        ("m.go", "package m\n\n// #include \"inc/n.h\"\nimport \"C\"\n\nvar N = C.N\n"),
+    ]);
+    workspace.env.extend([("CGO_ENABLED".into(), "1".into()), ("CC".into(), "cc".into())]);
+    workspace.validator("go build", "");
+    assert_eq!(verdict(&workspace, &[]), "ok");
+    let broken = workspace.run(&format!("{}{CHECK}", edit("inc/n.h", "N", "M")), &["--dry-run"]);
+    expect(&broken["output"], json!({"verdict": "failed"}));
+}
+
+#[test]
 fn what_a_command_built_of_other_source_passes_no_validator_when_confined() {
     let elsewhere =
         "export CARGO_TARGET_DIR=$PWD/target; cp -r Cargo.toml src $TMPDIR; cd $TMPDIR; echo >src/lib.rs; cargo check";
