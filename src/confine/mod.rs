@@ -4,6 +4,7 @@
 //! command may reach and hands that to a keeper to enforce.
 
 mod changes;
+mod closing;
 mod environment;
 mod fetch;
 mod formatter;
@@ -27,6 +28,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use closing::tidy_after_lost_jobs;
 pub use formatter::format;
 pub use old_builds::OldBuilds;
 pub use terms::Terms;
@@ -35,15 +37,12 @@ pub use view::Leavings;
 
 use crate::base::{Area, StateFolder, remove};
 use crate::config::SandboxLevel;
-use crate::project::Project;
 use crate::sandbox::protocol::Blueprint;
 use crate::sandbox::{Confined, Keeper, NotStarted, Protection, Streams, placeholders};
 use crate::snapshot::SnapshotError;
 use crate::workspace::{Source, Workspace};
 use changes::Census;
 use layout::{Layout, Purpose, Scene};
-use terms::Basis;
-use view::View;
 
 /// Why a command never started.
 #[derive(Debug, thiserror::Error)]
@@ -145,13 +144,7 @@ impl Sandbox {
             census: OnceLock::new(),
             inherited_troubles: Vec::new(),
         };
-        for view in View::abandoned(&sandbox.layout.terms.state, &terms.workspace_id, &terms.root) {
-            let source = sandbox.list_source()?;
-            let leavings = view.recover(sandbox.layout.fates(&source));
-            sandbox.outdate_outputs(&view, &leavings);
-            sandbox.inherited_troubles.extend(leavings.troubles);
-            view.began().inspect(|began| sandbox.layout.outdate_after_loss(*began, &source));
-        }
+        sandbox.inherited_troubles = sandbox.recover_lost_jobs()?;
         Ok(sandbox)
     }
 
@@ -168,17 +161,6 @@ impl Sandbox {
     /// Call it after the last, with the workspace's source as it is then.
     pub fn outdate_if_overtaken(&self, outset: &Outset, source: &Source) {
         self.layout.outdate_if_overtaken(outset, source);
-    }
-
-    /// Ages what the commands of `view` built, if they changed source that is now as it was.
-    fn outdate_outputs(&self, view: &View, leavings: &Leavings) {
-        if let Some(began) = view.began().filter(|_| !leavings.outdated.is_empty()) {
-            self.layout.outdate_outputs(
-                began,
-                &leavings.outdated.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
-                true,
-            );
-        }
     }
 
     /// The builds that are out of date now. The tree from before an edit has none, since it is given its own.
@@ -198,40 +180,6 @@ impl Sandbox {
     /// Whether this is a copy whose source has no `folder`, which is relative to the workspace.
     pub fn lacks(&self, folder: &Path) -> bool {
         self.layout.frozen.as_ref().is_some_and(|it| !folder.as_os_str().is_empty() && !it.holds(folder))
-    }
-
-    /// Keeps what is to be kept of the commands' writes, and takes back the rest.
-    pub fn close(&self) -> Leavings {
-        let Layout { terms, frozen, view, .. } = &self.layout;
-        let mut leavings = match (view.get(), self.source()) {
-            (Some(view), Ok(source)) => {
-                let mut leavings = view.harvest(&self.layout.actual(&terms.root), self.layout.own_fates(source));
-                leavings.note_dropped_output(
-                    terms.note_of_builds().and_then(|_| self.layout.last_change_to_borrowed_outputs()),
-                );
-                self.outdate_outputs(view, &leavings);
-                if let Some(began) = view.began() {
-                    leavings.first_loss.inspect(|since| self.layout.outdate_after_loss(*since, source));
-                    self.layout.void_old_notes(&leavings.dropped_notes, began);
-                }
-                leavings
-            }
-            _ => Leavings::default(),
-        };
-        if !terms.is_command && self.census.get().is_some() {
-            self.note_unconfined_changes(&mut leavings);
-        }
-        let is_sound = leavings.outdated.is_empty() && leavings.troubles.is_empty();
-        if let Some(frozen) = frozen.as_ref().filter(|_| is_sound && !self.ran_unconfined.load(Ordering::Relaxed)) {
-            let repeated = match (leavings.last_dropped_output, leavings.first_loss) {
-                (None, None) => Ok(()),
-                (None, since) => frozen.repeat_scripts_since(since),
-                (Some(_), _) => frozen.repeat_scripts_since(None),
-            };
-            repeated.iter().for_each(|()| frozen.keep_for_next_job());
-        }
-        leavings.troubles.extend(self.inherited_troubles.iter().cloned());
-        leavings
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -306,14 +254,6 @@ impl Sandbox {
         }
         Ok(keeper.run(&blueprint, report)?)
     }
-}
-
-/// Takes back now what lost jobs left in the workspace, as the next job would. Gives what could not be put right.
-pub fn tidy_after_lost_jobs(project: &Project) -> Result<Vec<String>, SandboxError> {
-    if !project.state.entry(Area::Views, &project.identity.workspace).exists() {
-        return Ok(Vec::new());
-    }
-    Ok(Sandbox::open(&Terms::new(project, Basis::Live))?.inherited_troubles)
 }
 
 /// Removes what dead jobs left, and the caches of workspaces whose validators have not run for `unused_for`.

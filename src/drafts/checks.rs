@@ -27,6 +27,9 @@ pub struct Check {
     /// Its name as evidence.
     #[serde(skip)]
     validator: String,
+    /// It had a filter, a scope or other options.
+    #[serde(skip)]
+    is_partial: bool,
     #[serde(skip)]
     is_configured: bool,
     #[serde(skip)]
@@ -60,6 +63,7 @@ pub fn checks_on(
 ) -> journal::Result<Vec<Check>> {
     let check = |job: Job, validator, action, status| Check {
         validator,
+        is_partial: false,
         is_configured: false,
         old_build: job.source_state.old_build,
         action,
@@ -70,8 +74,8 @@ pub fn checks_on(
     let running = jobs::active(project)?.into_iter().filter(|it| it.snapshot_id.as_ref() == Some(tree));
     let ended = project.journal.read(|view| journal::jobs::results_on(view, &project.identity.workspace, tree))?;
     let fixtures = snapshot::fixtures_digest(project, source);
-    let ended =
-        ended.into_iter().map(|(job, ActionResult { validator, whole_action, settings_digest, passed, .. })| {
+    let ended = ended.into_iter().map(
+        |(job, ActionResult { validator, selection, whole_action, settings_digest, passed, .. })| {
             let settings = whole_action.as_ref().and_then(|it| project.config.validators.get(it)).map(|it| it.digest());
             let status = match passed {
                 false => CheckStatus::Failed,
@@ -85,8 +89,13 @@ pub fn checks_on(
                 }
                 true => CheckStatus::Passed,
             };
-            Check { is_configured: settings_digest.is_some(), ..check(job, validator, whole_action, status) }
-        });
+            Check {
+                is_partial: !selection.is_empty(),
+                is_configured: settings_digest.is_some(),
+                ..check(job, validator, whole_action, status)
+            }
+        },
+    );
     Ok(running.map(|job| check(job, String::new(), None, CheckStatus::Running)).chain(ended).collect())
 }
 
@@ -124,6 +133,9 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
     let lacks: Vec<_> = required.iter().filter_map(lack).collect();
     let advice = match checks.iter().find(|it| it.status == CheckStatus::Running) {
         Some(job) => format!("job {} is still checking it, so wait for that with observe_jobs", job.job_id),
+        None if checks.iter().any(|it| it.is_partial && it.status == CheckStatus::Passed) => {
+            "a run with a filter, a scope, features or the like does not count, so validate it plainly and land again".into()
+        }
         None => {
             "a run counts only if no file of the draft or of the workspace has changed since, so validate it and land again"
                 .into()
@@ -141,10 +153,14 @@ pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[Part]
                 format!("{action:?} passed as Cargo's own, and its configured command has not run; use project_validate for that")
             });
         }
-        let part = separate.iter().find(|part| checks.iter().all(|it| it.validator != part.validator(action)))?;
+        let has_passed = |part: &Part| {
+            let mut runs = checks.iter().filter(|it| it.validator == part.validator(action));
+            runs.any(|it| !it.is_partial && it.status == CheckStatus::Passed)
+        };
+        let part = separate.iter().find(|it| !has_passed(it))?;
         let (place, option) = if part.is_root() { ("the root".into(), "adapter") } else { (format!("{:?}", part.folder), "cwd") };
         Some(format!(
-            "the draft may bear on {place}, a {} project of its own in which {action:?} has not run; check it with `{option}`",
+            "the draft may bear on {place}, a {} project of its own in which {action:?} has not passed whole; check it with `{option}`",
             part.toolchain.title
         ))
     })

@@ -1,6 +1,7 @@
 //! Making a draft's changes in the workspace, as one ordinary write.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
 use super::checks::{caveat, checks_on, shortfall, unchecked};
@@ -46,7 +47,8 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
     let mut warnings = Vec::from_iter(caveat(&checks, required).filter(|_| !batch.files.is_empty()));
-    let nested = parts.into_iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have));
+    let read = |path: &Path| io::read_to_string(call.workspace().open_file(path).ok()?).ok();
+    let nested = parts.into_iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have, &read));
     let separate: Vec<_> = nested.chain(Part::sharing(changed.keys().copied(), &will_have)).collect();
     warnings.extend(unchecked(&checks, required, &separate, &project.config));
     if let Some(writer) = writer {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{ALL, Toolchain, go};
+use super::packages::Texts;
+use super::{ALL, Toolchain};
 
 /// A folder as a project of one kind.
 pub struct Part<'a> {
@@ -37,12 +38,9 @@ impl<'a> Part<'a> {
         self.folder.as_os_str().is_empty()
     }
 
-    /// Whether a run in the root may take it in. Go stops at another module, unless a `go.work` joins them.
-    pub fn may_be_member(&self, has: &dyn Fn(&Path) -> bool) -> bool {
-        match self.toolchain.name == go::TOOLCHAIN.name {
-            true => has("go.work".as_ref()),
-            false => Self { folder: Path::new(""), ..*self }.exists(has),
-        }
+    /// Whether a run in the root may take it in. `read` gives the text at a relative path.
+    pub fn may_be_member(&self, has: &dyn Fn(&Path) -> bool, read: Texts) -> bool {
+        Self { folder: Path::new(""), ..*self }.exists(has) && (self.toolchain.marks.may_take_in)(self.folder, read)
     }
 
     /// The name under which its built-in `action` is evidence.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::installer::Installer;
 use super::output::{Collector, Parser};
-use super::packages::PackageManager;
+use super::packages::{PackageManager, Texts};
 use super::programs::Site;
 use super::target::{Action, Target};
 use super::{ALL, Invocation, PlanError};
@@ -45,10 +45,13 @@ pub struct Marks {
     pub last_resorts: &'static [&'static str],
     /// Those of its source files, which tell the project that a change belongs to.
     pub extensions: &'static [&'static str],
+    /// Whether a run in the root may take in the project in a folder below. Paths are relative to the root.
+    pub may_take_in: fn(&Path, Texts) -> bool,
 }
 
 impl Marks {
-    pub(super) const NONE: Self = Self { manifests: &[], hints: &[], last_resorts: &[], extensions: &[] };
+    pub(super) const NONE: Self =
+        Self { manifests: &[], hints: &[], last_resorts: &[], extensions: &[], may_take_in: |_, _| true };
 }
 
 /// How a toolchain's programs report.

@@ -42,24 +42,29 @@ struct Settlement<'a> {
     leavings: &'a mut Leavings,
 }
 
-impl Harvest<'_> {
-    pub(super) fn settle_loan(&mut self, lent: Lent, ledger: &Ledger, is_late: bool) {
-        let Lent { tree, known_as, refuge } = lent;
-        let mut stories = BTreeMap::<PathBuf, Story>::new();
-        for entry in ledger.entries() {
-            let Ok(path) = entry.path.strip_prefix(known_as) else { continue };
-            let story = stories.entry(path.into()).or_default();
-            story.last_deed_at = Some(entry.at);
-            match entry.deed {
-                Deed::Changed => {}
-                Deed::Made(id) => story.own.push(id),
-                Deed::SetAside(id, copy) => {
-                    story.own.push(id);
-                    (story.original, story.private_copy) = (Some(ledger.copy(&copy)), None);
-                }
-                Deed::Shadowed(copy) => story.private_copy = Some(ledger.copy(&copy)),
+/// By their paths in the folder that was lent as `top`.
+fn stories(ledger: &Ledger, top: &Path) -> BTreeMap<PathBuf, Story> {
+    let mut stories = BTreeMap::<PathBuf, Story>::new();
+    for entry in ledger.entries() {
+        let Ok(path) = entry.path.strip_prefix(top) else { continue };
+        let story = stories.entry(path.into()).or_default();
+        story.last_deed_at = Some(entry.at);
+        match entry.deed {
+            Deed::Changed => {}
+            Deed::Made(id) => story.own.push(id),
+            Deed::SetAside(id, copy) => {
+                story.own.push(id);
+                (story.original, story.private_copy) = (Some(ledger.copy(&copy)), None);
             }
+            Deed::Shadowed(copy) => story.private_copy = Some(ledger.copy(&copy)),
         }
+    }
+    stories
+}
+
+impl Harvest<'_> {
+    pub(super) fn settle_loan(&mut self, Lent { tree, known_as, refuge }: Lent, ledger: &Ledger, is_late: bool) {
+        let stories = stories(ledger, known_as);
         for (path, story) in &stories {
             let changed = tree.join(path).symlink_metadata().ok().map(|it| changed_at(&it));
             if changed <= story.last_deed_at.map(|at| at + TIME_TO_WRITE) {
@@ -73,26 +78,26 @@ impl Harvest<'_> {
         settlement.leavings.note_dropped_output(settlement.judge.last_dropped_output);
         for (path, original) in cleared.into_iter().filter_map(|(path, story)| Some((path, story.original.as_ref()?))) {
             let restored = at_entry(tree, path, true, |entry| carry(original, entry));
-            self.leavings.note_failure("taken back", path, restored);
+            settlement.leavings.note_failure("taken back", path, restored);
         }
         for (path, story) in &stories {
-            if let Some((original, refuge)) = story.original.as_ref().zip(refuge)
-                && original.symlink_metadata().is_ok()
-                && !is_same(original, &tree.join(path))
-                && self.fate_of(tree, path) != Fate::Kept
-                && !path.ancestors().any(is_bytecode)
-            {
-                self.rescue(path, original, &refuge.join(path));
-            }
+            story.original.as_ref().zip(refuge).inspect(|(original, refuge)| settlement.rescue(path, original, refuge));
         }
     }
+}
 
-    fn fate_of(&self, tree: &Path, path: &Path) -> Fate {
-        Judge::new(&self.fates, tree).fate(Change { path, is_folder: false, existed: true })
-    }
-
-    fn rescue(&mut self, path: &Path, original: &Path, place: &Path) {
-        match place.parent().map_or(Ok(()), create_private_folder).and_then(|()| carry(original, place)) {
+impl Settlement<'_> {
+    /// Moves the `original` of `path` into `refuge`, if it should have gone back and has not.
+    fn rescue(&mut self, path: &Path, original: &Path, refuge: &Path) {
+        let is_needless = original.symlink_metadata().is_err()
+            || path.ancestors().any(is_bytecode)
+            || is_same(original, &self.tree.join(path))
+            || self.judge.fate(Change { path, is_folder: false, existed: true }) == Fate::Kept;
+        if is_needless {
+            return;
+        }
+        let place = refuge.join(path);
+        match place.parent().map_or(Ok(()), create_private_folder).and_then(|()| carry(original, &place)) {
             Ok(()) => self.leavings.troubles.push(format!(
                 "a validator changed {path:?}, and that could not be taken back without harm to a later change; \
                  the file as it was before is at {place:?}"
@@ -100,9 +105,7 @@ impl Harvest<'_> {
             failed => self.leavings.note_failure("taken back", path, failed),
         }
     }
-}
 
-impl Settlement<'_> {
     /// Takes away what the command has at `path`, unless that is kept. Says whether it did.
     fn clear(&mut self, path: &Path, story: &Story) -> bool {
         if let Some(copy) = &story.private_copy {

@@ -9,7 +9,12 @@ use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "go",
     title: "Go",
-    marks: Marks { manifests: &["go.mod", "go.work"], extensions: &["go"], ..Marks::NONE },
+    marks: Marks {
+        manifests: &["go.mod", "go.work"],
+        extensions: &["go"],
+        may_take_in: |_, read| read("go.work".as_ref()).is_some(),
+        ..Marks::NONE
+    },
     works_without_manifest: false,
     programs: &["go"],
     lint: &["golangci-lint", "run"],

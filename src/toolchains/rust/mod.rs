@@ -13,7 +13,12 @@ use super::toolchain::{Dialect, Marks, Needs, Toolchain};
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "rust",
     title: "Rust",
-    marks: Marks { manifests: &["Cargo.toml"], extensions: &["rs"], ..Marks::NONE },
+    marks: Marks {
+        manifests: &["Cargo.toml"],
+        extensions: &["rs"],
+        may_take_in: |folder, read| (cargo::CARGO.root)(folder, read).is_some_and(|it| it.as_os_str().is_empty()),
+        ..Marks::NONE
+    },
     works_without_manifest: false,
     programs: &["cargo"],
     lint: &["cargo", "clippy", "--all-targets", "--", "-D", "warnings"],

@@ -342,6 +342,26 @@ fn require_asks_for_each_kind_of_project_that_the_draft_changes() {
 }
 
 #[test]
+fn a_landing_warns_of_a_crate_that_is_no_member_until_it_has_passed_whole() {
+    let partly = "await tools.cargo_check({cwd: 'sub', all_targets: false});";
+    let wholly = "await tools.cargo_check({cwd: 'sub'});";
+    for (members, first, is_warned) in
+        [("", "", true), ("", partly, true), ("", wholly, false), ("[workspace]\nmembers = ['sub']", "", false)]
+    {
+        let workspace = Workspace::new();
+        workspace.write(".gitignore", "target/\nCargo.lock\n");
+        workspace.write("Cargo.toml", format!("[package]\nname = 'a'\nedition = '2021'\n{members}"));
+        workspace.write("sub/Cargo.toml", "[package]\nname = 'b'\nedition = '2021'");
+        ["src/lib.rs", "sub/src/lib.rs"].iter().for_each(|it| workspace.write(it, "// one"));
+        let source =
+            format!("await set('sub/src/lib.rs', 'one', 'two'); {first} await tools.cargo_check({{}}); {LAND_CHECKED}");
+        let cell = in_draft(&workspace, "d", &source);
+        expect(&cell, json!({"draft": {"landed": true}}));
+        assert_eq!(cell["warnings"].to_string().contains("project of its own"), is_warned, "{cell}");
+    }
+}
+
+#[test]
 fn a_landing_says_that_cargos_own_check_stood_in_for_the_configured_one() {
     let workspace = project();
     workspace.write("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'");
