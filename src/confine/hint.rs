@@ -33,14 +33,19 @@ const MISSING: &[&str] = &["no such file", "not found", "cannot find", "enoent",
 const UNSET: &[&str] =
     &["environment variable", "notpresent", "unbound variable", "parameter not set", "keyerror", "is not set"];
 
-/// No setting cures this.
+/// No setting cures these two.
+const IMMOVABLE: &str = "With no mounts, a command cannot rename a source folder: use a `rename` change";
 const LINKED: &str = "With no mounts, a private copy cannot change the files of installed packages or of a large \
                       ignored folder: have the command remove such a folder before it builds there";
 
 pub fn for_output(terms: &Terms, level: SandboxLevel, output: &str) -> Option<String> {
     let advice = output.lines().rev().find_map(|line| Some((line, advice(terms, level, line)?)));
     advice.map(|(line, advice)| {
-        let ending = if advice == LINKED { "" } else { " under [sandbox] in cellgate.toml, then run `cellgate trust`" };
+        let ending = if [LINKED, IMMOVABLE].contains(&&*advice) {
+            ""
+        } else {
+            " under [sandbox] in cellgate.toml, then run `cellgate trust`"
+        };
         format!("This may be the sandbox's doing ({}). {advice}{ending}.", shorten(line.trim(), 200))
     })
 }
@@ -98,8 +103,8 @@ fn about_path(terms: &Terms, named: &Path, was_written: bool, was_missing: bool)
         let folder = path.parent().filter(|_| is_meant)?;
         let mut above = folder.ancestors().take_while(|it| *it != terms.root);
         let is_linked = |it: &Path| !it.ends_with(".git") && (is_package_folder(it) || !is_small(it));
-        if terms.is_dry_run() && !terms.mounts_snapshot() && above.any(is_linked) {
-            return Some(LINKED.into());
+        if terms.is_dry_run() && !terms.mounts_snapshot() {
+            return (above.any(is_linked).then_some(LINKED)).or(path.is_dir().then_some(IMMOVABLE)).map(String::from);
         }
         let folder = if folder == terms.root { ".".into() } else { entry(folder) };
         return Some(format!(

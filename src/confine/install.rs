@@ -33,12 +33,14 @@ impl Fetch<'_> {
         {
             let (changed, stamp_file) = (project.changed()?, layout.stamp_file(installer.manifest, &project.root));
             let noted = fs::read_to_string(&stamp_file).ok();
-            let stamp = || sha256_hex(format!("{changed:?} {:?}", project.installed_at()).as_bytes());
+            let relocked = project.relocked()?;
+            let is_unchanged = changed.is_empty() && relocked.is_none();
+            let stamp = || sha256_hex(format!("{changed:?} {relocked:?} {:?}", project.installed_at()).as_bytes());
             let is_due = match noted.as_deref() {
                 // What a cell had installed must go again when its edit is undone, so a note alone is a reason.
-                None if changed.is_empty() => false,
+                None if is_unchanged => false,
                 Some(UNLOCKED) if layout.terms.basis == Basis::Live => true,
-                noted => noted != Some(&stamp()) && !project.was_installed_since(),
+                noted => noted != Some(&stamp()) && !project.was_installed_since(noted.is_some() || relocked.is_some()),
             };
             if !is_due {
                 continue;
@@ -46,7 +48,7 @@ impl Fetch<'_> {
             self.install_in(project, changed.values().cloned().collect())?;
             // Without the note, the next run only installs again.
             let _ = match layout.terms.basis {
-                Basis::Live if changed.is_empty() => fs::remove_file(stamp_file),
+                Basis::Live if is_unchanged => fs::remove_file(stamp_file),
                 Basis::Live => fs::write(stamp_file, stamp()),
                 Basis::Isolated { .. } => fs::write(stamp_file, UNLOCKED),
                 Basis::DryRun { .. } | Basis::ReadOnly => Ok(()),
@@ -62,7 +64,7 @@ impl Fetch<'_> {
         let missing = |cause: &str, said: &str| {
             let manifest = installer.manifest;
             SandboxError::DependenciesMissing(format!(
-                "{manifest} names other packages now, and {cause}; run `{by_hand}` yourself{said}"
+                "{manifest} or its lock file names other packages now, and {cause}; run `{by_hand}` yourself{said}"
             ))
         };
         if !layout.terms.config.fetch {
@@ -117,6 +119,17 @@ impl Project<'_> {
         Ok(self.manifests.iter().filter_map(|it| Some((it.as_path(), change(it)?))).collect())
     }
 
+    /// The digest of the lock file, if that is not as a person left it.
+    fn relocked(&self) -> io::Result<Option<String>> {
+        let authorship = self.layout.authorship()?;
+        let change = |file: PathBuf| self.layout.read(&file).filter(|it| Some(it) != authorship.read(&file).as_ref());
+        Ok(self.lock_files().find_map(change).map(|it| sha256_hex(it.as_bytes())))
+    }
+
+    fn lock_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.installer.lock_files.iter().map(|name| self.root.join(name))
+    }
+
     fn installed_at(&self) -> Option<SystemTime> {
         let root = glob::Pattern::escape(&self.root.to_string_lossy());
         let marks =
@@ -124,12 +137,13 @@ impl Project<'_> {
         marks.filter_map(|it| modified(&it)).max()
     }
 
-    /// Whether anyone has installed since the manifests last changed.
-    fn was_installed_since(&self) -> bool {
+    /// Whether anyone has installed since the manifests last changed. An install may write the lock file last, so that
+    /// counts only `with_lock_file`.
+    fn was_installed_since(&self, with_lock_file: bool) -> bool {
         let installed_at = self.installed_at();
-        self.manifests
-            .iter()
-            .all(|it| modified(it) < installed_at && self.layout.read(it) == fs::read_to_string(it).ok())
+        let lock_files = self.lock_files().filter(|it| with_lock_file && self.layout.actual(it).is_file());
+        let mut files = self.manifests.iter().cloned().chain(lock_files);
+        files.all(|it| modified(&it) < installed_at && self.layout.read(&it) == fs::read_to_string(&it).ok())
     }
 
     fn changed_setting(&self) -> io::Result<Option<&str>> {

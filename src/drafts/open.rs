@@ -96,7 +96,7 @@ impl Draft {
     pub fn conflict_warning(&self) -> Option<String> {
         let conflicts = self.project.workspace.conflicts_with(&self.changes());
         let names = name_some(conflicts.iter().map(|it| format!("{it:?}")), conflicts.len());
-        (!conflicts.is_empty()).then(|| {
+        (!conflicts.is_empty() && !self.has_landed.load(Ordering::Relaxed) && !self.is_replayed()).then(|| {
             format!("{names} changed in the workspace after the draft had, so it cannot land; reset those paths and edit them again")
         })
     }

@@ -1,4 +1,4 @@
-//! Files that decide what a validator may reach, as they stood before cells changed them.
+//! Files that decide what a validator may reach or has installed, as they stood before cells changed them.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,10 @@ use crate::workspace::{Batch, IGNORE_FILE, Stamp};
 const NO_FILE: &str = "";
 
 pub(super) fn note(transaction: &Transaction, workspace: &WorkspaceId, batch: &Batch) -> Result<()> {
-    let is_kept = |path: &Path| toolchains::files_that_grant().chain([IGNORE_FILE]).any(|name| path.ends_with(name));
+    let lock_files = || toolchains::installers().flat_map(|it| it.lock_files).copied();
+    let is_kept = |path: &Path| {
+        toolchains::files_that_grant().chain(lock_files()).chain([IGNORE_FILE]).any(|name| path.ends_with(name))
+    };
     let content = |side: &Option<Stamp>| side.as_ref().map(|it| batch.content(it)).transpose();
     for file in batch.files.iter().filter(|file| is_kept(file.path.as_ref())) {
         let original = before_cells(View(transaction as &Connection), workspace, &file.path, content(&file.old)?)?;

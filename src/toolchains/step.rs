@@ -155,6 +155,11 @@ impl Invocation {
             (TestDemand::AsConfigured, Some(0)) => {
                 Judgement::Passed { caveat: Some("the configured `test` command passed, but it executed no test") }
             }
+            _ if report.findings.test_summary.is_some_and(|it| it.failed > 0)
+                || !report.findings.failed_test_details.is_empty() =>
+            {
+                Judgement::Passed { caveat: Some("the command exited 0, although its output says that a test failed") }
+            }
             _ => Judgement::Passed { caveat: None },
         }
     }
@@ -165,6 +170,14 @@ mod tests {
     use super::TestDemand::{Any, AtLeast, SomeIfCountable};
     use super::*;
     use crate::toolchains::TestSummary;
+
+    #[test]
+    fn a_pass_whose_output_has_a_failed_test_says_so() {
+        let mut report = Tally::default();
+        report.findings.test_summary = Some(TestSummary { passed: 2, failed: 1, ignored: 0 });
+        let judgement = Invocation::new("test", Path::new(""), "runner", &[]).judge(0, &report);
+        assert!(matches!(judgement, Judgement::Passed { caveat: Some(it) } if it.contains("a test failed")));
+    }
 
     #[test]
     fn a_run_passes_by_its_exit_code_and_the_tests_that_it_executed() {

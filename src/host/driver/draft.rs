@@ -24,13 +24,11 @@ impl Driver<'_> {
         };
         let (project, is_overdue) =
             (self.host.project.clone(), self.caller.overdue_after(self.started.into_std(), request.timeout_ms));
-        let opened =
-            blocking(move || Draft::open(&project, opening, &is_overdue).map(|it| (it.conflict_warning(), it))).await;
-        let (warning, draft) = opened.map_err(|error| match self.overdue() {
+        let opened = blocking(move || Draft::open(&project, opening, &is_overdue)).await;
+        let draft = opened.map_err(|error| match self.overdue() {
             Some(Stop::Failed(failure)) => Stop::failed(failure.kind, format!("{}: {error}", failure.message)),
             _ => Stop::failed(FailureKind::InvalidRequest, error.to_string()),
         })?;
-        warning.into_iter().for_each(|it| self.ledger.account.facts.warn(it));
         self.header.base_snapshot.get_or_insert(draft.snapshot().0);
         self.draft = Some(Arc::new(draft));
         Ok(())
@@ -47,7 +45,12 @@ impl Driver<'_> {
     pub async fn close_draft(&mut self) {
         let Some(draft) = self.draft.take() else { return };
         let (project, is_dry_run) = (self.host.project.clone(), self.ledger.account.facts.dry_run);
-        let change = blocking(move || is_dry_run.then(|| draft.changes()).map(|it| (it.diff(), project.patch_of(&it))));
-        change.await.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
+        let (change, warning) = blocking(move || {
+            let change = is_dry_run.then(|| draft.changes()).map(|it| (it.diff(), project.patch_of(&it)));
+            (change, draft.conflict_warning())
+        })
+        .await;
+        change.into_iter().for_each(|(diff, patch)| self.ledger.account.note_dry_change(diff, patch));
+        warning.into_iter().for_each(|it| self.ledger.account.facts.warn(it));
     }
 }

@@ -90,6 +90,34 @@ fn a_copy_that_was_installed_from_a_folder_of_the_project_is_an_old_build_when_c
 
 #[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_change_to_the_lock_file_alone_is_installed_and_so_is_its_undo_when_confined() {
+    for workspace in each_level_at_home() {
+        let pack = |version: &str| {
+            workspace.write("../package/package.json", json!({"name": "two", "version": version}).to_string());
+            workspace.write("../package/index.js", format!("// {version}"));
+            sh(&workspace, &format!("tar -C .. -czf two-{version}.tgz package"));
+        };
+        ["1.0.0", "1.0.1"].into_iter().for_each(pack);
+        workspace.write(".gitignore", "gate/\nnode_modules/\n");
+        let lock_for = |version: &str| {
+            sh(&workspace, &format!("echo {{}} > package.json; npm install --offline ./two-{version}.tgz"));
+            workspace.read("package-lock.json")
+        };
+        let (new, old) = (lock_for("1.0.1"), lock_for("1.0.0"));
+        workspace.write("package.json", json!({"dependencies": {"two": "^1"}}).to_string());
+        workspace.validator("grep 1.0.0 node_modules/two/index.js", "");
+        let edit = replacement("package-lock.json", &old, &new);
+        for flag in ["--dry-run", "--mode=edit"] {
+            let cell = edit_and_check(&workspace, &edit, &[flag]);
+            expect(&cell, json!({"result": {"output": {"failure_kind": "validation_failed"}}}));
+        }
+        expect(&workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+        expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
 fn a_member_that_a_cell_renames_is_not_found_by_its_old_name_when_confined() {
     for workspace in each_level_at_home() {
         workspace.write(".gitignore", "gate/\nnode_modules/\n");
