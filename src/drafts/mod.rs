@@ -12,6 +12,7 @@ mod revealed;
 
 use std::collections::BTreeSet;
 use std::io;
+use std::time::{Duration, Instant};
 
 pub use checks::Check;
 pub use landing::{Landed, land};
@@ -95,6 +96,15 @@ pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, Ve
         (snapshot::amend(project, &present, &changes)?, revealed::last_change(project, &changes, &source)?);
     let checks = checks::checks_on(project, &tree, &source, revealed)?;
     Ok((changes, checks))
+}
+
+/// The workspace as it is now, with the draft's changes if it still has any.
+pub fn present_tree(project: &Project, name: &str) -> Result<SnapshotId, DraftError> {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    let asked = Instant::now();
+    let present = snapshot::take(project, &|| asked.elapsed() > PATIENCE)?;
+    let changes = project.journal.read(|view| rows::changes(view, key(project, name)))?.unwrap_or_default();
+    Ok(snapshot::amend(project, &present, &changes)?)
 }
 
 /// The paths that the cell edited in the draft, and that no longer hold what they did in its last `tree`. Where the

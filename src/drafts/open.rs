@@ -97,7 +97,7 @@ impl Draft {
         let conflicts = self.project.workspace.conflicts_with(&self.changes());
         let names = name_some(conflicts.iter().map(|it| format!("{it:?}")), conflicts.len());
         (!conflicts.is_empty() && !self.has_landed.load(Ordering::Relaxed) && !self.is_replayed()).then(|| {
-            format!("{names} changed in the workspace after the draft had, so it cannot land; reset those paths and edit them again")
+            format!("{names} changed in the workspace after the draft had, or lay there unseen, so it cannot land; reset those paths and edit them again")
         })
     }
 

@@ -10,7 +10,7 @@ pub use refine::outcome_of;
 pub use unresolved::{Reconciliation, UnresolvedEffect, reconcile, settle_call, unresolved};
 
 use self::refine::Since;
-use crate::base::now_ms;
+use crate::base::{SnapshotId, now_ms, shorten};
 use crate::cell::{CellResult, Effect, Header, Mode, Verdict};
 use crate::drafts::{self, DraftError};
 use crate::jobs;
@@ -89,12 +89,10 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
     let output = &mut result.output;
     output.replayed = true;
     if output.reverted != Some(true) {
-        match lost_edits(project, first) {
-            Ok(paths) if paths.is_empty() => {}
-            Ok(paths) => {
-                let paths = crate::base::shorten(&paths.join(", "), 500);
-                output
-                    .warn(format!("the first run's edit is no longer on disk in {paths}; a new key would edit again"));
+        match why_outdated(project, first) {
+            Ok(None) => {}
+            Ok(Some(reason)) => {
+                output.warn(reason);
                 output.verdict = if output.verdict == Verdict::Ok { Verdict::Stale } else { output.verdict };
             }
             Err(error) => output.warn(format!("cannot tell whether the first run's edit is still on disk: {error}")),
@@ -103,12 +101,24 @@ pub fn repeat(project: &Project, first: &CellRow) -> CellResult {
     result
 }
 
-/// The paths at which neither the workspace nor the cell's draft has what the cell wrote.
-fn lost_edits(project: &Project, row: &CellRow) -> Result<Vec<String>, DraftError> {
+/// What has changed since the cell `row`, and shows in no effect's freshness.
+fn why_outdated(project: &Project, row: &CellRow) -> Result<Option<String>, DraftError> {
     let facts = &row.account.facts;
-    match facts.draft.as_ref().filter(|it| !it.landed && !facts.dry_run).zip(facts.snapshot_id.clone()) {
-        Some((draft, tree)) => drafts::changed_since(project, &draft.name, row.id(), &tree.into()),
-        None => Ok(writes::changed_since(project, row.id())?),
+    let draft = facts.draft.as_ref().filter(|it| !it.landed && !facts.dry_run);
+    let draft = draft.zip(facts.snapshot_id.clone()).map(|(draft, tree)| (&*draft.name, SnapshotId::from(tree)));
+    let paths = match &draft {
+        Some((name, tree)) => drafts::changed_since(project, name, row.id(), tree)?,
+        None => writes::changed_since(project, row.id())?,
+    };
+    if !paths.is_empty() {
+        let paths = shorten(&paths.join(", "), 500);
+        return Ok(Some(format!("the first run's edit is no longer on disk in {paths}; a new key would edit again")));
+    }
+    match draft.filter(|_| facts.effects().iter().any(|it| it.is_validator() && it.pass().is_some())) {
+        Some((name, tree)) if drafts::present_tree(project, name)? != tree => Ok(Some(
+            "the draft or the workspace has changed since the first run's pass; a new key would validate again".into(),
+        )),
+        _ => Ok(None),
     }
 }
 

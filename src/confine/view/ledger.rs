@@ -126,6 +126,13 @@ impl Settlement<'_> {
         if is_foreign && existed && self.judge.fate(Change { path, is_folder: false, existed }) == Fate::Discarded {
             self.leavings.outdated.push(path.into());
         }
+        let is_made = !existed && !is_folder && found.as_ref().is_some_and(|it| story.own.contains(&FileId::of(it)));
+        if is_foreign && is_made && self.judge.fate(Change { path, is_folder, existed }) == Fate::Discarded {
+            self.leavings.troubles.push(format!(
+                "a validator that was lost made {path:?}, which stays since someone else may have written to it; \
+                 remove it if it is not yours"
+            ));
+        }
         if is_foreign || (found.is_none() && !existed) {
             return false;
         }

@@ -111,10 +111,11 @@ fn edit(arguments: EditArguments, call: &Context) -> Result<Answer<Written<EditO
 /// The workspace's folders may hold ignored files and secrets, which a dry run's lack. Gives a warning, or the refusal
 /// that a real run would get for them.
 fn compare_with_real_run(call: &Context, changes: &[Change], batch: &Batch) -> Result<Option<String>, WriteRefusal> {
-    if batch.removed_folders.is_empty() {
+    let live = &call.project.workspace;
+    let meets_folder = batch.files.iter().any(|it| it.old.is_none() && live.root().join(&it.path).is_dir());
+    if batch.removed_folders.is_empty() && !meets_folder {
         return Ok(None);
     }
-    let live = &call.project.workspace;
     let real = match live.plan(changes) {
         Ok(plan) => live.batch(plan).0,
         Err(refusal) if refusal.reason == Reason::PathPolicyRejected => return Err(refusal),

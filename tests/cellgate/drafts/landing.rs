@@ -153,6 +153,17 @@ fn a_pass_does_not_cover_a_later_change_to_what_the_draft_stops_ignoring() {
 }
 
 #[test]
+fn a_repeated_pass_in_a_draft_is_stale_once_its_tree_has_changed() {
+    for (later, verdict) in [("", "ok"), (LAND, "ok"), ("await create('other', '')", "stale")] {
+        let w = project();
+        let keyed = || w.run(&format!("{HELPERS}{FIX} await check()"), &["--draft=d", "--key=k"])["output"].take();
+        keyed();
+        in_draft(&w, "d", &format!("1; {later}"));
+        expect(&keyed(), json!({"verdict": verdict, "replayed": true}));
+    }
+}
+
+#[test]
 fn a_repeated_key_is_stale_once_neither_the_draft_nor_the_workspace_has_its_edit() {
     let source = format!("{HELPERS}{FIX}");
     for (later, verdict) in [

@@ -100,6 +100,9 @@ fn a_dry_run_ends_as_a_real_one_would_or_warns_where_a_folder_holds_an_ignored_f
     };
     let deleted = dry(json!({"kind": "delete", "path": "src", "recursive": true}));
     expect(&deleted, json!({"refused": [{"reason": "path_policy_rejected"}]}));
+    workspace.write("logs/only.log", "");
+    let created = dry(json!({"kind": "create", "path": "logs", "content": ""}));
+    expect(&created, json!({"warnings": has("a real run would now be refused")}));
     let moved = dry(json!({"kind": "rename", "path": "src", "to_path": "lib"}));
     expect(&moved, json!({"verdict": "ok", "warnings": has("would also move \"src/run.log\"")}));
 }

@@ -234,17 +234,27 @@ fn reconcile_brings_back_or_rescues_what_a_lost_job_removed_even_after_a_move_wh
     super::set(&mut workspace, "CELLGATE_SANDBOX_MAX", "landlock");
     workspace.write(".gitignore", "gate/\n*.tmp\n");
     ["gone.tmp", "saved.tmp"].iter().for_each(|it| workspace.write(it, "precious"));
-    workspace.validator(&format!("rm gone.tmp saved.tmp; {GATED}"), "");
+    workspace.validator(&format!("rm gone.tmp saved.tmp; echo > made; {GATED}"), "");
     let cell = workspace.start(CHECK, &["--mode", "check"]);
     until("the validator", || workspace.starts() == 1);
     super::processes::kill_supervisor(&workspace);
     finish(cell);
     workspace.write("saved.tmp", "mine");
+    let is_at_work =
+        |process: fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|it| it == workspace.root);
+    until("the keeper's end", || !fs::read_dir("/proc").unwrap().flatten().any(is_at_work));
+    until("a write that is later than the job", || {
+        workspace.write("made", "mine");
+        let views = glob::glob(&format!("{}/views/*/*/ledger/entries", workspace.state().display())).unwrap();
+        let written_at = |path: std::path::PathBuf| path.metadata().unwrap().modified().unwrap();
+        views.flatten().all(|it| written_at(it) < written_at(workspace.path("made")))
+    });
     let moved = workspace.outside.join("moved");
     fs::rename(workspace.path(""), &moved).unwrap();
     fs::create_dir(workspace.path("")).unwrap();
     let report = workspace.cli(&["reconcile", "-C", moved.to_str().unwrap()]);
-    let rescued = report["warnings"][0].as_str().unwrap().rsplit('"').nth(1).unwrap();
+    expect(&report, json!({"warnings": [has("made \"made\", which stays"), has("saved.tmp")]}));
+    let rescued = report["warnings"][1].as_str().unwrap().rsplit('"').nth(1).unwrap();
     let texts =
         [moved.join("gone.tmp"), moved.join("saved.tmp"), rescued.into()].map(|it| fs::read_to_string(it).unwrap());
     assert_eq!(texts, ["precious", "mine", "precious"]);
