@@ -154,14 +154,12 @@ impl Fetch<'_> {
     }
 
     fn offline(&mut self, command: &str, flag: Option<&str>) -> Result<Complaint, SandboxError> {
-        let words: Vec<_> = [command].into_iter().chain(flag).collect();
-        self.offline_in(self.launch.cwd.clone(), &words.join(" "))
+        self.offline_in(self.launch.cwd.clone(), command.split(' ').chain(flag).map(String::from).collect())
     }
 
-    pub(super) fn offline_in(&mut self, cwd: PathBuf, command: &str) -> Result<Complaint, SandboxError> {
+    pub(super) fn offline_in(&mut self, cwd: PathBuf, command: Vec<String>) -> Result<Complaint, SandboxError> {
         let env =
             toolchains::pairs(|it| it.offline_settings).map(|(name, value)| (name.into(), value.into())).collect();
-        let command = command.split(' ').map(String::from).collect();
         self.step(Purpose::Command, &Launch { command, cwd, env })
     }
 

@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::ALL;
 use super::packages::{Download, Texts};
 use super::target::read_manifest;
+use super::{ALL, is_part_of_product};
 
 pub struct Installer {
     pub manifest: &'static str,
@@ -38,7 +38,7 @@ pub struct Install {
     /// An error says why it cannot be done without running the project's code.
     pub download: Result<Download, &'static str>,
     /// What finishes the work once the network is gone, since it runs code that is installed.
-    pub offline: Option<&'static str>,
+    pub offline: Option<Vec<String>>,
     pub by_hand: &'static str,
 }
 
@@ -52,4 +52,16 @@ pub fn is_only_tidied(path: &Path, before: &Path, after: &Path) -> bool {
     let [before, after] =
         [before, after].map(|file| (installer.meaning)(&read_manifest(file).filter(|_| !file.is_symlink())?));
     before.is_some() && before == after
+}
+
+/// Whether `path` may decide what is installed, although its change starts no install.
+pub fn is_unheeded_by_installs(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_in = |folder: &str| path.parent().is_some_and(|it| it.ends_with(folder));
+    let is_for_pip = name.starts_with("requirements") || name.starts_with("constraints") || is_in("requirements");
+    let is_archive = name.ends_with(".tgz") || name.ends_with(".whl");
+    is_for_pip && name.ends_with(".txt")
+        || ["poetry.lock", "Pipfile.lock", "pdm.lock"].contains(&&*name)
+        || is_in("patches") && name.ends_with(".patch")
+        || is_archive && is_part_of_product(path)
 }

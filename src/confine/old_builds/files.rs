@@ -10,7 +10,9 @@ use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
 use crate::toolchains::node::local_packages;
 use crate::toolchains::python::{entry_points, environments};
-use crate::toolchains::{InstalledCopy, build_folder_at, is_lock_file, may_hold_builds, python};
+use crate::toolchains::{
+    InstalledCopy, build_folder_at, is_lock_file, is_package_folder, is_unheeded_by_installs, may_hold_builds, python,
+};
 
 /// How many entries of an ignored folder are looked at, nearest first.
 const MOST_ENTRIES: usize = 10_000;
@@ -96,6 +98,18 @@ pub fn outdated_programs(layout: &Layout) -> io::Result<Vec<(PathBuf, PathBuf)>>
     let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
     programs.retain(|(program, _)| !prebuilt.covers(program));
     Ok(programs)
+}
+
+/// An edited file that may decide the packages of a Python or Node project, and that no install goes by.
+pub fn uninstalled(layout: &Layout) -> io::Result<Option<PathBuf>> {
+    let prebuilt = Patterns::new(&layout.terms.prebuilt, &layout.terms.root, None);
+    let mut edited = layout.terms.changed_paths.iter().map(PathBuf::from);
+    let Some(path) = edited.find(|it| is_unheeded_by_installs(it) && !prebuilt.covers(&layout.terms.root.join(it)))
+    else {
+        return Ok(None);
+    };
+    let is_list = path.extension().is_some_and(|it| it == "txt" || it == "lock");
+    Ok((is_list || layout.survey()?.open_folders.iter().any(|it| is_package_folder(it))).then_some(path))
 }
 
 /// What is installed is looked at only then, since it means reading every environment.

@@ -32,6 +32,8 @@ pub struct OldBuilds {
     /// Outputs that a command has opened along with the edit. It may be a build that found them right.
     compared: HashSet<PathBuf>,
     worst: Option<Sighting>,
+    /// An edited file that may decide the installed packages, which are as they were.
+    uninstalled: Option<PathBuf>,
 }
 
 struct Sighting {
@@ -47,15 +49,16 @@ impl OldBuilds {
             may_run_make && layout.terms.basis == Basis::Live && !ignored.is_empty() && has_rules(layout.source()?);
         let mut suspects = suspects::contradicted(layout)?;
         suspects.extend(suspects::find(layout, &ignored, may_make_in_place)?);
+        let uninstalled = files::uninstalled(layout)?;
         if suspects.is_empty() {
-            return Ok(Self::default());
+            return Ok(Self { uninstalled, ..Self::default() });
         }
         let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.tie < Tie::Loose).map(|it| &it.path);
         let (notes, outputs) =
             (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
         let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
-        Ok(Self { suspects, watched, may_make_in_place, ..Self::default() })
+        Ok(Self { suspects, watched, may_make_in_place, uninstalled, ..Self::default() })
     }
 
     /// The files to watch, for a command that sees the workspace at `root`.
@@ -111,10 +114,20 @@ impl OldBuilds {
     }
 
     pub fn certainty(&self) -> Option<OldBuild> {
-        self.worst.as_ref().map(|it| it.certainty)
+        self.worst.as_ref().map(|it| it.certainty).or(self.uninstalled.as_ref().map(|_| OldBuild::Suspected))
     }
 
-    pub fn warning(&self) -> Option<String> {
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let of_packages = self.uninstalled.iter().map(|path| {
+            format!(
+                "{path:?} may decide which packages are installed, and cellgate does not install from it, so a pass is \
+                 not proven. Once the change is in the workspace, install them yourself and validate again"
+            )
+        });
+        self.warning_of_build().into_iter().chain(of_packages)
+    }
+
+    fn warning_of_build(&self) -> Option<String> {
         let Sighting { certainty, output, source } = self.worst.as_ref()?;
         let source = if source.as_os_str().is_empty() { Path::new(".") } else { source };
         let finding = match certainty {

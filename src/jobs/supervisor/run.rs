@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
         let (stdout_tail, stderr_tail) = (self.logs.tail(Stream::Stdout), self.logs.tail(Stream::Stderr));
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
-        self.warnings.extend(self.logs.close().into_iter().chain(self.old_builds.warning()));
+        self.warnings.extend(self.logs.close().into_iter().chain(self.old_builds.warnings()));
         let is_for_draft = self.order.dry_run && terms.snapshot_id().is_some() && self.command.is_none();
         let handed = self.command.as_ref().zip(sandbox.as_ref()).map(|(it, sandbox)| it.hand_over(sandbox, &ending));
         let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();

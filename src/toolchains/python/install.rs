@@ -3,10 +3,13 @@
 //! Starting a project's Python runs code from its packages. So the download fills a throwaway environment, and with it
 //! the cache, from which the project's own is then brought up to date offline.
 
+use std::collections::HashSet;
 use std::io;
+use std::path::Path;
 
 use toml::Table;
 
+use super::environments::{installed, name_of};
 use crate::toolchains::installer::{Install, Installer, Outdated};
 use crate::toolchains::packages::{Download, words};
 use crate::toolchains::programs::users_folder;
@@ -33,20 +36,54 @@ fn wanted(text: &str) -> Option<String> {
     Some(SECTIONS.into_iter().filter_map(section).collect())
 }
 
-fn install(Outdated { root, .. }: &Outdated) -> io::Result<Install> {
+fn install(Outdated { root, read, .. }: &Outdated) -> io::Result<Install> {
+    let in_use = parts_in_use(&read(&root.join(INSTALLER.manifest)).unwrap_or_default(), &installed_names(root));
     let command = "uv sync --no-build --no-install-workspace --no-python-downloads --keyring-provider=disabled";
     let mut download =
         Download { command: words(command), withheld: &["VIRTUAL_ENV", "PYTHONPATH"], ..Download::default() };
     download
         .command
         .extend(python_version(&std::fs::read_to_string(root.join(".venv/pyvenv.cfg")).unwrap_or_default()));
+    download.command.extend(in_use.iter().cloned());
     download.throwaway_folder = Some("UV_PROJECT_ENVIRONMENT");
     if let Some(folder) = users_folder("XDG_CONFIG_HOME", ".config") {
         download.environment.push(("XDG_CONFIG_HOME".into(), folder.to_string_lossy().into_owned()));
         download.readable.push(folder.join("uv"));
     }
     let offline = "uv sync --offline --frozen --inexact --no-install-workspace --link-mode=copy";
-    Ok(Install { download: Ok(download), offline: Some(offline), by_hand: "uv sync" })
+    Ok(Install { download: Ok(download), offline: Some([words(offline), in_use].concat()), by_hand: "uv sync" })
+}
+
+/// The flags for the extras and groups that the environment has, bar one package that an edit may have added.
+/// uv notes them nowhere, and would leave their packages as they are.
+fn parts_in_use(manifest: &str, installed: &HashSet<String>) -> Vec<String> {
+    let manifest = manifest.parse::<Table>().unwrap_or_default();
+    let extras = manifest.get("project").and_then(|it| it.get("optional-dependencies"));
+    let is_in_use = |list: &toml::Value| {
+        let names = list.as_array().into_iter().flatten().filter_map(|it| it.as_str()).map(package_name);
+        let (present, missing): (Vec<_>, Vec<_>) = names.partition(|it| installed.contains(it));
+        !present.is_empty() && missing.len() <= 1
+    };
+    let mut flags = Vec::new();
+    for (flag, parts) in [("extra", extras), ("group", manifest.get("dependency-groups"))] {
+        let parts = parts.and_then(|it| it.as_table()).into_iter().flatten();
+        flags.extend(parts.filter(|(_, list)| is_in_use(list)).map(|(name, _)| format!("--{flag}={name}")));
+    }
+    flags
+}
+
+/// Less the project's own, which an extra names in order to include another.
+fn installed_names(root: &Path) -> HashSet<String> {
+    let environment = root.join(".venv");
+    let packages = installed(std::slice::from_ref(&environment)).filter(|it| it.starts_with(&environment));
+    let notes = packages.filter(|it| !it.join("direct_url.json").exists());
+    notes.filter_map(|it| Some(package_name(name_of(&it).strip_suffix(".dist-info")?.split('-').next()?))).collect()
+}
+
+/// The name with which a requirement begins, in the one spelling that all of its spellings share.
+fn package_name(requirement: &str) -> String {
+    let name = requirement.trim().chars().take_while(|it| it.is_alphanumeric() || "-_.".contains(*it));
+    name.map(|it| if it.is_alphanumeric() { it.to_ascii_lowercase() } else { '_' }).collect()
 }
 
 /// The flag for the version that an environment has. A validator can write that file, so only digits are taken.
@@ -54,4 +91,19 @@ fn python_version(settings: &str) -> Option<String> {
     let (_, version) = settings.lines().find(|it| it.starts_with("version"))?.split_once('=')?;
     let mut numbers = version.trim().split('.').map(str::parse::<u8>);
     Some(format!("--python={}.{}", numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parts_in_use;
+
+    #[test]
+    fn an_extra_or_a_group_is_in_use_if_it_lacks_at_most_one_package() {
+        let manifest = "[project.optional-dependencies]\nweb = ['Foo.Bar>=1', 'added']\nheavy = ['foo-bar', 'a', 'b']\n\
+                        [dependency-groups]\ntest = ['six==1', {include-group = 'docs'}]\ndocs = ['sphinx']";
+        assert_eq!(
+            parts_in_use(manifest, &["foo_bar", "six"].map(String::from).into()),
+            ["--extra=web", "--group=test"]
+        );
+    }
 }

@@ -67,6 +67,19 @@ fn a_build_whose_time_has_not_come_is_old_when_confined() {
 }
 
 #[test]
+fn a_pass_is_not_proven_where_the_edit_may_decide_packages_that_were_not_installed_when_confined() {
+    for (path, old_build) in
+        [("requirements-dev.txt", "suspected"), ("patches/ms.patch", "suspected"), ("notes.txt", ABSENT)]
+    {
+        let workspace = project("full", "dist/sum.js", "true");
+        workspace.write(".gitignore", "node_modules/\n");
+        workspace.write("node_modules/ms/index.js", "");
+        let cell = in_draft(&workspace, "d", &format!("await create('{path}', ''); {TEST}"));
+        expect(first_source_state(&cell), json!({"old_build": old_build}));
+    }
+}
+
+#[test]
 fn a_build_in_the_same_call_lets_the_draft_land_as_proven_when_confined() {
     for level in ["full", "landlock"] {
         for output in ["dist/sum.js", "dist/bundle.js", "src/sum.js"] {
