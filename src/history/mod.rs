@@ -63,6 +63,7 @@ fn learn_about(project: &Project, row: &CellRow) -> journal::Result<Since> {
         since.predates_loss = row.header.started_at_ms <= project.journal.read(witness::last_loss_ms)?;
         since.host_has_died = project.owner.has_died(&row.owner);
         since.jobs = jobs::of_cell(project, row.id())?;
+        since.job_warnings = jobs::warnings(project, &since.jobs)?;
         let writes = project.journal.read(|view| journal::writes::of_cell(view, row.id()))?;
         since.writes = writes.iter().map(|write| (write.ordinal, write.status)).collect();
         let edits = project.journal.read(|view| journal::drafts::edits_of(view, row.id()))?;

@@ -16,6 +16,7 @@ pub struct Since {
     /// The journal has lost records since the cell began, so no silence proves anything.
     pub predates_loss: bool,
     pub jobs: Vec<Job>,
+    pub job_warnings: Vec<(Ordinal, String)>,
     /// Edits of a draft among them.
     pub writes: Vec<(Ordinal, WriteStatus)>,
 }
@@ -69,14 +70,16 @@ pub fn refine(mut row: CellRow, since: &Since) -> CellRow {
     row
 }
 
-/// What is known of a validator whose caller is no longer waiting for its `job`.
-pub fn outcome_of(job: &Job, facts: &mut CellOutput) -> EffectOutcome {
+/// What is known of a validator whose caller is no longer waiting for its `job`. The cell gets those of `warnings`
+/// that are this job's, as it would have had it waited.
+pub fn outcome_of(job: &Job, warnings: &[(Ordinal, String)], facts: &mut CellOutput) -> EffectOutcome {
     let (id, source_state) = (&job.id, job.source_state.clone());
     match job.status {
         JobStatus::Lost => EffectOutcome::OutcomeUnknown,
         JobStatus::Queued | JobStatus::Running => EffectOutcome::handed_off(id, source_state),
         status => {
             facts.warn(format!("job {id} has since ended as {status}; observe_jobs gives its result"));
+            warnings.iter().filter(|(ordinal, _)| *ordinal == job.ordinal).for_each(|(_, it)| facts.warn(it));
             EffectOutcome::ended_job(id, status == JobStatus::Completed, source_state)
         }
     }
@@ -102,9 +105,9 @@ fn look_into_job(effect: Effect, row: &mut CellRow, since: &Since) -> Option<Eff
     let outcome = match since.jobs.iter().find(|job| job.ordinal == effect.ordinal) {
         // A host that is still at work will record the result itself.
         Some(job) if job.status.is_terminal() && row.stage == Stage::Running && !since.host_has_died => {
-            outcome_of(job, &mut CellOutput::default())
+            outcome_of(job, &[], &mut CellOutput::default())
         }
-        Some(job) => outcome_of(job, &mut row.account.facts),
+        Some(job) => outcome_of(job, &since.job_warnings, &mut row.account.facts),
         None if since.host_has_died && !since.predates_loss && effect.outcome == EffectOutcome::OutcomeUnknown => {
             return never_started(effect, row);
         }

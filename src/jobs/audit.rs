@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::time::SystemTime;
 
 use crate::base::fail_point;
 use crate::journal::jobs::{Audit, AuditStatus};
@@ -32,6 +33,15 @@ pub(super) struct Census(Result<Vec<(OsString, Stamp)>, String>);
 impl Census {
     pub fn of(source: Result<&Source, &io::Error>) -> Self {
         Self(stamps(source))
+    }
+
+    /// Takes in the new times that files were given `since`, which `later` shows. Any other change is still to be found.
+    pub fn with_new_times(mut self, since: SystemTime, later: &Source) -> Self {
+        for (path, stamp) in self.0.iter_mut().flatten() {
+            let renewed = later.file(path.as_ref()).filter(|it| it.metadata.modified().is_ok_and(|at| at >= since));
+            renewed.inspect(|it| *stamp = Stamp::of(&it.metadata));
+        }
+        self
     }
 
     pub fn audit(self, later: Self) -> Audit {

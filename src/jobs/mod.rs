@@ -22,7 +22,7 @@ pub use evidence::{Evidence, EvidenceStatus, evidence};
 pub use folder::Folder;
 pub use lock_files::join_draft;
 pub use logs::{LogPage, last_lines};
-pub use queries::{active, find, list, of_cell, outcome};
+pub use queries::{active, find, list, of_cell, outcome, warnings};
 pub use start::{StartError, Started, start};
 pub use supervisor::main;
 pub use validation::{ExecutionState, LOST, Validation, ended};

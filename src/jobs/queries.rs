@@ -2,6 +2,7 @@
 
 use super::{Folder, Job, JobStatus, Outcome};
 use crate::base::{CellId, JobId};
+use crate::cell::Ordinal;
 use crate::journal::{Result, jobs};
 use crate::project::Project;
 
@@ -37,6 +38,16 @@ pub fn list(project: &Project, session: Option<&str>, status: Option<JobStatus>,
 /// `None` until the job has ended, and for one whose supervisor vanished.
 pub fn outcome(project: &Project, id: &JobId) -> Result<Option<Outcome>> {
     project.journal.read(|connection| jobs::outcome(connection, id))
+}
+
+/// What the ended ones among `jobs` warn of, each with its job's ordinal.
+pub fn warnings(project: &Project, jobs: &[Job]) -> Result<Vec<(Ordinal, String)>> {
+    let mut warnings = Vec::new();
+    for job in jobs.iter().filter(|it| it.status.is_terminal()) {
+        let said = outcome(project, &job.id)?.iter().flat_map(Outcome::all_warnings).collect::<Vec<_>>();
+        warnings.extend(said.into_iter().map(|it| (job.ordinal, it)));
+    }
+    Ok(warnings)
 }
 
 fn recorded(project: &Project, id: &JobId) -> Result<Option<Job>> {

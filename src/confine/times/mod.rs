@@ -27,8 +27,8 @@ pub struct Outset {
     by_make: bool,
     /// The job has a snapshot, and the workspace had gained or lost a file since.
     is_reshaped: bool,
-    /// Some source got a new time, so the job's listing is no longer exact.
-    pub has_touched: bool,
+    /// Some source got a new time, no earlier than this, so the job's listing is no longer exact.
+    pub touched_since: Option<SystemTime>,
     pub troubles: Vec<String>,
 }
 
@@ -54,8 +54,8 @@ impl Layout {
         }
         let is_later = |folder| root.join(folder).metadata().is_ok_and(|it| changed_at(&it) + TICK >= self.terms.as_of);
         let is_reshaped = by_make && self.frozen.is_some() && source.around.folders().any(is_later);
-        let (has_touched, troubles) = (!misleading.is_empty(), touch(misleading));
-        Ok(Outset { at: SystemTime::now(), by_make, is_reshaped, has_touched, troubles })
+        let (touched_since, troubles) = ((!misleading.is_empty()).then(|| SystemTime::now() - TICK), touch(misleading));
+        Ok(Outset { at: SystemTime::now(), by_make, is_reshaped, touched_since, troubles })
     }
 
     /// Ages what the job built, if the workspace, which now has `source`, changed under it.

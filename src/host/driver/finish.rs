@@ -87,11 +87,12 @@ impl Driver<'_> {
             return;
         }
         let (project, cell_id) = (self.host.project.clone(), self.header.cell_id.clone());
-        let jobs = blocking(move || jobs::of_cell(&project, &cell_id)).await.unwrap_or_default();
+        let read = move || jobs::of_cell(&project, &cell_id).and_then(|it| Ok((jobs::warnings(&project, &it)?, it)));
+        let (warnings, jobs) = blocking(read).await.unwrap_or_default();
         let mut effects = std::mem::take(self.ledger.effects_mut());
         for effect in effects.iter_mut().filter(|it| is_handed_off(it)) {
             if let Some(job) = jobs.iter().find(|job| job.ordinal == effect.ordinal) {
-                effect.outcome = history::outcome_of(job, &mut self.ledger.account.facts);
+                effect.outcome = history::outcome_of(job, &warnings, &mut self.ledger.account.facts);
             }
         }
         *self.ledger.effects_mut() = effects;

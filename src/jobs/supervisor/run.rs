@@ -12,6 +12,7 @@ use super::notices::{discarded, outdated_lock_files, outdated_programs, shortfal
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
 use super::{Order, baseline, test_report};
+use crate::base::fail_point;
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
 use crate::config::SandboxLevel;
@@ -113,9 +114,13 @@ impl<'a> Run<'a> {
         let audited = sandbox.as_ref().filter(|_| !self.order.dry_run);
         let outset = sandbox.as_ref().and_then(|it| it.correct_times(plan.may_run_make()).ok());
         self.warnings.extend(outset.iter().flat_map(|it| it.troubles.iter().take(5).cloned()));
-        let census = audited.map(|sandbox| match outset.as_ref().is_some_and(|it| it.has_touched) {
-            true => Census::of(sandbox.list_source().as_ref()),
-            false => Census::of(sandbox.source().as_ref().copied()),
+        let census = audited.map(|sandbox| {
+            let listed = Census::of(sandbox.source().as_ref().copied());
+            let _ = fail_point!("job.times_corrected");
+            match outset.as_ref().and_then(|it| Some((it.touched_since?, sandbox.list_source().ok()?))) {
+                Some((since, later)) => listed.with_new_times(since, &later),
+                None => listed,
+            }
         });
         let lock_files = audited.filter(|_| terms.source_digest().is_none());
         let lock_files = lock_files.and_then(|it| LockFiles::after_edit(self.journal, &self.order.cell_id, it));

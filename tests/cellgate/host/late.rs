@@ -56,3 +56,16 @@ fn call_waits_for_a_validator_unless_it_is_told_not_to() {
     workspace.release(1);
     expect(&finish(waiting), json!({"exit": 1, "success": false}));
 }
+
+#[test]
+fn a_cell_has_its_jobs_warnings_once_that_has_ended() {
+    let workspace = Workspace::new();
+    workspace.validator(GATED, "");
+    let first = workspace.run(CHECK, &["--mode=check", "--handoff-after=0"]);
+    until("the start", || workspace.starts() == 1);
+    workspace.write(FILE, "by an editor\n");
+    workspace.release(0);
+    workspace.cli(&["jobs", "follow", first["output"]["effect_receipt"]["children"][0]["job_id"].as_str().unwrap()]);
+    let shown = workspace.cli(&["show", first["output"]["cell_id"].as_str().unwrap()]);
+    expect(&shown["result"]["output"], json!({"verdict": "ok", "warnings": has("changed while the validator ran")}));
+}

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::toolchains::project;
-use crate::harness::{CHECK, GATED, Workspace, expect, has, replacement, until};
+use crate::harness::{CHECK, GATED, Workspace, expect, finish, has, replacement, until};
 
 fn edit(path: &str, old: &str, new: &str) -> String {
     format!("await tools.edit_project_files({});\n", replacement(path, old, new))
@@ -467,4 +467,16 @@ fn a_lock_file_that_is_out_of_date_fails_a_locked_build_and_is_named_by_another_
         let unlocked = workspace.run("await tools.cargo_check({})", &["--mode=check", "--dry-run"]);
         expect(&unlocked["output"], json!({"verdict": "ok", "warnings": has("is out of date")}));
     }
+}
+
+#[test]
+fn a_backdated_save_just_after_times_were_corrected_is_in_the_audit() {
+    let workspace = made_by_make("");
+    assert_eq!(verdict(&workspace, &[]), "ok");
+    restore(&workspace, "parts/1.txt", "a");
+    let cell = workspace.start_paused_at("job.times_corrected", &format!("{CHECK} return check"), &["--mode=check"]);
+    restore(&workspace, "parts/2.txt", "c");
+    workspace.unpause();
+    let audit = json!({"status": "changed", "changed_paths": ["parts/2.txt"]});
+    expect(&finish(cell)["output"]["result"]["output"], json!({"workspace_audit": audit}));
 }
