@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::fetch::Fetch;
 use super::layout::Layout;
@@ -105,8 +105,9 @@ impl Project<'_> {
     /// to report.
     fn changed(&self) -> io::Result<BTreeMap<&Path, String>> {
         let (authorship, Installer { wanted, identity, .. }) = (self.layout.authorship()?, self.installer);
+        let installed_at = self.installed_at().unwrap_or(UNIX_EPOCH);
         let change = |manifest: &Path| {
-            let before = authorship.read(manifest);
+            let before = authorship.read_as_of(manifest, installed_at);
             let text = self.layout.read(manifest).filter(|it| Some(it) != before.as_ref())?;
             let (now, is_member) = (wanted(&text)?, manifest.parent() != Some(&self.root));
             match identity(&text)

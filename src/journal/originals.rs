@@ -42,6 +42,25 @@ pub fn before_cells(
     Ok(noted.unwrap_or_else(|| current.map(<[u8]>::to_vec)))
 }
 
+/// The file at `path` as a person had left it when cells first changed it after `since_ms`, whatever it holds now.
+pub fn before_writes_since(
+    View(connection): View,
+    workspace: &WorkspaceId,
+    path: &str,
+    since_ms: i64,
+) -> Result<Option<Vec<u8>>> {
+    let sql = "SELECT original FROM writes CROSS JOIN write_files ON write_id = id CROSS JOIN originals
+               ON originals.workspace = ?1 AND originals.path = ?2 AND made = new_hash
+               WHERE writes.workspace = ?1 AND write_files.path = ?2 AND started_ms > ?3 AND state = 'committed'
+               ORDER BY generation LIMIT 1";
+    // Most files have no original, and then the writes need not be searched.
+    let mut any = connection.prepare_cached("SELECT 1 FROM originals WHERE workspace = ? AND path = ?")?;
+    if !any.exists((workspace, path))? {
+        return Ok(None);
+    }
+    Ok(connection.prepare_cached(sql)?.query_one((workspace, path, since_ms), |row| row.get(0)).optional()?.flatten())
+}
+
 /// The paths from which a cell has ever removed such a file.
 pub fn removed(View(connection): View, workspace: &WorkspaceId) -> Result<Vec<PathBuf>> {
     let mut select = connection.prepare_cached("SELECT path FROM originals WHERE workspace = ? AND made = ?")?;

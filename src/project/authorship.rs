@@ -5,6 +5,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::base::{Area, StateFolder, WorkspaceId};
 use crate::journal::{Journal, originals};
@@ -40,6 +41,16 @@ impl<'a> Authorship<'a> {
             return None;
         }
         String::from_utf8(self.before_cells(path, Some(&std::fs::read(path).ok()?)).ok()??).ok()
+    }
+
+    /// As [`Authorship::read`], but a person's later save does not hide what cells have changed `since`.
+    pub fn read_as_of(&self, path: &Path, since: SystemTime) -> Option<String> {
+        let since_ms = i64::try_from(since.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()).ok()?;
+        let inside = path.strip_prefix(self.root).ok().and_then(Path::to_str)?;
+        match self.journal.read(|view| originals::before_writes_since(view, self.workspace, inside, since_ms)).ok()? {
+            Some(original) => String::from_utf8(original).ok(),
+            None => self.read(path),
+        }
     }
 
     fn is_placeholder(&self, folder: &Path) -> bool {

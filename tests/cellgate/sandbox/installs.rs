@@ -135,6 +135,20 @@ fn a_member_that_a_cell_renames_is_not_found_by_its_old_name_when_confined() {
 
 #[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_later_save_of_the_manifest_does_not_cancel_a_cells_install_when_confined() {
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "npm");
+        let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+        expect(&workspace.call("edit_project_files", edit), json!({"success": true}));
+        workspace.write("package.json", workspace.read("package.json") + "\n");
+        for flags in [["--mode=draft"], ["--mode=check"]] {
+            expect(&workspace.run(CHECK, &flags)["output"], json!({"verdict": "ok"}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
 fn a_cell_that_changes_where_packages_come_from_gets_no_download_when_confined() {
     for workspace in each_level_at_home() {
         node_project(&workspace, "npm");
