@@ -83,7 +83,7 @@ fn show(draft: DraftDetail) -> Page {
     page.diff(&draft.diff);
     page.gap()
         .put(BOLD, format_args!("draft {}: ", draft.name))
-        .line(PLAIN, format_args!("{} changed", count(draft.changed_paths.len(), "file")));
+        .line(PLAIN, format_args!("{} changed", count(draft.changed_paths.len(), "path")));
     for check in &draft.validation {
         page.put(BOLD, format_args!("{:<8} ", check.status.to_string())).put(PLAIN, &check.command_summary);
         page.line(DIM, format_args!(" (job {})", check.job_id));
@@ -101,6 +101,6 @@ fn show(draft: DraftDetail) -> Page {
 fn dropped(DraftSummary { name, changed_paths }: DraftSummary) -> Page {
     let mut page = Page::default();
     page.put(GREEN, "dropped ")
-        .line(PLAIN, format_args!("{name}, which changed {}", count(changed_paths.len(), "file")));
+        .line(PLAIN, format_args!("{name}, which changed {}", count(changed_paths.len(), "path")));
     page
 }

@@ -90,11 +90,12 @@ pub fn changes(project: &Project, name: &str) -> Result<Batch, DraftError> {
 
 /// The draft's changes, and the runs on the tree that landing it now would give.
 pub fn read(project: &Project, name: &str, give_up: GiveUp) -> Result<(Batch, Vec<Check>), DraftError> {
-    let changes = changes(project, name)?;
+    let mut changes = changes(project, name)?;
     let (present, source) = snapshot::take_listed(project, give_up)?;
     let (tree, revealed) =
         (snapshot::amend(project, &present, &changes)?, revealed::last_change(project, &changes, &source)?);
     let checks = checks::checks_on(project, &tree, &source, revealed)?;
+    changes.pair_renames();
     Ok((changes, checks))
 }
 

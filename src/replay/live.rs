@@ -128,7 +128,12 @@ fn outcomes(output: &CellOutput) -> Vec<(crate::cell::Ordinal, Value)> {
             EffectOutcome::KnownResult { success: false, .. } if !effect.has_failed() => {
                 json!({"success": false, "baseline": {"tolerated": true}})
             }
-            EffectOutcome::KnownResult { success, state_changed: None, .. } => json!({"success": success}),
+            // A replayed draft starts with the work of earlier cells made, so its landing may have nothing left to change.
+            EffectOutcome::KnownResult { success, state_changed, .. }
+                if state_changed.is_none() || effect.tool == "land_draft" =>
+            {
+                json!({"success": success})
+            }
             EffectOutcome::KnownResult { success, state_changed, .. } => {
                 json!({"success": success, "state_changed": state_changed})
             }

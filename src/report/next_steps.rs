@@ -42,7 +42,7 @@ pub fn next_steps(output: &CellOutput) -> Vec<String> {
             ));
         }
         Verdict::Failed if output.effect_receipt.is_none() && output.failure_kind != Some(FailureKind::Cancelled) => {
-            steps.push("nothing was changed; mend the cell and run it again".into());
+            steps.push("nothing was changed; mend the cause and run it again".into());
         }
         Verdict::Failed => steps.push(format!("`cellgate show --full {cell}` has every call and reply")),
         _ => {}

@@ -25,7 +25,7 @@ impl Workspace {
             refusal.details.paths = stale;
             return Err(refusal);
         }
-        pair_renames(&mut changes.files);
+        changes.pair_renames();
         changes.removed_folders.extend(self.folders_in_the_way(&changes.files)?);
         Ok(changes.without_emptied_folders().fitted(self))
     }
@@ -84,20 +84,23 @@ impl Workspace {
     }
 }
 
-/// A file that is gone from one path and is the same at another has been renamed.
-fn pair_renames(files: &mut [FileChange]) {
-    let mut gone = HashMap::<_, Vec<_>>::new();
-    for (index, file) in files.iter().enumerate().rev().filter(|(_, it)| it.new.is_none()) {
-        gone.entry(file.old.clone()).or_default().push(index);
-    }
-    for index in 0..files.len() {
-        if files[index].old.is_none()
-            && let Some(from) = gone.get_mut(&files[index].new).and_then(Vec::pop)
-        {
-            files[index].counterpart = Some(files[from].path.clone());
-            files[from].counterpart = Some(files[index].path.clone());
+impl Batch {
+    /// A file that is gone from one path and is the same at another has been renamed.
+    pub fn pair_renames(&mut self) {
+        let files = &mut self.files;
+        let mut gone = HashMap::<_, Vec<_>>::new();
+        for (index, file) in files.iter().enumerate().rev().filter(|(_, it)| it.new.is_none()) {
+            gone.entry(file.old.clone()).or_default().push(index);
         }
+        for index in 0..files.len() {
+            if files[index].old.is_none()
+                && let Some(from) = gone.get_mut(&files[index].new).and_then(Vec::pop)
+            {
+                files[index].counterpart = Some(files[from].path.clone());
+                files[from].counterpart = Some(files[index].path.clone());
+            }
+        }
+        // The new name comes first, so that the content has a name at every moment.
+        files.sort_by_key(|it| it.new.is_none());
     }
-    // The new name comes first, so that the content has a name at every moment.
-    files.sort_by_key(|it| it.new.is_none());
 }

@@ -1,6 +1,6 @@
 //! What the listing of the live workspace means for a sandbox: what is open, what is secret, and what lies outside.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
 use std::io;
@@ -71,7 +71,7 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
 
-impl Surveyor<'_> {
+impl<'a> Surveyor<'a> {
     fn look_inside(&mut self) {
         let (root, Source { files, around }) = (self.root, self.source);
         // No rule ignores such a folder itself, but one ignores all in it, as `logs/*` does.
@@ -84,13 +84,25 @@ impl Surveyor<'_> {
             }
         }
         let is_left = |found: &&Found| !taken.iter().any(|it| found.path.starts_with(it));
-        for Found { path, kind } in around.secrets.iter().chain(&around.ignored).filter(is_left) {
+        let removed = self.removed_folders();
+        let ignored = around.ignored.iter().filter(|it| !it.path.ancestors().any(|above| removed.contains(above)));
+        for Found { path, kind } in around.secrets.iter().chain(ignored).filter(is_left) {
             self.take(&root.join(path), *kind);
         }
         let noted: Vec<_> = package_managers().map(|it| it.manifest).collect();
         for entry in files.entries.iter().filter(|it| noted.contains(&name_of(&it.path)) || is_lock_file(&it.path)) {
             self.note_file(&root.join(&entry.path), entry.metadata.file_type());
         }
+    }
+
+    /// The folders whose last source the cell or the draft has removed. A copy must not have one for the sake of an
+    /// ignored file in it, since a clean checkout would not, and Python would import it.
+    fn removed_folders(&self) -> HashSet<&'a Path> {
+        let Some(frozen) = &self.layout.frozen else { return HashSet::new() };
+        let above = self.layout.terms.changed_paths.iter().flat_map(|it| Path::new(it).ancestors().skip(1));
+        let mut folders: HashSet<_> = above.filter(|it| !it.as_os_str().is_empty()).collect();
+        folders.retain(|it| !frozen.holds(it) && !self.source.around.ignores_contents(self.root, it));
+        folders
     }
 
     fn look_around(&mut self) -> io::Result<()> {

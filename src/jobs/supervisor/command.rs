@@ -9,7 +9,7 @@ use crate::confine::Sandbox;
 use crate::jobs::audit::LISTED_PATHS;
 use crate::jobs::command::Capture;
 use crate::jobs::{Folder, JobEnding};
-use crate::toolchains::Command;
+use crate::toolchains::{Command, is_lock_file};
 
 const NO_BUILD_LASTS: &str =
     "what is ignored never lasts, so a later test sees the old files unless its own command builds them";
@@ -55,9 +55,11 @@ impl<'a> CommandRun<'a> {
         self.folder.store_output(&self.capture)?;
         let changes = sandbox.changes()?;
         let discarded = |paths: Vec<&PathBuf>, why: &str| {
+            let has_lock_file = paths.iter().any(|it| is_lock_file(it));
+            let who = if has_lock_file { "the command, or the install before it," } else { "the command" };
             let paths: Vec<_> = paths.iter().take(LISTED_PATHS).map(|it| it.display().to_string()).collect();
             let warning =
-                format!("the command changed {}, and that was discarded: {why}", name_some(paths.iter(), paths.len()));
+                format!("{who} changed {}, and that was discarded: {why}", name_some(paths.iter(), paths.len()));
             Discarded { warning: (!paths.is_empty()).then_some(warning), paths }
         };
         Ok(match &self.command.apply {

@@ -106,3 +106,11 @@ fn a_cell_in_a_draft_is_shown_and_replayed_on_another_machine() {
     expect(&laptop.cli(&["replay", cell, "--live"]), json!({"matched": true}));
     assert_eq!((laptop.read(FILE), listed(&laptop)), ("before\n".into(), json!([])));
 }
+
+#[test]
+fn a_cell_that_only_lands_replays_live() {
+    let workspace = project();
+    in_draft(&workspace, "d", FIX);
+    expect(&in_draft(&workspace, "d", LAND), json!({"draft": {"landed": true}}));
+    expect(&workspace.cli(&["replay", "last", "--live"]), json!({"matched": true}));
+}

@@ -157,3 +157,28 @@ fn source_that_a_command_moves_into_an_ignored_folder_and_changes_there_stays_wh
         expect(&cell, json!({"result": {"error": has("which is ignored")}, "draft": {"changed_paths": []}}));
     }
 }
+
+#[test]
+fn a_folder_that_loses_its_last_source_does_not_stay_for_an_ignored_file() {
+    for level in ["full", "landlock", "none"] {
+        let mut workspace = Workspace::new();
+        workspace.env.push(("CELLGATE_SANDBOX_MAX".into(), level.into()));
+        workspace.write(".gitignore", "*.log\n");
+        ["old/code", "old/a.log", "kept/code", "kept/more", "kept/b.log"].iter().for_each(|it| workspace.write(it, ""));
+        workspace.validator("! test -e old && test -e kept/b.log", "");
+        let remove = "for (const path of ['old/code', 'kept/more']) {
+            const {read_revision} = (await tools.read_files({items: [{path}]})).output.items[0].output;
+            await tools.edit_project_files({changes: [{kind: 'delete', path, expected_read_revision: read_revision}]});
+        }";
+        expect(&in_draft(&workspace, "a", &format!("{remove} await check()")), json!({"verdict": "ok"}));
+    }
+}
+
+#[test]
+fn a_rename_is_shown_as_it_will_land() {
+    let workspace = project();
+    let rename = "const {read_revision} = (await tools.read_files({items: [{path: FILE}]})).output.items[0].output;
+        await tools.edit_project_files({changes: [{kind: 'rename', path: FILE, to_path: 'b', expected_read_revision: read_revision}]})";
+    expect(&in_draft(&workspace, "a", rename), json!({"verdict": "ok"}));
+    expect(&workspace.cli(&["draft", "show", "a"])["output"], json!({"diff": has("rename to b")}));
+}
