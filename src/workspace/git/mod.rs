@@ -97,13 +97,11 @@ impl Git {
         Ok(self)
     }
 
-    /// Looks at the files of `copy` instead. A copy of a subfolder is no work tree, so it is passed over.
+    /// Looks at the files of `copy` instead, which lies as deep in a work tree of its own.
     pub fn with_files_of(self, copy: &Workspace) -> Self {
-        if self.is_in_subfolder() {
-            self
-        } else {
-            Self { folder: copy.root.clone(), work_tree: copy.root.clone(), ..self }
-        }
+        let depth = self.folder.strip_prefix(&self.work_tree).map_or(0, |it| it.iter().count());
+        let work_tree = copy.root.ancestors().nth(depth).unwrap_or(&copy.root).to_owned();
+        Self { folder: copy.root.clone(), work_tree, ..self }
     }
 
     pub fn is_in_subfolder(&self) -> bool {

@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::set_mode;
-use crate::harness::{FILE, Workspace, expect, has};
+use crate::harness::{FILE, Workspace, expect, finish, has, replacement};
 
 fn committed() -> Workspace {
     let workspace = Workspace::new();
@@ -90,6 +90,22 @@ fn a_subfolder_sees_only_itself_and_a_linked_worktree_its_own_branch() {
     assert!(!inside.to_string().contains("outer"), "{inside}");
     workspace.git(&["worktree", "add", "-q", "-b", "side", "../linked"]);
     expect(&ask_all(&workspace, "../linked"), json!({"changes": {"branch": "side", "clean": true}}));
+}
+
+#[test]
+fn a_private_copy_of_a_subfolder_shows_its_own_changes() {
+    let workspace = committed();
+    workspace.write("outer", "new\n");
+    let edit = replacement("example.txt", "before", "after");
+    let source = format!(
+        "await tools.edit_project_files({edit});
+         return [await tools.get_git_status({{}}), await tools.read_git_diff_hunks({{}})].map(it => it.output)"
+    );
+    for flag in ["--dry-run", "--mode=draft"] {
+        let cell = workspace.cell(&source, &[flag]).current_dir(workspace.path("src")).spawn().unwrap();
+        let expected = json!([{"stdout": " M example.txt\n"}, {"files": [{"path": "example.txt"}]}]);
+        expect(&finish(cell)["output"]["result"], expected);
+    }
 }
 
 #[test]
