@@ -174,6 +174,8 @@ mod tests {
         for (pass, failure) in [
             ("test w ... ok", "test w ... FAILED"),
             ("    ok 2 - w", "    not ok 2 - w"),
+            ("ok 2 w", "not ok 3 w"),
+            ("ok 2", "not ok 3"),
             ("  ✔ w (0.2ms)", "  ✖ w (1.5ms)"),
             ("--- PASS: TestW (0.00s)", "--- FAIL: TestW (0.01s)"),
         ] {
@@ -183,6 +185,15 @@ mod tests {
             assert!(!compare("test", [(1, &before), (1, &format!("{before}\n{pass}"))]).tolerated, "{pass}");
             assert!(compare("test", [(1, &before), (1, &swapped)]).doubt.unwrap().contains("named"), "{pass}");
         }
+    }
+
+    #[test]
+    fn an_assertion_of_tape_goes_by_the_name_of_its_test() {
+        let [before, now] = [("ok", "not ok"), ("not ok", "ok")].map(|(a, b)| {
+            format!("TAP version 13\n# a\n{a} 1 should be equal\n# b\n{b} 2 should be equal\n# pass 1\n# fail 1")
+        });
+        assert_eq!(compare("test", [(1, &before), (1, &now)]).new_failures, ["test a: should be equal"]);
+        assert!(compare("test", [(1, &before), (1, &before)]).tolerated);
     }
 
     #[test]

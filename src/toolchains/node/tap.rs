@@ -1,5 +1,6 @@
-//! TAP, as Node's runner prints it when its output is no terminal.
+//! TAP, as tape prints it, and Node's runner when its output is no terminal.
 
+use crate::base::shorten;
 use crate::toolchains::output::text::{FailingTest, Position, count};
 use crate::toolchains::output::{Collector, Parser};
 
@@ -11,6 +12,10 @@ pub struct Tap {
     in_block: bool,
     /// The line before was the plan of a test's subtests.
     follows_subtests: bool,
+    /// It began as tape does. Other writers of TAP use comments for what went wrong.
+    is_tape: bool,
+    /// The last comment. Tape names a test in one, and each result after it only by its kind of assertion.
+    heading: String,
 }
 
 #[derive(Clone, Copy)]
@@ -31,17 +36,22 @@ impl Parser for Tap {
             return;
         }
         self.end(found);
+        self.is_tape |= line == "TAP version 13";
         let has_subtests = std::mem::replace(&mut self.follows_subtests, text != line && text.starts_with("1.."));
         if let Some((_, name)) = line.strip_prefix("ok ").and_then(|it| it.split_once(" - ")).filter(|_| !has_subtests)
         {
             found.passed_by_name(name);
         } else if let Some(rest) = text.strip_prefix("not ok ") {
             let name = rest.trim_start_matches(|it: char| it.is_ascii_digit()).trim_start_matches([' ', '-']);
-            self.failure = (!name.contains("# TODO")).then(|| FailingTest::named(name));
+            let is_assertion = !self.heading.is_empty() && !rest.contains(" - ");
+            let name = if is_assertion { format!("{}: {name}", self.heading) } else { name.into() };
+            self.failure = (!name.contains("# TODO")).then(|| FailingTest::named(&name));
         } else if let Some((word, number)) = line.strip_prefix("# ").and_then(|rest| rest.split_once(' '))
             && let Some(counted) = number.trim().parse().ok().and_then(|number| count(word, number))
         {
             found.tests(counted);
+        } else if let Some(comment) = line.strip_prefix("# ").filter(|_| self.is_tape) {
+            self.heading = shorten(comment, 200);
         }
     }
 
@@ -85,6 +95,8 @@ impl Tap {
 }
 
 pub fn test_result(line: &str) -> Option<(&str, bool)> {
-    let (outcome, name) = line.split_once(" - ")?;
-    (outcome.starts_with("ok ") || outcome.starts_with("not ok ")).then(|| (name, outcome.starts_with("ok ")))
+    let numbered = line.strip_prefix("not ").unwrap_or(line).strip_prefix("ok ")?;
+    let name = numbered.trim_start_matches(|it: char| it.is_ascii_digit());
+    let is_result = name.starts_with("- ") || name != numbered && (name.is_empty() || name.starts_with(' '));
+    is_result.then(|| (name.trim_start_matches([' ', '-']), line.starts_with("ok ")))
 }
