@@ -80,7 +80,7 @@ fn supervise() -> io::Result<()> {
         finished.outcome.warnings.push(format!("a later call will not see what this one built: {error}"));
     }
     let recorded = fail_point!("job.finish").map_err(Into::into).and_then(|()| {
-        journal.finish_job(&order.id, &finished.outcome, finished.toolchain.as_ref(), &finished.results)
+        journal.finish_job(&order.id, order.dry_run, &finished.outcome, finished.toolchain.as_ref(), &finished.results)
     });
     if let Err(error) = recorded {
         finished.outcome.warnings.push(format!(

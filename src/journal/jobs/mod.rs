@@ -96,15 +96,17 @@ impl Journal {
         self.write(Survives::Crash, |transaction| mark_lost(transaction, id))
     }
 
-    /// Synced, so that a result which a caller has been given cannot turn into a lost job.
+    /// Synced, so that a result which a caller has been given cannot turn into a lost job. A job on a private copy has
+    /// changed nothing, and whatever write comes to rest on its result syncs that too.
     pub fn finish_job(
         &self,
         id: &JobId,
+        is_private: bool,
         outcome: &Outcome,
         toolchain: Option<&ToolchainVersion>,
         results: &[ActionResult],
     ) -> Result<()> {
-        self.write(Survives::PowerLoss, |transaction| {
+        self.write(if is_private { Survives::Crash } else { Survives::PowerLoss }, |transaction| {
             let sql = "UPDATE jobs SET status = ?2, outcome = ?3, toolchain = ?4, toolchain_stamp = ?5, ended_ms = ?6
                 WHERE id = ?1 RETURNING position";
             let (version, stamp) = toolchain.map(|toolchain| (&toolchain.version, &toolchain.stamp)).unzip();
