@@ -97,7 +97,9 @@ impl Sandbox {
                 changes.source.insert(path, place);
                 continue;
             };
-            changes.left_out.extend((!self.is_in_cache(&written, &path)).then(|| part.into()));
+            // Naming a folder that holds source would say that the changes to that were lost too.
+            let named = if source.has_files_in(part) { &path } else { part };
+            changes.left_out.extend((!self.is_in_cache(&written, &path)).then(|| named.into()));
             changes.ignored.extend(place.map(|place| (path, place)));
         }
         Ok(changes)

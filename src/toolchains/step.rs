@@ -29,6 +29,9 @@ pub struct Invocation {
     /// Arguments that only shape its output, and that a person would not type.
     pub unshown: Vec<String>,
     pub environment: Vec<(String, String)>,
+    /// A variable that a person would have to set too, as `NAME=VALUE`.
+    #[serde(default)]
+    pub shown_variable: Option<String>,
     /// Where it runs, relative to the workspace.
     pub folder: PathBuf,
     /// What relative paths in its output start from, relative to the workspace.
@@ -78,6 +81,7 @@ impl Invocation {
             program: program.into(),
             arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
             environment: Vec::new(),
+            shown_variable: None,
             folder: folder.to_owned(),
             base: folder.to_owned(),
             format: Format::Mixed,
@@ -105,7 +109,8 @@ impl Invocation {
     pub fn command_line(&self) -> String {
         let program = self.program.rsplit('/').next().filter(|_| self.program.starts_with('/'));
         let arguments = self.arguments.iter().filter(|argument| !self.unshown.contains(argument));
-        let words = [program.unwrap_or(&self.program)].into_iter().chain(arguments.map(String::as_str));
+        let start = self.shown_variable.as_deref().into_iter().chain([program.unwrap_or(&self.program)]);
+        let words = start.chain(arguments.map(String::as_str));
         let plain = |it: char| it.is_alphanumeric() || "-_=+./:,@".contains(it);
         let quote = |word: &str| if word.chars().all(plain) { word.to_owned() } else { format!("{word:?}") };
         words.map(quote).collect::<Vec<_>>().join(" ")

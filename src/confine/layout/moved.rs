@@ -80,7 +80,8 @@ impl Scene<'_> {
         let is_source = |path: &PathBuf| {
             path.starts_with(&layout.terms.root) && !self.borrowed_folders().any(|it| path.starts_with(it))
         };
-        let searched = toolchains::editable_installs(&survey.open_folders);
+        let searched =
+            toolchains::editable_installs(if self.runs_foreign_python() { &[] } else { &survey.open_folders });
         for name in needs(|it| it.path_variables).chain(["PATH"]) {
             let present = environment.get(std::ffi::OsStr::new(name)).map(std::env::split_paths).into_iter().flatten();
             let added = searched.iter().filter(|(variable, path)| *variable == name && is_source(path));
@@ -91,6 +92,13 @@ impl Scene<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Such a Python knows nothing of what is installed in the project's own environment.
+    fn runs_foreign_python(&self) -> bool {
+        // A command has the project's own programs on its PATH.
+        let is_from_path = |it: &String| toolchains::python::TOOLCHAIN.programs.contains(&it.as_str());
+        !self.layout.terms.is_command && self.launch.command.first().is_some_and(is_from_path)
     }
 
     /// Says whether the copy now has a folder for `folder`.

@@ -103,7 +103,11 @@ fn pytest(target: &Target) -> Result<Invocation, PlanError> {
             let pytest = on_path("pytest", "run `pip install pytest` in the project's .venv, or put it on PATH")?;
             let inherited = std::env::var("PYTHONPATH").map(|path| format!(":{path}")).unwrap_or_default();
             let environment = vec![("PYTHONPATH".into(), format!(".{inherited}"))];
-            Invocation { environment, ..target.step(Action::Test, pytest, &[]) }
+            Invocation {
+                environment,
+                shown_variable: Some("PYTHONPATH=.".into()),
+                ..target.step(Action::Test, pytest, &[])
+            }
         }
     };
     // A project's own -qq would take away the count of tests.

@@ -219,6 +219,23 @@ fn a_dry_run_checks_its_own_edit_through_an_editable_install_or_a_linked_package
 }
 
 #[test]
+#[ignore = "needs python3; see .ci/toolchains.sh"]
+fn a_python_from_the_path_gets_nothing_of_the_projects_environment_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", ".venv/\n");
+        workspace.write("lib/one.py", "");
+        sh(
+            &workspace,
+            "python3 -m venv --without-pip .venv; echo \"$PWD/lib\" > $(echo .venv/lib/*/site-packages)/one.pth",
+        );
+        for (python, verdict) in [(".venv/bin/python", "ok"), ("python3", "failed")] {
+            workspace.write("cellgate.toml", format!("validators.check.command = ['{python}', '-c', 'import one']"));
+            expect(&workspace.run(CHECK, &["--mode=draft"])["output"], json!({"verdict": verdict}));
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
 fn a_live_run_locks_what_an_isolated_one_installed_and_installs_what_a_person_removed_when_confined() {
     let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);

@@ -46,6 +46,7 @@ fn python() {
     let act = |action| workspace.validate(json!({"action": action, "cwd": "py/tests"}));
     let failure = json!({"name": "tests/test_calc.py::test_bad", "message": has("assert 2 == 3"), "file": "py/tests/test_calc.py", "line": 9});
     check_tests(&workspace, "py", failure);
+    expect(&act("test")["output"], json!({"command_summary": has("PYTHONPATH=. pytest")}));
     let none = |required| {
         workspace
             .validate(json!({"action": "test", "cwd": "py", "test": {"filter": "none", "require_tests": required}}))
