@@ -45,5 +45,5 @@ impl Parser for Bun {
 /// Reads ` 2 fail`.
 fn tally(line: &str) -> Option<TestSummary> {
     let (number, word) = line.strip_prefix(' ')?.trim_start().split_once(' ')?;
-    count(if word == "skip" { "skipped" } else { word }, number.parse().ok()?).filter(|_| !word.starts_with("error"))
+    count(word, number.parse().ok()?).filter(|_| !word.starts_with("error"))
 }

@@ -50,6 +50,9 @@ impl Parser for Tap {
             && let Some(counted) = number.trim().parse().ok().and_then(|number| count(word, number))
         {
             found.tests(counted);
+        } else if let Some(totals) = line.strip_prefix("# { total: ").and_then(|it| it.strip_suffix(" }")) {
+            let counted = totals.split(", ").filter_map(|it| it.split_once(": "));
+            counted.filter_map(|(word, number)| count(word, number.parse().ok()?)).for_each(|it| found.tests(it));
         } else if let Some(comment) = line.strip_prefix("# ").filter(|_| self.is_tape) {
             self.heading = shorten(comment, 200);
         }
@@ -99,4 +102,18 @@ pub fn test_result(line: &str) -> Option<(&str, bool)> {
     let name = numbered.trim_start_matches(|it: char| it.is_ascii_digit());
     let is_result = name.starts_with("- ") || name != numbered && (name.is_empty() || name.starts_with(' '));
     is_result.then(|| (name.trim_start_matches([' ', '-']), line.starts_with("ok ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use crate::toolchains::{Format, Reader, Stream, TestSummary};
+
+    #[test]
+    fn the_totals_of_the_tap_package_are_read() {
+        let mut reader = Reader::new(&Format::Mixed, Path::new("/project"), Path::new(""));
+        reader.line(Stream::Stdout, "# { total: 6, pass: 3, fail: 2, skip: 1 }");
+        assert_eq!(reader.finish().findings.test_summary, Some(TestSummary { passed: 3, failed: 2, ignored: 1 }));
+    }
 }

@@ -106,7 +106,7 @@ pub fn count(word: &str, number: u64) -> Option<TestSummary> {
     Some(match word {
         "pass" | "passed" | "passing" | "xpassed" => TestSummary { passed: number, ..none },
         "fail" | "failed" | "failing" | "error" | "errors" | "cancelled" => TestSummary { failed: number, ..none },
-        "ignored" | "skipped" | "pending" | "todo" | "xfailed" => TestSummary { ignored: number, ..none },
+        "ignored" | "skip" | "skipped" | "pending" | "todo" | "xfailed" => TestSummary { ignored: number, ..none },
         "deselected" => none,
         _ => return None,
     })
