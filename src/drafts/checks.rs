@@ -131,8 +131,11 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
         }
     };
     let lacks: Vec<_> = required.iter().filter_map(lack).collect();
+    let is_required_failure =
+        |it: &Check| it.status == CheckStatus::Failed && it.action.as_ref().is_some_and(|it| required.contains(it));
     let advice = match checks.iter().find(|it| it.status == CheckStatus::Running) {
         Some(job) => format!("job {} is still checking it, so wait for that with observe_jobs", job.job_id),
+        None if checks.iter().any(is_required_failure) => "mend that, validate it, and land again".into(),
         None if checks.iter().any(|it| it.is_partial && it.status == CheckStatus::Passed) => {
             "a run with a filter, a scope, features or the like does not count, so validate it plainly and land again".into()
         }

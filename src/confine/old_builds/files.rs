@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::base;
 use crate::confine::layout::Layout;
 use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
@@ -21,6 +22,8 @@ const MOST_ENTRIES: usize = 10_000;
 pub struct Input<'a> {
     pub path: &'a Path,
     pub changed_at: SystemTime,
+    /// When it came to its path. That is later if it kept an old time, as with `mv` or `cp -p`.
+    pub arrived_at: SystemTime,
     /// By this cell or draft. A later time alone may come from a checkout of the same bytes.
     pub is_edited: bool,
     pub is_removed: bool,
@@ -29,8 +32,12 @@ pub struct Input<'a> {
 pub fn inputs(layout: &Layout) -> io::Result<Vec<Input<'_>>> {
     let (terms, source) = (&layout.terms, layout.source()?);
     let edited: HashSet<_> = terms.changed_paths.iter().map(Path::new).collect();
+    let moves = layout.moved_folders(source, None);
     let unedited = source.files.entries.iter().filter(|it| !edited.contains(&*it.path)).filter_map(|it| {
-        Some(Input { path: &it.path, changed_at: it.metadata.modified().ok()?, is_edited: false, is_removed: false })
+        let moved = (!moves.is_empty()).then(|| it.path.ancestors().filter_map(|folder| moves.get(folder).copied()));
+        let arrived_at = moved.into_iter().flatten().fold(base::changed_at(&it.metadata), SystemTime::max);
+        let changed_at = it.metadata.modified().ok()?;
+        Some(Input { path: &it.path, changed_at, arrived_at, is_edited: false, is_removed: false })
     });
     let edit = |path| {
         let is_removed = layout.actual(&terms.root.join(path)).symlink_metadata().is_err();
@@ -40,7 +47,7 @@ pub fn inputs(layout: &Layout) -> io::Result<Vec<Input<'_>>> {
             false if is_removed || source.has_file(path) => terms.root.join(path).ancestors().find_map(modified)?,
             false => return None,
         };
-        Some(Input { path, changed_at, is_edited: true, is_removed })
+        Some(Input { path, changed_at, arrived_at: changed_at, is_edited: true, is_removed })
     };
     Ok(unedited.chain(terms.changed_paths.iter().map(Path::new).filter_map(edit)).collect())
 }

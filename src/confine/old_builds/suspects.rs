@@ -7,16 +7,19 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::files::{self, Input, modified};
 use super::namesakes::Namesakes;
-use crate::base::is_in_future;
+use crate::base::{TICK, changed_at, is_in_future};
 use crate::confine::layout::Layout;
 use crate::toolchains::python::environments::bytecode_of;
 use crate::toolchains::{
     InstalledCopy, OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product,
 };
+
+/// A copy of a whole project brings its outputs and its source in any order, and is taken to last this long at most.
+const COPY_OF_A_PROJECT: Duration = Duration::from_secs(10);
 
 /// Outputs that one build would renew, and the source that has changed since the latest of them was written.
 pub struct Suspect {
@@ -199,15 +202,25 @@ impl<'a> Search<'a> {
     ) -> Option<Suspect> {
         let dated: Vec<_> = outputs.filter_map(|it| Some((self.written_at(it)?, it))).collect();
         // Declarations date the build only where it has nothing else.
-        let (_, built_at) = dated.iter().map(|(written_at, it)| (!is_declaration(it), *written_at)).max()?;
-        let newer: Vec<_> = inputs.filter(|(it, _)| it.changed_at > built_at).collect();
-        let changed_at = newer.iter().map(|(it, _)| it.changed_at).max()?;
+        let &(built_at, latest) = dated.iter().max_by_key(|(written_at, it)| (!is_declaration(it), *written_at))?;
+        let settled_at = self.settled_at(latest)?;
+        let time =
+            |it: &Input| if it.arrived_at > settled_at { it.arrived_at.max(it.changed_at) } else { it.changed_at };
+        let newer: Vec<_> = inputs.filter(|(it, _)| time(it) > built_at).collect();
+        let changed_at = newer.iter().map(|(it, _)| time(it)).max()?;
         let outputs = dated.into_iter().filter(|it| it.0 < changed_at).map(|it| it.1.into()).collect();
         let (edits, others): (Vec<_>, Vec<_>) = newer.into_iter().partition(|(it, _)| it.is_edited);
         let named = edits.into_iter().chain(others.first().map(|(it, _)| (*it, Tie::TimeAlone)));
         let mut changes: Vec<_> = named.map(|(it, tie)| Change { path: it.path.into(), tie }).collect();
         changes.sort_by_key(|it| it.tie);
         Some(Suspect { outputs, changes })
+    }
+
+    /// Source that arrived after this came later than `output`, whatever time it has.
+    fn settled_at(&self, output: &Path) -> Option<SystemTime> {
+        let facts = self.layout.terms.root.join(output).symlink_metadata().ok()?;
+        let (arrived_at, written_at) = (changed_at(&facts), facts.modified().ok()?);
+        Some(if arrived_at > written_at + TICK { arrived_at + COPY_OF_A_PROJECT } else { arrived_at })
     }
 
     /// A time that has not come yet is from another clock, and says nothing of what the file was built from.

@@ -38,7 +38,7 @@ impl Layout {
     /// Source that came with an old time, as by `mv` or `cp -p`, after something newer had been built.
     pub(super) fn backdated(&self, source: &Source, seen: &Seen, by_make: bool) -> Vec<PathBuf> {
         let (root, known, now) = (&self.terms.root, seen.files(), SystemTime::now());
-        let (mut windows, moves) = (Vec::new(), self.moved_folders(source, seen));
+        let (mut windows, moves) = (Vec::new(), self.moved_folders(source, seen.at));
         for Entry { path, metadata } in &source.files.entries {
             let same_file = known.get(path.as_os_str()).filter(|(identity, _)| *identity == Identity::of(metadata));
             let moved_at = path.ancestors().find_map(|folder| moves.get(folder)).copied();
@@ -74,12 +74,16 @@ impl Layout {
         misleading.map(|(path, _)| root.join(path)).collect()
     }
 
-    /// When each folder came to its path, if that was since the last job. A move changes none of the times in it.
-    fn moved_folders<'a>(&self, source: &'a Source, seen: &Seen) -> HashMap<&'a Path, SystemTime> {
+    /// When each folder came to its path, if that was `since` then. A move changes none of the times in it.
+    pub(in crate::confine) fn moved_folders<'a>(
+        &self,
+        source: &'a Source,
+        since: Option<SystemTime>,
+    ) -> HashMap<&'a Path, SystemTime> {
         let moved_at = |folder: &'a Path| {
             let facts = self.terms.root.join(folder).metadata().ok()?;
             let changed = changed_at(&facts);
-            (changed > facts.modified().ok()? && seen.at.is_none_or(|at| changed + TICK >= at))
+            (changed > facts.modified().ok()? && since.is_none_or(|at| changed + TICK >= at))
                 .then_some((folder, changed))
         };
         source.around.folders().skip(1).filter_map(moved_at).collect()

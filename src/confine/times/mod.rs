@@ -16,6 +16,7 @@ use std::time::{Duration, SystemTime};
 
 use super::layout::Layout;
 use super::terms::Basis;
+use super::view::is_same;
 use crate::base::{TICK, changed_at, set_modified};
 use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
 use crate::workspace::{Entry, Source};
@@ -24,6 +25,8 @@ use seen::Seen;
 /// How the workspace stood as a job's commands began.
 pub struct Outset {
     at: SystemTime,
+    /// It may leave builds in the workspace's ignored folders.
+    may_build: bool,
     by_make: bool,
     /// The job has a snapshot, and the workspace had gained or lost a file since.
     is_reshaped: bool,
@@ -37,7 +40,8 @@ impl Layout {
     pub fn correct_times(&self, may_run_make: bool) -> io::Result<Outset> {
         let (listed_at, root, source) = (SystemTime::now(), &self.terms.root, self.source()?);
         let mut misleading = self.behind_bytecode(source);
-        let by_make = may_run_make && !self.terms.is_dry_run() && has_rules(source);
+        let may_build = may_run_make && !self.terms.is_dry_run();
+        let by_make = may_build && has_rules(source);
         let by_cargo = self.terms.basis == Basis::Live && has_build_folders(source);
         if by_make || by_cargo {
             let seen = Seen::load(self.terms.folder().join(if by_make { "seen-by-make" } else { "seen" }));
@@ -55,15 +59,19 @@ impl Layout {
         let is_later = |folder| root.join(folder).metadata().is_ok_and(|it| changed_at(&it) + TICK >= self.terms.as_of);
         let is_reshaped = by_make && self.frozen.is_some() && source.around.folders().any(is_later);
         let (touched_since, troubles) = ((!misleading.is_empty()).then(|| SystemTime::now() - TICK), touch(misleading));
-        Ok(Outset { at: SystemTime::now(), by_make, is_reshaped, touched_since, troubles })
+        Ok(Outset { at: SystemTime::now(), may_build, by_make, is_reshaped, touched_since, troubles })
     }
 
     /// Ages what the job built, if the workspace, which now has `source`, changed under it.
     pub fn outdate_if_overtaken(&self, outset: &Outset, source: &Source) {
         let since = if self.frozen.is_some() { self.terms.as_of - TICK } else { outset.at };
         let is_newer = |it: &&Entry| outset.is_reshaped || changed_at(&it.metadata) > since && !is_lock_file(&it.path);
-        let changed: Vec<_> = source.files.entries.iter().filter(is_newer).map(|it| &*it.path).collect();
-        if outset.by_make && !changed.is_empty() {
+        let mut changed: Vec<_> = source.files.entries.iter().filter(is_newer).map(|it| &*it.path).collect();
+        // Make only builds again, but any other build would be called old for an edit that the snapshot has.
+        if let Some(frozen) = self.frozen.as_ref().filter(|_| outset.may_build && !outset.by_make) {
+            changed.retain(|it| !is_same(&frozen.tree().join(it), &self.terms.root.join(it)));
+        }
+        if outset.may_build && !changed.is_empty() {
             self.outdate_outputs(outset.at - TICK, &changed, false);
         }
     }

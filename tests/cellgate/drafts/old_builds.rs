@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::{HELPERS, edit_live, in_draft};
-use crate::harness::{ABSENT, Workspace, expect, has};
+use crate::harness::{ABSENT, GATED, Workspace, expect, finish, has, until};
 
 const BREAK: &str = "await set('src/sum.ts', 'right', 'wrong');";
 const TEST: &str = "await tools.project_validate({action: 'test'});";
@@ -64,6 +64,41 @@ fn a_build_whose_time_has_not_come_is_old_when_confined() {
         .set_modified(SystemTime::now() + Duration::from_secs(3600))
         .unwrap();
     expect(first_source_state(&in_draft(&workspace, "d", &format!("{BREAK} {TEST}"))), json!({"old_build": "used"}));
+}
+
+#[test]
+fn source_that_came_with_an_old_time_is_newer_than_the_build_when_confined() {
+    for (moved, old_build) in [("src/sum.ts", "suspected"), ("src", "suspected"), ("unrelated", ABSENT)] {
+        let workspace = reading("full", "dist/sum.js");
+        workspace.write("unrelated", "");
+        let (path, aside) = (workspace.path(moved), workspace.outside.join("aside"));
+        std::fs::rename(&path, &aside).unwrap();
+        workspace.write("dist/sum.js", "right\n");
+        let built_at = workspace.path("dist/sum.js").metadata().unwrap().modified().unwrap();
+        until("the next tick", || SystemTime::now() > built_at + Duration::from_millis(20));
+        std::fs::rename(aside, path).unwrap();
+        expect(first_source_state(&in_draft(&workspace, "d", TEST)), json!({"old_build": old_build}));
+    }
+}
+
+#[test]
+fn a_build_that_an_edit_overtook_is_old_and_one_that_followed_an_edit_is_not_at_level_full() {
+    for (flag, is_overtaken) in [("--isolate", true), ("--mode=edit", true), ("--isolate", false)] {
+        let workspace = reading("full", "dist/sum.js");
+        workspace.write(".gitignore", "dist/\ngate/\n");
+        let build = format!("old=$(cat src/sum.ts); ({GATED}); echo $old > dist/sum.js");
+        workspace.validator(&build, "[validators.test]\ncommand = ['grep', 'right', 'dist/sum.js']");
+        let cell =
+            workspace.start(&format!("{HELPERS} await set('src/sum.ts', 'right', 'right!'); await check()"), &[flag]);
+        until("the build", || workspace.starts() == 1);
+        if is_overtaken {
+            edit_live(&workspace, "src/sum.ts", "right", "wrong");
+        }
+        workspace.release(0);
+        finish(cell);
+        let old_build = if is_overtaken { "suspected" } else { ABSENT };
+        expect(first_source_state(&in_draft(&workspace, "d", TEST)), json!({"old_build": old_build}));
+    }
 }
 
 #[test]
