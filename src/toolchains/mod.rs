@@ -3,7 +3,7 @@
 //!
 //! To add a language, give it a folder that exports a [`Toolchain`], and add that to [`ALL`].
 
-mod cmake;
+pub mod cmake;
 mod command;
 mod comparison;
 mod findings;

@@ -23,8 +23,9 @@ impl Scene<'_> {
             !survey.open_folders.iter().chain(&survey.closed_folders).any(|folder| it.starts_with(folder))
         };
         let fixtures = survey.fixtures.iter().filter(|it| it.starts_with(root)).filter(is_loose);
-        let git = root.join(".git");
-        for path in survey.ignored_files.iter().chain(fixtures).chain(&survey.closed_folders).chain([&git]) {
+        let nested = layout.source()?.around.work_trees().filter(|it| it != root && frozen.holds(layout.inside(it)));
+        let git: Vec<_> = nested.chain([&**root]).map(|it| it.join(".git")).collect();
+        for path in survey.ignored_files.iter().chain(fixtures).chain(&survey.closed_folders).chain(&git) {
             let inside = layout.inside(path);
             match path.symlink_metadata() {
                 Ok(_) if frozen.holds(inside) => {}

@@ -3,6 +3,7 @@
 mod borrowing;
 mod builds;
 mod cgo;
+mod git;
 mod live;
 mod logins;
 mod machine;

@@ -8,15 +8,15 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::borrowing::is_small;
-use super::{Layout, Scene};
+use super::{Layout, Scene, git};
 use crate::confine::environment::{Environment, matches};
 use crate::sandbox::loan::Loan;
 use crate::sandbox::reach::{Grant, Reach};
 use crate::snapshot::Frozen;
-use crate::toolchains::{self, is_package_folder, needs, pairs};
+use crate::toolchains::{self, cmake, is_package_folder, needs, pairs};
 
 /// A folder that holds one of these has the live workspace's path written all over it.
-const MARKS_OF_A_BUILD: [&str; 3] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja"];
+const MARKS_OF_A_BUILD: [&str; 3] = ["CACHEDIR.TAG", cmake::CACHE, "build.ninja"];
 
 impl Layout {
     /// Gives a copy with no mounts empty package folders, since it cannot change those that it would borrow.
@@ -35,7 +35,7 @@ impl Scene<'_> {
         reach.set(frozen.top(), Grant::Read);
         self.link_surroundings(frozen);
         for path in self.borrow_files(frozen)? {
-            frozen.add(layout.inside(&path), |link| symlink(&path, link))?;
+            frozen.add(layout.inside(&path), |place| git::link(frozen, &path, place))?;
             reach.set(path, Grant::Read);
         }
         for path in self.tracked_secrets()? {
@@ -105,7 +105,7 @@ impl Scene<'_> {
     fn borrow_folder(&self, frozen: &Frozen, folder: &Path, reach: &mut Reach) -> io::Result<bool> {
         let (inside, has_packages) = (self.layout.inside(folder), is_package_folder(folder));
         if !has_packages && MARKS_OF_A_BUILD.iter().any(|mark| folder.join(mark).exists()) {
-            return Ok(false);
+            return self.borrow_cmake_options(frozen, folder);
         }
         let has_secrets = self.survey.secrets.iter().any(|it| it.starts_with(folder));
         let origin = self.origin(folder).unwrap_or_else(|| folder.into());
@@ -116,6 +116,24 @@ impl Scene<'_> {
             frozen.add_copy(inside, &origin)?;
         }
         Ok(self.layout.seen(folder).symlink_metadata().is_ok_and(|it| it.is_dir()))
+    }
+
+    /// Without them, CMake would check another configuration than the workspace's.
+    fn borrow_cmake_options(&self, frozen: &Frozen, folder: &Path) -> io::Result<bool> {
+        let file = folder.join(cmake::CACHE);
+        let is_shown = file.symlink_metadata().is_ok_and(|it| it.is_file()) && !self.survey.secrets.contains(&file);
+        // A rule of make's might take the folder for a finished build.
+        if !is_shown || !self.launch.words().any(|it| it == "cmake") {
+            return Ok(false);
+        }
+        let [live, copy] = [&self.layout.terms.root, frozen.tree()].map(Path::to_string_lossy);
+        let options = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
+        let mut parts = options.split(&*live);
+        let first = parts.next().unwrap_or_default().to_owned();
+        let moved = parts.fold(first, |text, rest| {
+            text + if rest.starts_with(['/', ';', ' ', '\n']) { &copy } else { &live } + rest
+        });
+        frozen.add(self.layout.inside(&file), |place| fs::write(place, &moved))
     }
 
     /// Makes `shadow`, with a link for each entry of `folder`. A link of the workspace's own then leads into the copy.
@@ -142,7 +160,7 @@ impl Scene<'_> {
         for folder in root.ancestors().skip(1).filter(|it| is_used(it)) {
             let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
             for entry in entries.filter(|it| is_used(it) && !is_own(it)) {
-                let _ = symlink(&entry, mirrored(frozen, &entry));
+                let _ = git::link(frozen, &entry, &mirrored(frozen, &entry));
             }
         }
         // Yarn's Plug'n'Play names its cache by such a path.

@@ -12,7 +12,8 @@ use crate::confine::view::CACHE_TAG;
 use crate::toolchains::node::local_packages;
 use crate::toolchains::python::{entry_points, environments};
 use crate::toolchains::{
-    InstalledCopy, build_folder_at, is_lock_file, is_package_folder, is_unheeded_by_installs, may_hold_builds, python,
+    InstalledCopy, build_folder_at, goes_by_times, is_lock_file, is_package_folder, is_unheeded_by_installs,
+    may_hold_builds, python,
 };
 
 /// How many entries of an ignored folder are looked at, nearest first.
@@ -79,7 +80,12 @@ pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
     };
     files.extend(layout.source()?.ignored_by_cells(&terms.root).filter(may_be_built).map(|it| terms.root.join(it)));
     let prebuilt = Patterns::new(&terms.prebuilt, &terms.root, None);
-    Ok(files.iter().filter(|it| !prebuilt.covers(it) && !is_lock_file(it)).map(|it| layout.inside(it).into()).collect())
+    // A Makefile that CMake wrote is not made from the project's own.
+    Ok(files
+        .iter()
+        .filter(|it| !prebuilt.covers(it) && !is_lock_file(it) && !goes_by_times(it))
+        .map(|it| layout.inside(it).into())
+        .collect())
 }
 
 pub fn installed_copies(layout: &Layout) -> io::Result<Vec<InstalledCopy>> {

@@ -15,7 +15,7 @@ use crate::base::{TICK, changed_at, is_in_future};
 use crate::confine::layout::Layout;
 use crate::toolchains::python::environments::bytecode_of;
 use crate::toolchains::{
-    InstalledCopy, OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product,
+    InstalledCopy, OutputKind, cmake, is_declaration, is_made_from, is_named_as_output, is_part_of_product,
 };
 
 /// A copy of a whole project brings its outputs and its source in any order, and is taken to last this long at most.
@@ -126,10 +126,17 @@ impl<'a> Search<'a> {
                     && (is_product_of(package, source) || !is_part_of_product(inside));
             is_related && is_made_from(path, &kinds, source)
         });
+        let own_source = own_source.filter(|it| it.is_edited || !self.is_filled_in_by_cmake(path, it.path));
         // A script that lies among the source is more often someone's settings than a bundle.
         let may_be_bundle = is_named_so || !self.loose.contains(path);
         kinds.retain(|it| *it != OutputKind::JavaScript || may_be_bundle);
         Output { path, package, kinds, own_source }
+    }
+
+    /// CMake leaves such a file as it is if it would come out the same, so its time says nothing.
+    fn is_filled_in_by_cmake(&self, output: &Path, source: &Path) -> bool {
+        source.extension().is_some_and(|it| it == "in")
+            && output.ancestors().any(|it| self.layout.terms.root.join(it).join(cmake::CACHE).is_file())
     }
 
     fn installed(&self, installed: &InstalledCopy) -> Option<Suspect> {

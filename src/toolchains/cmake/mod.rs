@@ -6,6 +6,9 @@ mod steps;
 use super::output::parser;
 use super::toolchain::{Dialect, Installation, Marks, Needs, Toolchain};
 
+/// In a build folder, the file that holds its options.
+pub const CACHE: &str = "CMakeCache.txt";
+
 pub static TOOLCHAIN: Toolchain = Toolchain {
     name: "cmake",
     title: "CMake",

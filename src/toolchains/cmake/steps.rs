@@ -27,7 +27,7 @@ pub(super) fn steps(action: Action, target: &Target) -> Result<Vec<Invocation>, 
             .any(|line| line.trim_start().strip_prefix("project").is_some_and(|it| it.trim_start().starts_with('(')))
     };
     let folder = target.site.folder.ancestors().find(is_project).unwrap_or(target.site.folder);
-    let is_configured = |name: &&str| target.site.root.join(folder).join(name).join("CMakeCache.txt").is_file();
+    let is_configured = |name: &&str| target.site.root.join(folder).join(name).join(super::CACHE).is_file();
     let build = BUILD_FOLDERS.into_iter().find(is_configured).unwrap_or("\"$TMPDIR/build\"");
     let jobs = std::thread::available_parallelism().map_or(1, usize::from);
     // One command, since $TMPDIR lasts no longer than that.

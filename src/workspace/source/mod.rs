@@ -161,6 +161,11 @@ impl Surroundings {
         folder.parent().is_some() && ignores(false) && ignores(true)
     }
 
+    /// The top of each repository that holds some of the source, by its absolute path.
+    pub fn work_trees(&self) -> impl Iterator<Item = &Path> {
+        self.repositories.keys().map(PathBuf::as_path)
+    }
+
     /// The folders that are not ignored, each before those in it.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.keys().map(PathBuf::as_path)

@@ -112,3 +112,42 @@ fn a_dry_run_takes_absolute_paths_and_says_that_it_cannot_judge_an_ignored_file(
     expect(&create("target/new.txt"), json!({"exit": 0, "output": {"warnings": has("is ignored")}}));
     assert!(!workspace.path("new.txt").exists());
 }
+
+#[test]
+fn git_in_a_copy_sees_that_copy_in_and_around_a_submodule_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write("../lib/part/a", "old\n");
+        workspace.write("../lib/.gitignore", "*.log\n");
+        for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
+            workspace.git(&[&["-C", "../lib"], arguments].concat());
+        }
+        workspace.git(&["-c", "protocol.file.allow=always", "submodule", "add", "../lib"]);
+        workspace.write("lib/part/a.log", "");
+        for (folder, part) in [(".", "lib/part"), ("lib", "part"), ("lib/part", ".")] {
+            let call = json!({"shell": format!("cd {part}; echo new > a; git status --short .")}).to_string();
+            let mut command = workspace.command(&["call", "run_command", &call, "--json"]);
+            let done = finish(command.current_dir(workspace.path(folder)).spawn().unwrap());
+            expect(&done["output"], json!({"stdout": " M a\n", "stderr": ""}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs cmake and make; see .ci/toolchains.sh"]
+fn a_copy_is_built_with_the_workspaces_cmake_options() {
+    for (_, workspace) in each_level() {
+        let lists = "cmake_minimum_required(VERSION 3.10)\nproject(demo C)\nif(MORE)\nadd_library(more more.c)\nendif()\n\
+            configure_file(more.h.in more.h)\n";
+        workspace.write("CMakeLists.txt", lists);
+        workspace.write(".gitignore", "build/\n");
+        ["more.c", "more.h.in"].iter().for_each(|it| workspace.write(it, ""));
+        assert!(workspace.program("cmake").args(["-Bbuild", "-DMORE=On"]).output().unwrap().status.success());
+        for (text, verdict) in [("int more;", "ok"), ("no C", "failed")] {
+            workspace.write("more.c", text);
+            workspace.write("more.h.in", "");
+            let done = workspace.run(CHECK, &["--mode=draft"]);
+            expect(&done["output"], json!({"verdict": verdict}));
+            expect(check_of(&done), json!({"source_state": {"old_build": ABSENT}}));
+        }
+    }
+}
