@@ -1,14 +1,20 @@
 //! Jest, Vitest, Mocha and Node's own runner. Each prints a name, a message, then a stack.
 
 use crate::toolchains::TestSummary;
+use crate::toolchains::output::collector::FAILED_TESTS;
 use crate::toolchains::output::text::{FailingTest, Position, count, counts};
 use crate::toolchains::output::{Collector, Parser};
+
+const VITESTS_HEADING: &str = " FAIL  ";
 
 #[derive(Default)]
 pub struct Runners {
     /// Mocha and Node name a failure twice. Only the list at the end has its message.
     list: Option<List>,
     failure: Option<FailingTest>,
+    /// Vitest heads one error with the names of all the tests that had it. These came before the name of `failure`.
+    sharers: Vec<String>,
+    follows_vitests_heading: bool,
     stage: Stage,
     /// The suite that Node began last.
     suite: String,
@@ -31,7 +37,12 @@ enum Stage {
 
 impl Parser for Runners {
     fn line(&mut self, line: &str, found: &mut Collector) {
-        if let Some(counted) = tally(line) {
+        let is_heading = line.starts_with(VITESTS_HEADING);
+        let shares_error = std::mem::replace(&mut self.follows_vitests_heading, is_heading) && is_heading;
+        if shares_error && self.sharers.len() < FAILED_TESTS {
+            self.sharers.extend(self.failure.take().map(|it| it.name));
+            self.failure = self.opening(line).map(FailingTest::named);
+        } else if let Some(counted) = tally(line) {
             self.end(found);
             found.tests(counted);
             self.list = line.ends_with(" failing").then_some(List::Mocha);
@@ -68,6 +79,9 @@ impl Parser for Runners {
 
     fn end(&mut self, found: &mut Collector) {
         if let Some(failure) = self.failure.take() {
+            for name in self.sharers.drain(..) {
+                found.failure(FailingTest { name, ..failure.clone() });
+            }
             found.failure(failure);
         }
     }
@@ -84,7 +98,7 @@ impl Runners {
                 let (number, name) = line.strip_prefix("  ")?.split_once(") ")?;
                 number.parse::<u32>().ok().map(|_| name)
             }
-            None => line.strip_prefix("  ● ").or_else(|| line.strip_prefix(" FAIL  ")),
+            None => line.strip_prefix("  ● ").or_else(|| line.strip_prefix(VITESTS_HEADING)),
         }
     }
 }
@@ -99,7 +113,8 @@ pub fn test_result(line: &str) -> Option<(&str, bool)> {
 fn tally(line: &str) -> Option<TestSummary> {
     let text = line.trim_start();
     if let Some(rest) = text.strip_prefix("Tests: ").or_else(|| text.strip_prefix("Tests  ")) {
-        return counts(rest).or_else(|| ["0 total", "no tests"].contains(&rest.trim()).then(TestSummary::default));
+        return counts(&rest.replace("expected fail", "xfailed"))
+            .or_else(|| ["0 total", "no tests"].contains(&rest.trim()).then(TestSummary::default));
     }
     if text.starts_with("No tests found") || text.starts_with("No test files found") {
         return Some(TestSummary::default());

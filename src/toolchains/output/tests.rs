@@ -79,6 +79,8 @@ fn each_capture_gives_the_findings_in_its_expected_file() {
         ("node-spec", Format::Mixed),
         ("jest", Format::Mixed),
         ("vitest", Format::Mixed),
+        ("vitest-shared", Format::Mixed),
+        ("cargo-caught", cargo()),
         ("mocha", Format::Mixed),
         ("tsc", Format::Mixed),
         ("eslint", Format::Mixed),

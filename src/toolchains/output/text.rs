@@ -59,7 +59,7 @@ impl Position {
 }
 
 /// A failed test whose lines are still coming.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FailingTest {
     pub name: String,
     pub message: String,

@@ -1,5 +1,6 @@
 //! Rust's test harness.
 
+use crate::base::shorten;
 use crate::toolchains::output::collector::FAILED_TESTS;
 use crate::toolchains::output::text::{FailingTest, Position, counts};
 use crate::toolchains::output::{Collector, Parser};
@@ -16,6 +17,8 @@ pub struct Libtest {
 pub struct Section {
     failure: FailingTest,
     stage: Stage,
+    /// Where it last panicked.
+    last_site: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -71,7 +74,11 @@ impl Libtest {
 
 impl Section {
     pub fn of(name: &str) -> Self {
-        Self { failure: FailingTest { place: doctest_place(name), ..FailingTest::named(name) }, stage: Stage::Printing }
+        Self {
+            failure: FailingTest { place: doctest_place(name), ..FailingTest::named(name) },
+            stage: Stage::Printing,
+            last_site: None,
+        }
     }
 
     pub fn has_panicked(&self) -> bool {
@@ -90,14 +97,7 @@ impl Section {
         } else if matches!(self.stage, Stage::Comparing | Stage::Compared) {
             self.compare(line);
         } else if let Some(site) = thread(line).and_then(|(_, event)| event.strip_prefix("panicked at ")) {
-            if self.stage == Stage::Printing {
-                self.failure.message.clear();
-            }
-            self.stage = Stage::Panicked;
-            let place = Position::parse(site.trim_end_matches(':'));
-            if self.failure.place.as_ref().is_none_or(|known| !found.is_inside(known)) {
-                self.failure.place = place;
-            }
+            self.panic_at(site.trim_end_matches(':'), found);
         } else if line == "stack backtrace:" {
             self.stage = Stage::Backtrace;
         } else if let Some(site) = line.strip_prefix("note: test did not panic as expected") {
@@ -107,6 +107,21 @@ impl Section {
             self.failure.push_rolling(line);
         } else if self.stage == Stage::Panicked && !line.starts_with("note: run with `RUST_BACKTRACE") {
             self.failure.push(line);
+        }
+    }
+
+    /// The last panic failed the test. An earlier one was caught or was another thread's, and may be the cause.
+    fn panic_at(&mut self, site: &str, found: &Collector) {
+        match self.last_site.replace(shorten(site, 500)) {
+            Some(earlier) => self.failure.push(&format!("(at {earlier}, and then)")),
+            None => self.failure.message.clear(),
+        }
+        self.stage = Stage::Panicked;
+        let (place, known) = (Position::parse(site), self.failure.place.as_ref().filter(|it| found.is_inside(it)));
+        let is_better =
+            doctest_place(&self.failure.name).is_none() && place.as_ref().is_some_and(|it| found.is_inside(it));
+        if known.is_none() || is_better {
+            self.failure.place = place;
         }
     }
 
