@@ -43,6 +43,9 @@ pub struct Printed {
     pub stdout: String,
     pub stderr: String,
     pub truncated: bool,
+    /// Some bytes were not UTF-8.
+    #[serde(default)]
+    pub is_lossy: bool,
 }
 
 /// The files of a batch, or why there is none.
@@ -57,7 +60,9 @@ struct Unfit {
 impl Folder {
     pub(super) fn store_output(&self, Capture { streams, total }: &Capture) -> io::Result<()> {
         let [stdout, stderr] = streams.each_ref().map(|it| String::from_utf8_lossy(it).into_owned());
-        let printed = Printed { stdout, stderr, truncated: *total > streams.iter().map(Vec::len).sum::<usize>() };
+        let truncated = *total > streams.iter().map(Vec::len).sum::<usize>();
+        let is_lossy = !truncated && streams.iter().any(|it| str::from_utf8(it).is_err());
+        let printed = Printed { stdout, stderr, truncated, is_lossy };
         fs::write(self.join(OUTPUT), serde_json::to_vec(&printed)?)
     }
 

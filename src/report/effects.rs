@@ -145,6 +145,9 @@ fn validator_detail(validation: Option<&Validation>, state: &SourceState) -> Str
                 _ => validation.tests_run_count.map(|tests| count(tests, "test")),
             },
             validation.baseline.as_ref().map(|it| {
+                if it.doubt.is_some() {
+                    return "the baseline is in doubt".into();
+                }
                 format!(
                     "{}, {} from before the edit",
                     count(it.new_failures.len(), "new failure"),

@@ -185,13 +185,18 @@ fn apply_as_approved(call: &Context) -> Reply {
 fn conclude(call: &Context, job: &Job, outcome: Outcome, applies: bool) -> Reply {
     let (folder, error, mut warnings) =
         (Folder::of(&call.project.state, &job.id), outcome.error(), outcome.all_warnings());
-    let Printed { stdout, stderr, truncated } = match (&outcome.ending, folder.output()) {
+    let Printed { stdout, stderr, truncated, is_lossy } = match (&outcome.ending, folder.output()) {
         (JobEnding::NotStarted { failure_kind, message }, _) => return Answer::not_started(failure_kind, message),
         (JobEnding::Unknown { message }, _) => return lost(message, applies),
         (JobEnding::Stopped, printed) => printed.unwrap_or_default(),
         (_, Ok(printed)) => printed,
         (_, Err(error)) => return lost(&format!("the command's output cannot be read ({error})"), applies),
     };
+    if is_lossy {
+        warnings.push(
+            "the command printed bytes that are not UTF-8, which show as U+FFFD; pipe them through base64".into(),
+        );
+    }
     let ended = Validation::ended(job, outcome, job.source_state.clone());
     let has_run_through = ended.execution_state == Some(ExecutionState::Completed);
     let mut output = CommandOutput {

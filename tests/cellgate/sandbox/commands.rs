@@ -247,3 +247,11 @@ fn a_build_of_source_that_a_job_changed_and_restored_is_not_trusted_when_confine
         expect(&tested, json!({"output": {"verdict": "failed", "effect_receipt": {"children": [{"success": false}]}}}));
     }
 }
+
+#[test]
+fn output_that_is_not_utf8_is_said_to_be_changed_when_confined() {
+    for w in confined() {
+        let done = run(&w, json!({"shell": "printf 'a\\377'"}));
+        expect(&done, json!({"result": {"output": {"stdout": "a\u{fffd}"}}, "warnings": has("not UTF-8")}));
+    }
+}
