@@ -91,6 +91,8 @@ fn check_with(
         "pyright" => step.arguments.extend(target.site.local(BINS, "python").map(|it| format!("--pythonpath={it}"))),
         _ => {}
     }
+    // Its parallel mode refuses to run without a cache.
+    step.environment.extend((checker.program == "mypy").then(|| ("MYPY_NUM_WORKERS".into(), "0".into())));
     step.arguments.extend(packages);
     Ok(step)
 }

@@ -129,8 +129,10 @@ fn go() {
 fn python_with_other_tools() {
     let tests =
         "import pytest\n\n\n@pytest.mark.parametrize(\"n\", [\"a b\", \"c\"])\ndef test_one(n):\n    assert not n\n";
-    let settings =
-        [("pyproject.toml", "[tool.black]\n[tool.mypy]\nfiles = ['calc.py']\n"), ("setup.cfg", "[flake8]\n")];
+    let settings = [
+        ("pyproject.toml", "[tool.black]\n[tool.mypy]\nnum_workers = 2\nfiles = ['calc.py']\n"),
+        ("setup.cfg", "[flake8]\n"),
+    ];
     let workspace = project(&[&settings[..], &[("test_calc.py", tests), ("calc.py", "N: int = \"\"\n")]].concat());
     let act = |action| workspace.validate(json!({"action": action}));
     expect(&act("check"), diagnostic(json!({"code": "assignment", "file": "calc.py", "line": 1})));
