@@ -15,6 +15,7 @@ pub enum OutputKind {
     /// The native code of one source file.
     Object,
     Jvm,
+    Stylesheet,
     Protobuf,
     /// Other code whose path says that a generator wrote it.
     Generated,
@@ -31,6 +32,10 @@ pub struct InstalledCopy {
 
 const CODE: &str = "js mjs cjs jsx ts mts cts tsx py pyi go rs c cc cpp h hpp java kt rb";
 const TEMPLATES: &str = "in j2 tmpl";
+/// A person makes their own settings from such a file, and no build does.
+const PATTERNS_OF_SETTINGS: &str = "example sample dist default";
+/// What editors, merges and runs leave under the name of a source file.
+const BY_PRODUCTS: &str = "log pid lock tmp bak old orig rej swp out actual diff local";
 const DATA: &str = "json yaml yml toml xml csv sql txt";
 /// How the names of their settings begin.
 const BUILDERS_OF_SCRIPTS: &str = "package tsconfig build rollup webpack tsup esbuild babel gulpfile";
@@ -54,6 +59,7 @@ impl OutputKind {
             (Self::Native, is_native),
             (Self::Object, has_extension(output, "o obj")),
             (Self::Jvm, has_extension(output, "class jar")),
+            (Self::Stylesheet, has_extension(output, "css")),
             (Self::Protobuf, is_protobuf),
             (Self::Generated, is_code && !is_protobuf && has_word(output, "gen generated codegen")),
         ];
@@ -66,6 +72,7 @@ impl OutputKind {
             Self::JavaScript => "ts mts cts tsx js mjs cjs jsx vue svelte coffee",
             Self::Native | Self::Object => "c cc cpp cxx h hh hpp s f90 zig swift rs go pyx pxd",
             Self::Jvm => "java kt scala groovy",
+            Self::Stylesheet => "css scss sass less styl",
             Self::Protobuf => "proto",
             Self::Generated => "proto thrift fbs graphql gql prisma j2 tmpl in y l",
         };
@@ -80,16 +87,21 @@ impl OutputKind {
             Self::JavaScript => name.split(['.', '-']).next().is_some_and(|it| is_among(it, BUILDERS_OF_SCRIPTS)),
             Self::Native => is_among(&name, "setup.py Makefile CMakeLists.txt meson.build binding.gyp"),
             Self::Generated => has_extension(source, DATA) && is_part_of_product(source) && !is_manifest(source),
-            Self::Object | Self::Jvm | Self::Protobuf => false,
+            Self::Object | Self::Jvm | Self::Stylesheet | Self::Protobuf => false,
         }
     }
 }
 
-/// Whether `output`, which is of `kinds` and shares its stem with `source`, is that file compiled, copied or filled in.
+/// Whether `output`, which is of `kinds` and shares its stem with `source`, is that file compiled, converted, copied or
+/// filled in.
 pub fn is_made_from(output: &Path, kinds: &[OutputKind], source: &Path) -> bool {
     let name = if has_extension(source, TEMPLATES) { source.file_stem() } else { None };
     let is_compiled = !has_extension(source, "h hh hpp pxd") && kinds.iter().any(|it| it.comes_from(source));
-    is_compiled || [source.file_name(), name].contains(&output.file_name())
+    let is_converted = [source, output].iter().all(|it| it.extension().is_some())
+        && ![CODE, PATTERNS_OF_SETTINGS].iter().any(|it| has_extension(source, it))
+        && !has_extension(output, BY_PRODUCTS)
+        && kinds.is_empty();
+    is_compiled || is_converted || [source.file_name(), name].contains(&output.file_name())
 }
 
 /// Whether `source` goes into what the package builds, as tests, examples and settings do not.
@@ -161,6 +173,7 @@ mod tests {
             ("dist/bundle.js", "tsconfig.json", true),
             ("dist/bundle.js", "package.json", true),
             ("dist/bundle.js", "rollup.config.js", true),
+            ("dist/site.css", "styles/_colours.scss", true),
             ("app", "main.c", true),
             ("bin/app", "cmd/main_test.go", false),
             ("pkg/_fast.cpython-312-x86_64-linux-gnu.so", "pkg/_fast.c", true),
@@ -176,6 +189,22 @@ mod tests {
             let takes_in =
                 |kind: &OutputKind| kind.comes_from(source) && is_part_of_product(source) || kind.may_read(source);
             assert_eq!(kinds.iter().any(takes_in), is_taken_in, "{output} {source:?}");
+        }
+    }
+
+    #[test]
+    fn data_may_be_converted_into_any_file_of_its_name_but_a_by_product() {
+        for (output, source, is_made) in [
+            ("ru/app.mo", "ru/app.po", true),
+            ("dist/a.css", "src/a.scss", true),
+            ("dist/a.json", "src/a.yaml", true),
+            ("seed.db", "seed.sql", true),
+            ("config.json", "config.py", false),
+            ("config.ini", "config.example", false),
+            ("build.log", "build.sh", false),
+        ] {
+            let kinds = OutputKind::of(output.as_ref(), || false);
+            assert_eq!(is_made_from(output.as_ref(), &kinds, source.as_ref()), is_made, "{output}");
         }
     }
 }
