@@ -49,7 +49,10 @@ impl Sandbox {
             let source = self.list_source()?;
             let leavings = view.recover(layout.fates(&source));
             self.outdate_outputs(&view, &leavings);
-            view.began().inspect(|began| layout.outdate_after_loss(*began, &source));
+            if let Some(began) = view.began() {
+                layout.outdate_if_changed_since(began, &source);
+                layout.outdate_after_loss(began, &source);
+            }
             troubles.extend(leavings.troubles);
         }
         Ok(troubles)

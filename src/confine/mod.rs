@@ -32,7 +32,7 @@ pub use closing::tidy_after_lost_jobs;
 pub use formatter::format;
 pub use old_builds::OldBuilds;
 pub use terms::Terms;
-pub use times::Outset;
+pub use times::{Outset, has_changed_since};
 pub use view::Leavings;
 
 use crate::base::{Area, StateFolder, remove};

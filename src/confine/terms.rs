@@ -222,6 +222,11 @@ impl Terms {
         self.folder().join("build.lock")
     }
 
+    /// For the jobs that build in the workspace's own build folder.
+    pub fn live_build_lock(&self) -> Option<PathBuf> {
+        (self.basis == Basis::Live).then(|| self.folder().join("live-build.lock"))
+    }
+
     /// Where the steps are noted that have built something in this draft or dry run.
     pub fn note_of_builds(&self) -> Option<PathBuf> {
         self.outputs_key.as_ref().map(|key| self.folder().join(PREPARATIONS).join(key))

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::layout::Layout;
-use super::terms::Basis;
+use super::terms::{Basis, Terms};
 use super::view::is_same;
 use crate::base::{TICK, changed_at, set_modified};
 use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
@@ -28,6 +28,7 @@ pub struct Outset {
     /// It may leave builds in the workspace's ignored folders.
     may_build: bool,
     by_make: bool,
+    by_cargo: bool,
     /// The job has a snapshot, and the workspace had gained or lost a file since.
     is_reshaped: bool,
     /// Some source got a new time, no earlier than this, so the job's listing is no longer exact.
@@ -59,21 +60,27 @@ impl Layout {
         let is_later = |folder| root.join(folder).metadata().is_ok_and(|it| changed_at(&it) + TICK >= self.terms.as_of);
         let is_reshaped = by_make && self.frozen.is_some() && source.around.folders().any(is_later);
         let (touched_since, troubles) = ((!misleading.is_empty()).then(|| SystemTime::now() - TICK), touch(misleading));
-        Ok(Outset { at: SystemTime::now(), may_build, by_make, is_reshaped, touched_since, troubles })
+        Ok(Outset { at: SystemTime::now(), may_build, by_make, by_cargo, is_reshaped, touched_since, troubles })
     }
 
     /// Ages what the job built, if the workspace, which now has `source`, changed under it.
     pub fn outdate_if_overtaken(&self, outset: &Outset, source: &Source) {
         let since = if self.frozen.is_some() { self.terms.as_of - TICK } else { outset.at };
-        let is_newer = |it: &&Entry| outset.is_reshaped || changed_at(&it.metadata) > since && !is_lock_file(&it.path);
+        let is_newer = |it: &&Entry| outset.is_reshaped || is_changed_after(it, since);
         let mut changed: Vec<_> = source.files.entries.iter().filter(is_newer).map(|it| &*it.path).collect();
         // Make only builds again, but any other build would be called old for an edit that the snapshot has.
         if let Some(frozen) = self.frozen.as_ref().filter(|_| outset.may_build && !outset.by_make) {
             changed.retain(|it| !is_same(&frozen.tree().join(it), &self.terms.root.join(it)));
         }
-        if outset.may_build && !changed.is_empty() {
-            self.outdate_outputs(outset.at - TICK, &changed, false);
+        if (outset.may_build || outset.by_cargo) && !changed.is_empty() {
+            self.outdate_outputs(outset.at - TICK, &changed, outset.by_cargo);
         }
+    }
+
+    /// As [`Layout::outdate_if_overtaken`], for a job that was lost.
+    pub fn outdate_if_changed_since(&self, began: SystemTime, source: &Source) {
+        let changed = source.files.entries.iter().filter(|it| is_changed_after(it, began));
+        self.outdate_outputs(began, &changed.map(|it| &*it.path).collect::<Vec<_>>(), true);
     }
 
     /// Outdates what was built `since` a job was last seen alive, or since it wrote a file that is gone again.
@@ -89,13 +96,24 @@ impl Layout {
     }
 
     /// Makes what was built since `began` older than `source`. A package manager's own build folder notes when each
-    /// build began, so it is misled only by source that was put back.
-    pub fn outdate_outputs(&self, began: SystemTime, source: &[&Path], was_put_back: bool) {
+    /// build began, so it is misled only by a job that `saw_other_bytes` than the workspace had at the time.
+    pub fn outdate_outputs(&self, began: SystemTime, source: &[&Path], saw_other_bytes: bool) {
         let root = &self.terms.root;
         let mut places = self.places_of_outputs();
-        places.retain(|it| was_put_back || build_folder_at(root, it).is_none());
+        places.retain(|it| saw_other_bytes || build_folder_at(root, it).is_none());
         outputs::outdate(places, began, source.iter().map(|it| root.join(it)));
     }
+}
+
+/// Whether the workspace's source has changed since `moment`, or cannot be listed.
+pub fn has_changed_since(terms: &Terms, moment: SystemTime) -> bool {
+    let source = Layout::new(terms).ok().and_then(|it| it.list_source().ok());
+    source.is_none_or(|it| it.files.entries.iter().any(|file| is_changed_after(file, moment - TICK)))
+}
+
+/// A build changes lock files itself.
+fn is_changed_after(file: &Entry, moment: SystemTime) -> bool {
+    changed_at(&file.metadata) > moment && !is_lock_file(&file.path)
 }
 
 /// Gives `files` the present time, in the order that they had. An error is a warning for the caller.

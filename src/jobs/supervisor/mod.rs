@@ -8,9 +8,10 @@ mod pump;
 mod run;
 mod test_report;
 mod toolchain;
+mod turns;
 
 use std::ffi::OsString;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -22,13 +23,13 @@ use self::run::Run;
 use super::{Folder, RUNNING_AT_ONCE};
 use crate::base::fail_point;
 use crate::base::poll::is_readable;
-use crate::base::{CellId, JobId, StateFolder, lock_file};
-use crate::confine::{Launch, Terms};
+use crate::base::{CellId, JobId, StateFolder};
+use crate::confine::Terms;
 use crate::journal::Journal;
 
 pub(super) use self::baseline::OldTree;
 pub(super) use self::preparations::announce;
-use crate::toolchains::{Plan, needs};
+use crate::toolchains::Plan;
 
 /// How often a queued job looks whether there is room for it.
 const QUEUE_TICK: Duration = Duration::from_millis(15);
@@ -68,7 +69,7 @@ fn supervise() -> io::Result<()> {
     let note = order.terms.preparations_note();
     let first_steps = note.as_ref().map(|it| preparations::recall(it, &order, &stop)).unwrap_or_default();
     order.plan.steps.splice(..0, first_steps.iter().map(|it| it.step.clone()));
-    let turn = await_turn_to_build(&order, &stop);
+    let turn = turns::await_turns(&order, &stop);
     let must_pass = first_steps.iter().map(|it| it.has_passed).collect();
     let mut finished = Run::new(&order, &journal, folder, &stop).prepared_by(must_pass).finish();
     finished.outcome.warnings.extend(preparations::warning(&finished.repeated_steps));
@@ -125,16 +126,4 @@ fn await_room(order: &Order, stop: &File) -> bool {
             return false;
         }
     }
-}
-
-/// Gives what to hold meanwhile. Dry runs leave nothing behind, so they can share a turn.
-fn await_turn_to_build(order: &Order, stop: &File) -> Option<File> {
-    let is_by_time = |launch: Launch| launch.words().any(|word| needs(|it| it.builders_by_time).any(|it| it == word));
-    if !order.plan.steps.iter().map(run::launch).any(is_by_time) {
-        return None;
-    }
-    let turn = lock_file::open(&order.terms.build_lock()).ok()?;
-    let take = || if order.dry_run { turn.try_lock_shared() } else { turn.try_lock() };
-    while matches!(take(), Err(TryLockError::WouldBlock)) && !is_readable(stop, QUEUE_TICK) {}
-    Some(turn)
 }

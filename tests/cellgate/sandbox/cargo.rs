@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Level, each_level_from, set};
-use crate::harness::{Workspace, expect, replacement};
+use crate::harness::{CHECK, GATED, Workspace, expect, finish, replacement, until};
 
 const CARGO_CHECK: &str = "return await tools.cargo_check({all_targets: false})";
 const SOUND: &str = "pub const N: u8 = 100;\n";
@@ -166,5 +166,27 @@ fn a_build_folder_that_the_user_chose_is_no_source_even_if_nothing_ignores_it() 
     set(&mut workspace, "CARGO_TARGET_DIR", &chosen);
     for flags in [&[][..], &["--isolate"], &["--dry-run"]] {
         expect(&check(&workspace, flags), json!({"success": true}));
+    }
+}
+
+#[test]
+fn what_a_job_built_after_its_source_was_replaced_is_not_trusted_at_level_full() {
+    for overlaps in [false, true] {
+        let (_, workspace) = each_level_from(Level::Full).remove(0);
+        package(&workspace, ".", "demo", "");
+        let script = format!("cat src/lib.rs; ({GATED}); cargo check");
+        workspace.validator(&script, "");
+        let first = workspace.start(CHECK, &["--mode=check"]);
+        until("the gate", || workspace.starts() == 1);
+        workspace.write("gate/saved", BROKEN);
+        fs::rename(workspace.path("gate/saved"), workspace.path("src/lib.rs")).unwrap();
+        let second = overlaps.then(|| workspace.run(CHECK, &["--mode=check", "--handoff-after=0"]));
+        workspace.release(0);
+        finish(first);
+        if let Some(second) = second {
+            let job = second["output"]["effect_receipt"]["children"][0]["job_id"].as_str().unwrap().to_owned();
+            assert_eq!(workspace.plain(&["jobs", "follow", &job]).0, 1);
+        }
+        assert!(!workspace.program("cargo").arg("check").output().unwrap().status.success());
     }
 }
