@@ -32,7 +32,7 @@ pub use closing::tidy_after_lost_jobs;
 pub use formatter::format;
 pub use old_builds::OldBuilds;
 pub use terms::Terms;
-pub use times::{Outset, has_changed_since};
+pub use times::{Builder, Outset, has_changed_since};
 pub use view::Leavings;
 
 use crate::base::{Area, StateFolder, remove};
@@ -170,6 +170,11 @@ impl Sandbox {
         } else {
             OldBuilds::of(&self.layout, may_run_make)
         }
+    }
+
+    /// Call it after the last command, for what the workspace has built meanwhile.
+    pub fn note_rival_build(&self, old_builds: &mut OldBuilds) {
+        old_builds.note_rival(&self.layout);
     }
 
     /// Whether a later job on this private copy could take a build of the workspace's for its own.

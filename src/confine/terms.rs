@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SandboxError, hint};
+use super::{Builder, SandboxError, hint};
 use crate::base::wire_path;
 use crate::base::{Area, SnapshotId, StateFolder, WorkspaceId, beside, sha256_hex};
 use crate::config::{Commands, SandboxConfig, SandboxLevel};
@@ -222,9 +222,17 @@ impl Terms {
         self.folder().join("build.lock")
     }
 
-    /// For the jobs that build in the workspace's own build folder.
-    pub fn live_build_lock(&self) -> Option<PathBuf> {
-        (self.basis == Basis::Live).then(|| self.folder().join("live-build.lock"))
+    /// For the jobs that leave what `builder` makes in the workspace. A copy has a Cargo build folder of its own.
+    pub fn lock_of_builds_by(&self, builder: Builder) -> Option<PathBuf> {
+        match builder {
+            Builder::Cargo => (self.basis == Basis::Live).then(|| self.folder().join("live-build.lock")),
+            Builder::Make => (!self.is_dry_run()).then(|| self.folder().join("live-make.lock")),
+        }
+    }
+
+    /// When the workspace had the source that a job on these terms gets, if it begins now.
+    pub fn source_time(&self) -> SystemTime {
+        if self.basis == Basis::Live { SystemTime::now() } else { self.as_of }
     }
 
     /// Where the steps are noted that have built something in this draft or dry run.

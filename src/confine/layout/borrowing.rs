@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Scene;
-use crate::confine::times::has_rules;
+use crate::confine::times::Builder;
 use crate::snapshot::Frozen;
 use crate::toolchains::{build_folder_at, is_package_folder, needs, package_managers};
 
@@ -62,7 +62,7 @@ impl Scene<'_> {
         let has_outputs =
             |folder: &&PathBuf| !is_package_folder(folder) && folder.read_dir().is_ok_and(|mut it| it.next().is_some());
         let mut outputs = self.borrowed_folders().filter(has_outputs).chain(&self.survey.ignored_files).filter(is_used);
-        if outputs.next().is_none() && (builds_alone || !has_rules(self.layout.source()?)) {
+        if outputs.next().is_none() && (builds_alone || !Builder::Make.has_project_in(self.layout.source()?)) {
             return Ok(());
         }
         let edited: HashSet<_> = self.layout.terms.changed_paths.iter().map(OsStr::new).collect();

@@ -10,10 +10,11 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::layout::Layout;
 use super::terms::Basis;
-use super::times::has_rules;
+use super::times::Builder;
 use crate::cell::OldBuild;
 use crate::sandbox::Use;
 use crate::toolchains::{is_build_note, is_declaration, keeps_old_members};
@@ -34,6 +35,10 @@ pub struct OldBuilds {
     worst: Option<Sighting>,
     /// An edited file that may decide the installed packages, which are as they were.
     uninstalled: Option<PathBuf>,
+    /// When the job began, if it may run make over ignored folders that the workspace can still build in.
+    borrowed_since: Option<SystemTime>,
+    /// What something else built there meanwhile. Make takes it for new, and it is of the workspace's source.
+    rival: Option<PathBuf>,
 }
 
 struct Sighting {
@@ -45,20 +50,21 @@ struct Sighting {
 impl OldBuilds {
     pub(super) fn of(layout: &Layout, may_run_make: bool) -> io::Result<Self> {
         let ignored = files::ignored(layout)?;
-        let may_make_in_place =
-            may_run_make && layout.terms.basis == Basis::Live && !ignored.is_empty() && has_rules(layout.source()?);
+        let (terms, may_make) = (&layout.terms, may_run_make && Builder::Make.has_project_in(layout.source()?));
+        let may_make_in_place = may_make && terms.basis == Basis::Live && !ignored.is_empty();
+        let borrowed_since = (may_make && terms.is_dry_run() && terms.mounts_snapshot()).then(SystemTime::now);
         let mut suspects = suspects::contradicted(layout)?;
         suspects.extend(suspects::find(layout, &ignored, may_make_in_place)?);
         let uninstalled = files::uninstalled(layout)?;
         if suspects.is_empty() {
-            return Ok(Self { uninstalled, ..Self::default() });
+            return Ok(Self { uninstalled, borrowed_since, ..Self::default() });
         }
         let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.tie < Tie::Loose).map(|it| &it.path);
         let (notes, outputs) =
             (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
         let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
-        Ok(Self { suspects, watched, may_make_in_place, uninstalled, ..Self::default() })
+        Ok(Self { suspects, watched, may_make_in_place, uninstalled, borrowed_since, ..Self::default() })
     }
 
     /// The files to watch, for a command that sees the workspace at `root`.
@@ -113,8 +119,13 @@ impl OldBuilds {
         }
     }
 
+    pub(super) fn note_rival(&mut self, layout: &Layout) {
+        self.rival = self.borrowed_since.and_then(|it| files::rival_build(layout, it).ok()?);
+    }
+
     pub fn certainty(&self) -> Option<OldBuild> {
-        self.worst.as_ref().map(|it| it.certainty).or(self.uninstalled.as_ref().map(|_| OldBuild::Suspected))
+        let doubt = self.uninstalled.as_ref().or(self.rival.as_ref());
+        self.worst.as_ref().map(|it| it.certainty).or(doubt.map(|_| OldBuild::Suspected))
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
@@ -124,7 +135,13 @@ impl OldBuilds {
                  not proven. Once the change is in the workspace, install them yourself and validate again"
             )
         });
-        self.warning_of_build().into_iter().chain(of_packages)
+        let of_rival = self.rival.iter().map(|path| {
+            format!(
+                "the ignored {path:?} was built in the workspace while this job ran, and the job may have taken it for \
+                 its own, so a pass is not proven. Validate again once that build has ended"
+            )
+        });
+        self.warning_of_build().into_iter().chain(of_packages).chain(of_rival)
     }
 
     fn warning_of_build(&self) -> Option<String> {

@@ -3,6 +3,7 @@
 //! Before a job, a source file whose time hides a change gets the present one. After a job that had other source than
 //! the workspace has by then, what it built gets an old one.
 
+mod builder;
 mod cargo;
 mod hidden;
 mod outputs;
@@ -18,8 +19,9 @@ use super::layout::Layout;
 use super::terms::{Basis, Terms};
 use super::view::is_same;
 use crate::base::{TICK, changed_at, set_modified};
-use crate::toolchains::{build_folder_at, goes_by_times, is_lock_file, package_managers};
+use crate::toolchains::{build_folder_at, is_lock_file};
 use crate::workspace::{Entry, Source};
+pub use builder::Builder;
 use seen::Seen;
 
 /// How the workspace stood as a job's commands began.
@@ -42,8 +44,8 @@ impl Layout {
         let (listed_at, root, source) = (SystemTime::now(), &self.terms.root, self.source()?);
         let mut misleading = self.behind_bytecode(source);
         let may_build = may_run_make && !self.terms.is_dry_run();
-        let by_make = may_build && has_rules(source);
-        let by_cargo = self.terms.basis == Basis::Live && has_build_folders(source);
+        let by_make = may_build && Builder::Make.has_project_in(source);
+        let by_cargo = self.terms.basis == Basis::Live && Builder::Cargo.has_project_in(source);
         if by_make || by_cargo {
             let seen = Seen::load(self.terms.folder().join(if by_make { "seen-by-make" } else { "seen" }));
             misleading.extend(self.backdated(source, &seen, by_make));
@@ -86,7 +88,7 @@ impl Layout {
     /// Outdates what was built `since` a job was last seen alive, or since it wrote a file that is gone again.
     pub fn outdate_after_loss(&self, since: SystemTime, source: &Source) {
         self.void_records(since, source);
-        if has_rules(source) {
+        if Builder::Make.has_project_in(source) {
             self.outdate_outputs(
                 since - TICK,
                 &source.files.entries.iter().map(|it| &*it.path).collect::<Vec<_>>(),
@@ -105,10 +107,12 @@ impl Layout {
     }
 }
 
-/// Whether the workspace's source has changed since `moment`, or cannot be listed.
-pub fn has_changed_since(terms: &Terms, moment: SystemTime) -> bool {
-    let source = Layout::new(terms).ok().and_then(|it| it.list_source().ok());
-    source.is_none_or(|it| it.files.entries.iter().any(|file| is_changed_after(file, moment - TICK)))
+/// Whether the workspace's source, if it `matters`, has changed since `moment`, or cannot be listed.
+pub fn has_changed_since(terms: &Terms, moment: SystemTime, matters: impl Fn(&Source) -> bool) -> bool {
+    let mut live = terms.clone();
+    live.basis = Basis::Live;
+    let source = Layout::new(&live).ok().and_then(|it| it.list_source().ok());
+    source.is_none_or(|it| matters(&it) && it.files.entries.iter().any(|file| is_changed_after(file, moment - TICK)))
 }
 
 /// A build changes lock files itself.
@@ -132,14 +136,4 @@ fn touch(files: BTreeSet<PathBuf>) -> Vec<String> {
 
 fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().and_then(|it| it.modified()).ok()
-}
-
-/// Whether the project has the rules of make or its kin.
-pub fn has_rules(source: &Source) -> bool {
-    source.files.entries.iter().any(|it| goes_by_times(&it.path))
-}
-
-fn has_build_folders(source: &Source) -> bool {
-    let manifests: Vec<_> = package_managers().filter(|it| it.build_folder.is_some()).map(|it| it.manifest).collect();
-    source.files.entries.iter().any(|it| it.path.file_name().is_some_and(|name| manifests.iter().any(|it| name == *it)))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{has_build_folders, outputs};
+use super::{Builder, outputs};
 use crate::base::{TICK, remove};
 use crate::confine::layout::Layout;
 use crate::snapshot::repeat_scripts_since;
@@ -16,7 +16,7 @@ const AMONG_PACKAGES: [&str; 2] = [".cache", ".tmp"];
 impl Layout {
     /// Voids what Cargo and tsc have recorded in the workspace `since` a file was written that is gone again.
     pub(super) fn void_records(&self, since: SystemTime, source: &Source) {
-        if has_build_folders(source) {
+        if Builder::Cargo.has_project_in(source) {
             let caches = self.places_of_outputs().into_iter().filter(|it| self.is_build_folder(it));
             caches.for_each(|cache| drop(repeat_scripts_since(&cache, since - TICK)));
         }

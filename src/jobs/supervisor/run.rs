@@ -129,6 +129,7 @@ impl<'a> Run<'a> {
             // If the workspace cannot be listed, the first step says so.
             self.old_builds = sandbox.old_builds(plan.may_run_make()).unwrap_or_default();
             (last, ending) = self.steps(sandbox, standby);
+            sandbox.note_rival_build(&mut self.old_builds);
             self.warnings.extend(unlike_a_checkout(sandbox).filter(|_| ending == JobEnding::Passed));
         }
         let duration_ms = u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX);

@@ -171,11 +171,11 @@ fn a_build_folder_that_the_user_chose_is_no_source_even_if_nothing_ignores_it() 
 
 #[test]
 fn what_a_job_built_after_its_source_was_replaced_is_not_trusted_at_level_full() {
-    for overlaps in [false, true] {
+    for (overlaps, command) in [(false, "cargo check"), (true, "cargo check"), (true, "sh build.sh")] {
         let (_, workspace) = each_level_from(Level::Full).remove(0);
         package(&workspace, ".", "demo", "");
-        let script = format!("cat src/lib.rs; ({GATED}); cargo check");
-        workspace.validator(&script, "");
+        workspace.write("build.sh", "cargo check");
+        workspace.validator(&format!("cat src/lib.rs; ({GATED}); {command}"), "");
         let first = workspace.start(CHECK, &["--mode=check"]);
         until("the gate", || workspace.starts() == 1);
         workspace.write("gate/saved", BROKEN);

@@ -137,8 +137,12 @@ fn a_build_that_nothing_has_disturbed_stays_warm() {
 
 #[test]
 fn make_does_not_trust_what_a_job_built_while_the_source_changed() {
-    for flags in [&[][..], &["--isolate"]] {
+    for (flags, command) in
+        [(&[][..], "make"), (&["--isolate"], "make"), (&[], "sh build"), (&["--isolate"], "sh build")]
+    {
         let workspace = made_by_make(&format!("({});", GATED.replace('$', "$$")));
+        workspace.write("build", "make");
+        workspace.validator(&format!("{command} && grep -x ab! objs/all"), "");
         let first = workspace.hand_off(flags);
         until("the build", || workspace.starts() == 1);
         let second = workspace.run(&(edit("parts/2.txt", "b", "c") + CHECK), &["--handoff-after=0"]);
@@ -146,6 +150,27 @@ fn make_does_not_trust_what_a_job_built_while_the_source_changed() {
         assert_eq!(workspace.job_at_its_end(&first)["status"], "completed");
         let second = second["output"]["effect_receipt"]["children"][1]["job_id"].as_str().unwrap();
         assert_eq!(workspace.job_at_its_end(second)["status"], "failed");
+    }
+}
+
+#[test]
+fn a_copy_does_not_vouch_for_what_make_built_in_the_workspace_meanwhile_at_level_full() {
+    for is_built_before in [false, true] {
+        let rules = "objs/app: app.sh\n\tinstall app.sh $@\n";
+        let workspace = project(&[("Makefile", rules), ("app.sh", "true"), ("objs/a", ""), (".gitignore", "objs/\n")]);
+        let make = || assert!(workspace.program("make").arg("-B").output().unwrap().status.success());
+        is_built_before.then(make);
+        let gate = workspace.outside.join("gate");
+        fs::create_dir(&gate).unwrap();
+        let script = format!("(cd {gate:?}/..; {GATED}); make && objs/app");
+        workspace.validator(&script, &format!("[sandbox]\nwritable = [{gate:?}]"));
+        let cell =
+            workspace.start(&(edit("app.sh", "true", "false") + CHECK), &["--dry-run", "--config=cellgate.toml"]);
+        until("the gate", || gate.join("started").exists());
+        make();
+        fs::write(gate.join("go"), "0").unwrap();
+        let check = &finish(cell)["output"]["effect_receipt"]["children"][1];
+        assert!(check["source_state"]["old_build"].is_string(), "{is_built_before}: {check:#}");
     }
 }
 
