@@ -170,24 +170,22 @@ pub(super) fn unchecked(checks: &[Check], required: &[String], separate: &[Part]
 }
 
 /// What a caller should know, beyond what it has `required`.
-pub(super) fn caveat(checks: &[Check], required: &[String]) -> Option<String> {
+pub(super) fn caveat(checks: &[Check], required: &[String], is_dry_run: bool) -> Option<String> {
+    let landed = if is_dry_run { "the draft would be landed" } else { "the draft was landed" };
     let failed: Vec<_> = checks
         .iter()
         .filter(|it| it.status == CheckStatus::Failed)
         .map(|it| format!("`{}`", it.command_summary))
         .collect();
     if !failed.is_empty() {
-        return Some(format!("the draft was landed although {} failed on it", name_some(failed.iter(), failed.len())));
+        return Some(format!("{landed} although {} failed on it", name_some(failed.iter(), failed.len())));
     }
     if let Some(run) = checks.iter().find(|it| it.old_build.is_some()) {
-        return Some(format!(
-            "the draft was landed although `{}` may have passed only on an old build",
-            run.command_summary
-        ));
+        return Some(format!("{landed} although `{}` may have passed only on an old build", run.command_summary));
     }
     let passes: Vec<_> = checks.iter().filter(|it| it.status == CheckStatus::Passed).collect();
     let is_of_layout = |it: &&Check| it.validator.split(' ').any(|it| it == Action::FormatCheck.name());
     let exception = if passes.is_empty() { "" } else { " but a format check" };
     (passes.iter().all(is_of_layout) && (passes.is_empty() || required.is_empty()))
-        .then(|| format!("the draft was landed, and no validator{exception} had passed on what it then held"))
+        .then(|| format!("{landed}, and no validator{exception} had passed on what it then held"))
 }

@@ -46,7 +46,7 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
     if let Some(shortfall) = shortfall(&checks, required, &parts, &project.config) {
         return Err(WriteRefusal::new(Reason::ValidationRequired, shortfall).into());
     }
-    let mut warnings = Vec::from_iter(caveat(&checks, required).filter(|_| !batch.files.is_empty()));
+    let mut warnings = Vec::from_iter(caveat(&checks, required, call.is_dry_run).filter(|_| !batch.files.is_empty()));
     let read = |path: &Path| io::read_to_string(call.workspace().open_file(path).ok()?).ok();
     let nested = parts.into_iter().filter(|it| !it.is_root() && !it.may_be_member(&will_have, &read));
     let separate: Vec<_> = nested.chain(Part::sharing(changed.keys().copied(), &will_have)).collect();

@@ -216,8 +216,13 @@ impl Drop for Draft {
     }
 }
 
-/// Drops the draft's changes at `paths` and in the folders there, or else all of them. Gives the paths that it reset.
-pub fn reset(draft: &dyn OpenDraft, paths: Option<&[String]>, call: &Context) -> Result<Vec<String>, WriteRefusal> {
+pub struct Reset {
+    pub paths: Vec<String>,
+    pub warning: Option<String>,
+}
+
+/// Drops the draft's changes at `paths` and in the folders there, or else all of them.
+pub fn reset(draft: &dyn OpenDraft, paths: Option<&[String]>, call: &Context) -> Result<Reset, WriteRefusal> {
     let resolve = |path: &String| {
         call.workspace().resolve(path).map(|it| it.entry).map_err(|error| WriteRefusal::from(error).at_path(path))
     };
@@ -235,5 +240,12 @@ pub fn reset(draft: &dyn OpenDraft, paths: Option<&[String]>, call: &Context) ->
     if !back.files.is_empty() {
         draft.take_back(&back, call)?;
     }
-    Ok(back.paths())
+    let (meant, rest): (Vec<_>, Vec<_>) = changes.files.iter().partition(is_meant);
+    let made: HashSet<_> = meant.iter().filter(|it| it.old.is_none()).map(|it| &it.new).collect();
+    let moved: Vec<_> = rest.iter().filter(|it| it.new.is_none() && made.contains(&it.old)).collect();
+    let warning = (!moved.is_empty()).then(|| {
+        let names = name_some(moved.iter().map(|it| format!("{:?}", it.path)), moved.len());
+        format!("the draft still deletes {names}, which it had renamed; reset that too to keep it")
+    });
+    Ok(Reset { paths: back.paths(), warning })
 }

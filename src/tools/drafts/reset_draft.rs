@@ -35,7 +35,7 @@ impl Tool for ResetDraft {
     ) -> Answer<Self::Output> {
         blocking(move || {
             match super::own_draft(&call, draft.as_deref()).map(|it| drafts::reset(it, paths.as_deref(), &call)) {
-                Ok(Ok(paths)) => DraftChange::answer(paths, Vec::new()),
+                Ok(Ok(reset)) => DraftChange::answer(reset.paths, Vec::from_iter(reset.warning)),
                 Ok(Err(refusal)) => Written::failure(refusal.into()),
                 Err(rejection) => *rejection,
             }

@@ -182,3 +182,12 @@ fn a_rename_is_shown_as_it_will_land() {
     expect(&in_draft(&workspace, "a", rename), json!({"verdict": "ok"}));
     expect(&workspace.cli(&["draft", "show", "a"])["output"], json!({"diff": has("rename to b")}));
 }
+
+#[test]
+fn a_reset_of_half_a_rename_says_what_is_still_deleted() {
+    let rename = "const {read_revision} = (await tools.read_files({items: [{path: FILE}]})).output.items[0].output;
+        await tools.edit_project_files({changes: [{kind: 'rename', path: FILE, to_path: 'new.txt', expected_read_revision: read_revision}]});";
+    let reset = |paths| in_draft(&project(), "d", &format!("{rename} await tools.reset_draft({{paths: {paths}}})"));
+    expect(&reset("['new.txt']"), json!({"warnings": has("still deletes")}));
+    expect(&reset("['new.txt', FILE]"), json!({"verdict": "ok", "warnings": ABSENT}));
+}
