@@ -17,7 +17,7 @@ use crate::base::changed_at;
 use crate::toolchains::normalized;
 
 const MANIFEST: &str = "Cargo.toml";
-const FINGERPRINTS: &str = ".fingerprint";
+pub const FINGERPRINTS: &str = ".fingerprint";
 /// Cargo's folder for what tests write.
 const FOR_TESTS: &str = "tmp";
 /// How far down a profile's folder can lie, as in `tests/trybuild/debug`.

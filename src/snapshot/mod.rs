@@ -28,7 +28,7 @@ pub use checkout::restore;
 pub use files::Files;
 pub use freshness::{fixtures_digest, has_changed_since, has_other_inputs, judge, rejudge};
 pub use frozen::Frozen;
-pub use leftovers::repeat_scripts_since;
+pub use leftovers::{FINGERPRINTS, repeat_scripts_since};
 pub use scratch::Scratch;
 pub use store::{BlobSet, adopt, missing_blobs};
 

@@ -31,6 +31,8 @@ pub struct BuildFolder {
     pub name: &'static str,
     /// A build leaves one of these in it.
     pub marks: &'static [&'static str],
+    /// The mark that no other tool leaves. The rest are left only in a folder that the build has made itself.
+    pub own_mark: &'static str,
     /// Each names another folder in its place.
     pub variables: &'static [&'static str],
     /// The folders that settings name for a command in the given folder, each with the folder of its settings.

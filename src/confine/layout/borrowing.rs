@@ -58,7 +58,12 @@ impl Scene<'_> {
     pub fn outdate_borrowed_outputs(&self, frozen: &Frozen) -> io::Result<()> {
         let root = &self.layout.terms.root;
         let builds_alone = package_managers().any(|it| it.builds_alone.contains(&self.launch.program_name()));
-        let is_used = |path: &&PathBuf| !builds_alone || path.ancestors().any(|it| build_folder_at(root, it).is_some());
+        let marked = self.layout.marked_build_folders();
+        let is_used = |path: &&PathBuf| {
+            !builds_alone
+                || path.ancestors().any(|it| build_folder_at(root, it).is_some())
+                || marked.iter().any(|it| it.path.starts_with(path))
+        };
         let has_outputs =
             |folder: &&PathBuf| !is_package_folder(folder) && folder.read_dir().is_ok_and(|mut it| it.next().is_some());
         let mut outputs = self.borrowed_folders().filter(has_outputs).chain(&self.survey.ignored_files).filter(is_used);

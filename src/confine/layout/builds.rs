@@ -40,6 +40,10 @@ impl Layout {
             self.add_build_folders(&mut builds, manager, survey, cwd, &roots)?;
             builds.variables.extend(manager.build_folder.iter().flat_map(|it| it.variables));
         }
+        let is_new = |path: &PathBuf| !self.is_closed(path) && !builds.folders.iter().any(|it| path.starts_with(it));
+        let marked = self.marked_build_folders().into_iter().filter(|it| it.made_at.is_some());
+        let marked: Vec<_> = marked.map(|it| it.path).filter(is_new).collect();
+        builds.folders.extend(marked);
         builds.folders.sort();
         builds.folders.dedup();
         Ok(builds)

@@ -7,6 +7,7 @@ mod git;
 mod live;
 mod logins;
 mod machine;
+mod marked;
 mod mounted;
 mod moved;
 mod old_tree;

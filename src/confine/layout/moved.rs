@@ -109,13 +109,17 @@ impl Scene<'_> {
         }
         let has_secrets = self.survey.secrets.iter().any(|it| it.starts_with(folder));
         let origin = self.origin(folder).unwrap_or_else(|| folder.into());
-        if has_packages || has_secrets || !is_small(&origin) {
+        if has_packages || has_secrets || self.holds_build_folder(folder) || !is_small(&origin) {
             frozen.add(inside, |shadow| self.shadow(folder, shadow))?;
             reach.set(folder, Grant::Read);
         } else {
             frozen.add_copy(inside, &origin)?;
         }
         Ok(self.layout.seen(folder).symlink_metadata().is_ok_and(|it| it.is_dir()))
+    }
+
+    fn holds_build_folder(&self, folder: &Path) -> bool {
+        self.builds.folders.iter().any(|it| it.starts_with(folder) && it.exists())
     }
 
     /// Without them, CMake would check another configuration than the workspace's.
@@ -144,8 +148,10 @@ impl Scene<'_> {
             let is_in = |column| needs(column).any(|pattern| matches(pattern, &name.to_string_lossy()));
             match path.read_link() {
                 Ok(target) => symlink(self.layout.seen(&target), shadow.join(&name))?,
-                Err(_) if is_in(|it| it.package_caches) => {}
-                Err(_) if is_in(|it| it.package_groups) && path.is_dir() => self.shadow(&path, &shadow.join(&name))?,
+                Err(_) if is_in(|it| it.package_caches) || self.builds.folders.contains(&path) => {}
+                Err(_) if is_in(|it| it.package_groups) && path.is_dir() || self.holds_build_folder(&path) => {
+                    self.shadow(&path, &shadow.join(&name))?;
+                }
                 Err(_) => symlink(&path, shadow.join(&name))?,
             }
         }

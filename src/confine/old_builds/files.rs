@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::base::{self, TICK};
+use crate::base;
 use crate::confine::layout::Layout;
 use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
+use crate::snapshot::FINGERPRINTS;
 use crate::toolchains::node::local_packages;
 use crate::toolchains::python::{entry_points, environments};
 use crate::toolchains::{
-    InstalledCopy, OutputKind, build_folder_at, goes_by_times, is_lock_file, is_package_folder,
-    is_unheeded_by_installs, may_hold_builds, python,
+    InstalledCopy, build_folder_at, goes_by_times, is_lock_file, is_package_folder, is_unheeded_by_installs,
+    may_hold_builds, python,
 };
 
 /// How many entries of an ignored folder are looked at, nearest first.
@@ -58,7 +58,9 @@ pub fn inputs(layout: &Layout) -> io::Result<Vec<Input<'_>>> {
 pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
     let (terms, survey) = (&layout.terms, layout.survey()?);
     let is_searched = |folder: &Path| {
-        may_hold_builds(folder) && !folder.join(CACHE_TAG).exists() && build_folder_at(&terms.root, folder).is_none()
+        // Cargo keeps track of all that lies beside its fingerprints, but for the programs.
+        let is_cache = || folder.join(CACHE_TAG).exists() || folder.with_file_name(FINGERPRINTS).exists();
+        may_hold_builds(folder) && !is_cache() && build_folder_at(&terms.root, folder).is_none()
     };
     let mut files = survey.ignored_files.clone();
     for top in &survey.open_folders {
@@ -87,20 +89,6 @@ pub fn ignored(layout: &Layout) -> io::Result<BTreeSet<PathBuf>> {
         .filter(|it| !prebuilt.covers(it) && !is_lock_file(it) && !goes_by_times(it))
         .map(|it| layout.inside(it).into())
         .collect())
-}
-
-/// A build that the workspace has gained `since` a dry run's job began, and that the job could see in place of its own.
-pub fn rival_build(layout: &Layout, since: SystemTime) -> io::Result<Option<PathBuf>> {
-    let (root, folders) = (&layout.terms.root, &layout.survey()?.open_folders);
-    let is_rival = |inside: &PathBuf| {
-        let path = root.join(inside);
-        let own = folders.iter().find_map(|it| Some(layout.view.get()?.upper(it).join(path.strip_prefix(it).ok()?)));
-        let Ok(facts) = path.metadata() else { return false };
-        facts.modified().is_ok_and(|it| it.min(base::changed_at(&facts)) > since - TICK)
-            && !OutputKind::of(inside, || facts.mode() & 0o100 != 0).is_empty()
-            && own.is_some_and(|it| !it.exists())
-    };
-    Ok(ignored(layout)?.into_iter().find(is_rival))
 }
 
 pub fn installed_copies(layout: &Layout) -> io::Result<Vec<InstalledCopy>> {

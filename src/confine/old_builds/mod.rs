@@ -4,13 +4,13 @@
 
 mod files;
 mod namesakes;
+mod rival;
 mod suspects;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::layout::Layout;
 use super::terms::Basis;
@@ -18,6 +18,7 @@ use super::times::Builder;
 use crate::cell::OldBuild;
 use crate::sandbox::Use;
 use crate::toolchains::{is_build_note, is_declaration, keeps_old_members};
+use rival::Exposure;
 use suspects::{Change, Suspect, Tie};
 
 /// What the commands of one job have done with the builds that were out of date as it began.
@@ -35,9 +36,8 @@ pub struct OldBuilds {
     worst: Option<Sighting>,
     /// An edited file that may decide the installed packages, which are as they were.
     uninstalled: Option<PathBuf>,
-    /// When the job began, if it may run make over ignored folders that the workspace can still build in.
-    borrowed_since: Option<SystemTime>,
-    /// What something else built there meanwhile. Make takes it for new, and it is of the workspace's source.
+    exposure: Option<Exposure>,
+    /// What was built of other source than the job's while it ran.
     rival: Option<PathBuf>,
 }
 
@@ -52,19 +52,19 @@ impl OldBuilds {
         let ignored = files::ignored(layout)?;
         let (terms, may_make) = (&layout.terms, may_run_make && Builder::Make.has_project_in(layout.source()?));
         let may_make_in_place = may_make && terms.basis == Basis::Live && !ignored.is_empty();
-        let borrowed_since = (may_make && terms.is_dry_run() && terms.mounts_snapshot()).then(SystemTime::now);
+        let exposure = Exposure::begin(layout, may_make);
         let mut suspects = suspects::contradicted(layout)?;
         suspects.extend(suspects::find(layout, &ignored, may_make_in_place)?);
         let uninstalled = files::uninstalled(layout)?;
         if suspects.is_empty() {
-            return Ok(Self { uninstalled, borrowed_since, ..Self::default() });
+            return Ok(Self { uninstalled, exposure, ..Self::default() });
         }
         let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.tie < Tie::Loose).map(|it| &it.path);
         let (notes, outputs) =
             (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
         let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
-        Ok(Self { suspects, watched, may_make_in_place, uninstalled, borrowed_since, ..Self::default() })
+        Ok(Self { suspects, watched, may_make_in_place, uninstalled, exposure, ..Self::default() })
     }
 
     /// The files to watch, for a command that sees the workspace at `root`.
@@ -120,7 +120,7 @@ impl OldBuilds {
     }
 
     pub(super) fn note_rival(&mut self, layout: &Layout) {
-        self.rival = self.borrowed_since.and_then(|it| files::rival_build(layout, it).ok()?);
+        self.rival = self.exposure.as_ref().and_then(|it| it.rival(layout).ok()?);
     }
 
     pub fn certainty(&self) -> Option<OldBuild> {
@@ -137,8 +137,8 @@ impl OldBuilds {
         });
         let of_rival = self.rival.iter().map(|path| {
             format!(
-                "the ignored {path:?} was built in the workspace while this job ran, and the job may have taken it for \
-                 its own, so a pass is not proven. Validate again once that build has ended"
+                "the ignored {path:?} was built while this job ran and the workspace had other source. The job may \
+                 have used that build, so a pass is not proven. Validate again once nothing else is building"
             )
         });
         self.warning_of_build().into_iter().chain(of_packages).chain(of_rival)

@@ -67,8 +67,7 @@ impl Layout {
         if windows.is_empty() {
             return Vec::new();
         }
-        let mut places = self.places_of_outputs();
-        places.retain(|it| by_make || self.is_build_folder(it));
+        let places = if by_make { self.places_of_outputs() } else { self.build_folders() };
         let built: BTreeSet<_> = outputs::in_places(places).into_iter().map(|(_, modified)| modified).collect();
         let misleading = windows.into_iter().filter(|(_, window)| built.range(window.clone()).next().is_some());
         misleading.map(|(path, _)| root.join(path)).collect()

@@ -6,7 +6,7 @@
 mod builder;
 mod cargo;
 mod hidden;
-mod outputs;
+pub mod outputs;
 mod records;
 mod seen;
 
@@ -63,6 +63,17 @@ impl Layout {
         let is_reshaped = by_make && self.frozen.is_some() && source.around.folders().any(is_later);
         let (touched_since, troubles) = ((!misleading.is_empty()).then(|| SystemTime::now() - TICK), touch(misleading));
         Ok(Outset { at: SystemTime::now(), may_build, by_make, by_cargo, is_reshaped, touched_since, troubles })
+    }
+
+    /// Whether the workspace has had other source than this job's snapshot at any time since the job `began`.
+    pub fn has_strayed(&self, began: SystemTime) -> io::Result<bool> {
+        let (then, now) = (self.source()?, self.list_source()?);
+        let differs = |file: &Entry| {
+            let path = self.terms.root.join(&file.path);
+            is_changed_after(file, self.terms.as_of - TICK) && !is_same(&self.actual(&path), &path)
+        };
+        Ok(now.files.entries.iter().any(|it| is_changed_after(it, began) || differs(it))
+            || then.files.entries.iter().any(|it| !now.has_file(&it.path)))
     }
 
     /// Ages what the job built, if the workspace, which now has `source`, changed under it.

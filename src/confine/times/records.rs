@@ -17,8 +17,7 @@ impl Layout {
     /// Voids what Cargo and tsc have recorded in the workspace `since` a file was written that is gone again.
     pub(super) fn void_records(&self, since: SystemTime, source: &Source) {
         if Builder::Cargo.has_project_in(source) {
-            let caches = self.places_of_outputs().into_iter().filter(|it| self.is_build_folder(it));
-            caches.for_each(|cache| drop(repeat_scripts_since(&cache, since - TICK)));
+            self.build_folders().iter().for_each(|cache| drop(repeat_scripts_since(cache, since - TICK)));
         }
         let is_for_tsc =
             |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"tsconfig"));
@@ -43,8 +42,14 @@ impl Layout {
         outputs::in_places(places).into_iter().filter(move |(_, at)| *at >= moment - TICK).map(|(path, _)| path)
     }
 
-    /// Whether `place`, where there are outputs, is a package manager's own.
-    pub(super) fn is_build_folder(&self, place: &Path) -> bool {
+    /// Wherever a package manager has built.
+    pub(super) fn build_folders(&self) -> Vec<PathBuf> {
+        let known = self.places_of_outputs().into_iter().filter(|it| self.is_build_folder(it));
+        known.chain(self.marked_build_folders().into_iter().map(|it| it.path)).collect()
+    }
+
+    /// Whether `place`, where there are outputs, is a package manager's own by its name.
+    fn is_build_folder(&self, place: &Path) -> bool {
         !place.starts_with(&self.terms.root) || build_folder_at(&self.terms.root, place).is_some()
     }
 }

@@ -23,6 +23,7 @@ pub const CARGO: PackageManager = PackageManager {
     build_folder: Some(BuildFolder {
         name: "target",
         marks: &["CACHEDIR.TAG", ".rustc_info.json"],
+        own_mark: ".rustc_info.json",
         variables: &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"],
         configured: configured_build_folders,
     }),

@@ -8,6 +8,7 @@ mod frozen;
 mod hints;
 mod installs;
 mod processes;
+mod rivals;
 mod views;
 
 use std::sync::OnceLock;

@@ -154,27 +154,6 @@ fn make_does_not_trust_what_a_job_built_while_the_source_changed() {
 }
 
 #[test]
-fn a_copy_does_not_vouch_for_what_make_built_in_the_workspace_meanwhile_at_level_full() {
-    for is_built_before in [false, true] {
-        let rules = "objs/app: app.sh\n\tinstall app.sh $@\n";
-        let workspace = project(&[("Makefile", rules), ("app.sh", "true"), ("objs/a", ""), (".gitignore", "objs/\n")]);
-        let make = || assert!(workspace.program("make").arg("-B").output().unwrap().status.success());
-        is_built_before.then(make);
-        let gate = workspace.outside.join("gate");
-        fs::create_dir(&gate).unwrap();
-        let script = format!("(cd {gate:?}/..; {GATED}); make && objs/app");
-        workspace.validator(&script, &format!("[sandbox]\nwritable = [{gate:?}]"));
-        let cell =
-            workspace.start(&(edit("app.sh", "true", "false") + CHECK), &["--dry-run", "--config=cellgate.toml"]);
-        until("the gate", || gate.join("started").exists());
-        make();
-        fs::write(gate.join("go"), "0").unwrap();
-        let check = &finish(cell)["output"]["effect_receipt"]["children"][1];
-        assert!(check["source_state"]["old_build"].is_string(), "{is_built_before}: {check:#}");
-    }
-}
-
-#[test]
 fn cargo_sees_a_file_that_came_back_with_its_old_time() {
     let workspace = project(&[("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"), ("src/lib.rs", "")]);
     assert!(workspace.program("cargo").args(["check", "--all-targets"]).output().unwrap().status.success());
