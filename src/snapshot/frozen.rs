@@ -16,6 +16,7 @@ use std::time::{Duration, SystemTime};
 
 use super::slot::Slot;
 use super::tree::Hash;
+use super::vendored::Vendored;
 use super::{Result, at, build_cache, leftovers, remove};
 use crate::base::{StateFolder, TICK, held, lock, set_modified, sha256_hex, spread};
 use crate::journal::Journal;
@@ -73,6 +74,7 @@ impl Frozen {
         }
         for cache in caches(&slot) {
             leftovers::clear(&cache, &tree, update.as_ref().filter(|_| !distrusts_caches)).map_err(at(&cache))?;
+            Vendored::in_copy(&tree, update.as_ref()).forget_old_builds(&cache).map_err(at(&cache))?;
         }
         if distrusts_caches {
             remove(&mark).map_err(at(&mark))?;
@@ -168,6 +170,7 @@ impl Frozen {
             remove(&unfinished).and_then(|()| build_cache::seed(original, &unfinished))?;
             // What the seed holds of this workspace's own crates was built from other bytes.
             leftovers::clear(&unfinished, &self.tree, None)?;
+            Vendored::in_copy(&self.tree, None).forget_old_builds(&unfinished)?;
             lock(&self.progress).times_are_new = false;
             renew_times(&self.tree, &|path| self.is_addition(path), &|_| None)?;
             fs::create_dir_all(caches).and_then(|()| fs::rename(unfinished, &cache))?;

@@ -74,6 +74,12 @@ pub fn repeat_scripts_since(cache: &Path, moment: SystemTime) -> io::Result<()> 
     Ok(())
 }
 
+/// The folders of Cargo's notes, one for each thing that it has built.
+pub(super) fn fingerprints(cache: &Path) -> Vec<PathBuf> {
+    let notes = profiles(cache, PROFILE_DEPTH).into_iter().map(|it| it.join(FINGERPRINTS));
+    notes.flat_map(|it| folders_in(&it)).collect()
+}
+
 /// One for each build script's compilation, and one for each of its runs.
 fn script_folders(profile: &Path) -> Vec<PathBuf> {
     folders_in(profile).iter().filter(|it| it.ends_with("build")).flat_map(|it| folders_in(it)).collect()
@@ -170,7 +176,7 @@ fn text_of(path: &Path) -> String {
     path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default()
 }
 
-fn package_name(folder: &Path) -> Option<&str> {
+pub(super) fn package_name(folder: &Path) -> Option<&str> {
     without_hash(folder.file_name()?.to_str()?)
 }
 
@@ -183,12 +189,12 @@ fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "rs")
 }
 
-fn folders_in(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn folders_in(folder: &Path) -> Vec<PathBuf> {
     entries(folder, true)
 }
 
 /// A validator may have left a link anywhere, and none counts as a folder.
-fn entries(folder: &Path, are_folders: bool) -> Vec<PathBuf> {
+pub(super) fn entries(folder: &Path, are_folders: bool) -> Vec<PathBuf> {
     let listed = folder.read_dir().into_iter().flatten().flatten();
     listed.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir() == are_folders)).map(|it| it.path()).collect()
 }

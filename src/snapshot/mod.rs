@@ -18,6 +18,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod vendored;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -31,6 +32,7 @@ pub use frozen::Frozen;
 pub use leftovers::{FINGERPRINTS, repeat_scripts_since};
 pub use scratch::Scratch;
 pub use store::{BlobSet, adopt, missing_blobs};
+pub use vendored::Vendored;
 
 use crate::base::{Area, Claim, SnapshotId, StateFolder, remove};
 use crate::journal::JournalError;

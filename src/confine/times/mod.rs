@@ -61,7 +61,9 @@ impl Layout {
         }
         let is_later = |folder| root.join(folder).metadata().is_ok_and(|it| changed_at(&it) + TICK >= self.terms.as_of);
         let is_reshaped = by_make && self.frozen.is_some() && source.around.folders().any(is_later);
-        let (touched_since, troubles) = ((!misleading.is_empty()).then(|| SystemTime::now() - TICK), touch(misleading));
+        let touched_since = (!misleading.is_empty()).then(|| SystemTime::now() - TICK);
+        let mut troubles = touch(misleading);
+        troubles.extend(by_cargo.then(|| self.void_vendored_builds(source).err()).flatten());
         Ok(Outset { at: SystemTime::now(), may_build, by_make, by_cargo, is_reshaped, touched_since, troubles })
     }
 

@@ -1,4 +1,4 @@
-//! Keeping a tool's own record of its work from vouching for a file that has been taken back.
+//! Keeping a tool's own record of its work from vouching for a file that has changed or been taken back.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::{Builder, outputs};
 use crate::base::{TICK, remove};
 use crate::confine::layout::Layout;
-use crate::snapshot::repeat_scripts_since;
+use crate::snapshot::{Vendored, repeat_scripts_since};
 use crate::toolchains::{OutputKind, build_folder_at, is_build_note, is_package_folder};
 use crate::workspace::Source;
 
@@ -24,6 +24,14 @@ impl Layout {
         if source.files.entries.iter().any(|it| is_for_tsc(&it.path)) {
             self.written_since(since).filter(|it| is_build_note(it)).for_each(|note| drop(remove(&note)));
         }
+    }
+
+    /// Voids Cargo's record of each vendored crate that has changed since it was built. An error is a warning.
+    pub(super) fn void_vendored_builds(&self, source: &Source) -> Result<(), String> {
+        let vendored = Vendored::in_workspace(&self.terms.root, source);
+        let caches = if vendored.is_empty() { Vec::new() } else { self.build_folders() };
+        let voided = caches.iter().try_for_each(|it| vendored.forget_old_builds(it));
+        voided.map_err(|error| format!("the old build of a changed vendored crate may have been used ({error})"))
     }
 
     /// Removes `notes`, which are as they were before the job `began`, if the outputs that they describe are not.

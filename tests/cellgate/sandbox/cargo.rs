@@ -190,3 +190,27 @@ fn what_a_job_built_after_its_source_was_replaced_is_not_trusted_at_level_full()
         assert!(!workspace.program("cargo").arg("check").output().unwrap().status.success());
     }
 }
+
+#[test]
+fn a_vendored_crate_is_built_again_when_it_changes_and_only_then() {
+    for flags in [&[][..], &["--isolate"], &["--dry-run"]] {
+        for is_built_by_hand in [false, true] {
+            let workspace = Workspace::new();
+            package(&workspace, ".", "demo", "[dependencies]\nmd-5 = '0.1'");
+            package(&workspace, "vendor/md-5-0.1.0", "md-5", "");
+            workspace.write("vendor/md-5-0.1.0/.cargo-checksum.json", r#"{"files": {}}"#);
+            let sources = "[source.crates-io]\nreplace-with = 'own'\n[source.own]\ndirectory = 'vendor'";
+            workspace.write(".cargo/config.toml", sources);
+            let by_hand = |action| assert!(workspace.program("cargo").arg(action).output().unwrap().status.success());
+            by_hand(if is_built_by_hand { "check" } else { "generate-lockfile" });
+            if !is_built_by_hand {
+                expect(&check(&workspace, flags), json!({"success": true}));
+                workspace.validator("cargo check -v 2>&1 | grep 'Fresh md-5'", "");
+                let warm = workspace.run(CHECK, &[&["--mode=check"], flags].concat());
+                expect(&warm, json!({"output": {"verdict": "ok"}}));
+            }
+            workspace.write("vendor/md-5-0.1.0/src/lib.rs", BROKEN);
+            expect(&check(&workspace, flags), json!({"success": false}));
+        }
+    }
+}

@@ -141,3 +141,15 @@ fn cargo_sees_a_file_that_came_with_an_old_time_wherever_it_builds() {
         expect(&workspace.run(CHECK, &["--mode=check"]), json!({"output": {"verdict": "failed"}}));
     }
 }
+
+#[test]
+fn a_dry_run_does_not_make_the_workspaces_build_look_new_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        made_by_make(&workspace).build(&workspace);
+        let built_at = || workspace.path("out/app").metadata().unwrap().modified().unwrap();
+        let before = built_at();
+        workspace.validator("touch -d tomorrow out/app; touch -d tomorrow out/own", "");
+        expect(&workspace.run(CHECK, &["--dry-run", "--mode=check"]), json!({"output": {"verdict": "ok"}}));
+        assert_eq!(built_at(), before);
+    }
+}

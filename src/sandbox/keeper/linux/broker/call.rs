@@ -25,6 +25,7 @@ pub enum Kind {
     Rename,
     HardLink,
     ChangeMode,
+    ChangeTimes,
     Describe,
     Run,
     Socket,
@@ -43,6 +44,7 @@ const CALLS: &[(c_long, Kind)] = &[
     (libc::SYS_fchmod, Kind::ChangeMode),
     (libc::SYS_fchmodat, Kind::ChangeMode),
     (SYS_FCHMODAT2, Kind::ChangeMode),
+    (libc::SYS_utimensat, Kind::ChangeTimes),
     (libc::SYS_newfstatat, Kind::Describe),
     (libc::SYS_statx, Kind::Describe),
     (libc::SYS_execve, Kind::Run),
@@ -70,6 +72,10 @@ const OLDER_CALLS: &[(c_long, c_long, Respell)] = {
         (libc::SYS_stat, libc::SYS_newfstatat, |[path, answer, ..]| [HERE, path, answer, 0, 0, 0]),
         (libc::SYS_lstat, libc::SYS_newfstatat, |[path, answer, ..]| [HERE, path, answer, NO_FOLLOW, 0, 0]),
         (libc::SYS_chmod, libc::SYS_fchmodat, |[path, mode, ..]| [HERE, path, mode, 0, 0, 0]),
+        // Their times have another form, which the broker does not read.
+        (libc::SYS_utime, libc::SYS_utimensat, |[path, ..]| [HERE, path, 0, 0, 0, 0]),
+        (libc::SYS_utimes, libc::SYS_utimensat, |[path, ..]| [HERE, path, 0, 0, 0, 0]),
+        (libc::SYS_futimesat, libc::SYS_utimensat, |[start, path, ..]| [start, path, 0, 0, 0, 0]),
     ]
 };
 #[cfg(not(target_arch = "x86_64"))]
@@ -112,6 +118,7 @@ pub enum FileCall<'a> {
     Rename { from: Named<'a>, to: Named<'a>, flags: RenameFlags },
     HardLink { from: Named<'a>, to: Named<'a> },
     ChangeMode { file: OwnedFd, mode: Mode },
+    ChangeTimes { file: OwnedFd },
     Describe { path: Named<'a>, follows: bool, answer: Description<'a> },
     Run { path: Named<'a> },
 }
@@ -188,6 +195,11 @@ impl<'a> Call<'a> {
             Kind::ChangeMode => {
                 let follows = number != SYS_FCHMODAT2 || !has(d, libc::AT_SYMLINK_NOFOLLOW);
                 Self::File(FileCall::ChangeMode { file: named(a, b)?.pin(follows)?, mode: mode(c) })
+            }
+            Kind::ChangeTimes => {
+                let path =
+                    if b == 0 { Named { request, start: a as i32, text: OsString::new() } } else { named(a, b)? };
+                Self::File(FileCall::ChangeTimes { file: path.pin(!has(d, libc::AT_SYMLINK_NOFOLLOW))? })
             }
             Kind::Describe => {
                 let (flags, address, mask) =

@@ -28,7 +28,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub const SERVES: [Kind; 9] = [
+    pub const SERVES: [Kind; 10] = [
         Kind::Open,
         Kind::MakeFolder,
         Kind::MakeLink,
@@ -36,6 +36,7 @@ impl Files {
         Kind::Rename,
         Kind::HardLink,
         Kind::ChangeMode,
+        Kind::ChangeTimes,
         Kind::Describe,
         Kind::Run,
     ];
@@ -64,6 +65,7 @@ impl Files {
             FileCall::Remove { path, is_folder } => self.remove(&path.place()?, is_folder),
             FileCall::Rename { from, to, flags } => self.rename(&from.place()?, &to.place()?, flags),
             FileCall::ChangeMode { file, mode } => Reply::of(self.change_mode(&file, mode)),
+            FileCall::ChangeTimes { file } => self.change_times(&file)?,
             FileCall::Describe { path, .. } if !path.last_name().is_some_and(|it| self.lender.watches(it)) => {
                 Reply::Pass
             }
@@ -238,13 +240,8 @@ impl Files {
     fn change_mode(&mut self, file: &OwnedFd, mode: Mode) -> io::Result<()> {
         let (handle, mut mode) = (handle_path(file), mode);
         let (path, metadata) = (handle.read_link()?, handle.metadata()?);
-        let is_nameless = metadata.nlink() == 0 || path.is_relative();
         let standing = self.lender.standing(&path, Some(&metadata));
-        let is_own = match standing {
-            Standing::Direct | Standing::Granted | Standing::Made | Standing::Expendable => true,
-            _ => is_nameless || self.lender.is_private_copy(&path) || self.terminals.has(&path),
-        };
-        if !is_own {
+        if !self.is_own(&path, &metadata, standing) {
             return if metadata.mode() & 0o7777 == mode.bits() { Ok(()) } else { Err(rustix::io::Errno::PERM.into()) };
         }
         if standing == Standing::Expendable {
@@ -254,6 +251,23 @@ impl Files {
             mode &= PERMISSIONS;
         }
         fs::set_permissions(handle, fs::Permissions::from_mode(mode.bits()))
+    }
+
+    /// Nor has it a say over times. A `touch` through a copy's link would make the workspace's old build look new.
+    fn change_times(&self, file: &OwnedFd) -> io::Result<Reply> {
+        let handle = handle_path(file);
+        let (path, metadata) = (handle.read_link()?, handle.metadata()?);
+        let standing = self.lender.standing(&path, Some(&metadata));
+        let is_allowed = standing == Standing::Borrowed || self.is_own(&path, &metadata, standing);
+        Ok(if is_allowed { Reply::Pass } else { Reply::Failed(libc::EACCES) })
+    }
+
+    fn is_own(&self, path: &Path, metadata: &fs::Metadata, standing: Standing) -> bool {
+        let is_nameless = metadata.nlink() == 0 || path.is_relative();
+        match standing {
+            Standing::Direct | Standing::Granted | Standing::Made | Standing::Expendable => true,
+            _ => is_nameless || self.lender.is_private_copy(path) || self.terminals.has(path),
+        }
     }
 }
 
