@@ -3,6 +3,7 @@
 //! Names and times tell which ignored files are out of date. The keeper sees which of them the command opens.
 
 mod files;
+mod mirrors;
 mod namesakes;
 mod rival;
 mod suspects;

@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::files::{self, Input, modified};
+use super::mirrors::Mirrors;
 use super::namesakes::Namesakes;
 use crate::base::{TICK, changed_at, is_in_future};
 use crate::confine::layout::Layout;
-use crate::toolchains::python::environments::bytecode_of;
+use crate::toolchains::python::environments::{bytecode_of, likely_original};
 use crate::toolchains::{
     InstalledCopy, OutputKind, cmake, is_declaration, is_made_from, is_named_as_output, is_part_of_product,
 };
@@ -94,7 +95,10 @@ pub fn find(layout: &Layout, ignored: &BTreeSet<PathBuf>, may_make_in_place: boo
         }
         output.kinds.iter().for_each(|kind| of_package.entry((output.package, *kind)).or_default().push(output));
     }
-    let mut suspects: Vec<_> = copies.iter().filter_map(|it| search.installed(it)).collect();
+    let mut suspects = search.installed(&copies);
+    let mirrors = Mirrors::among(outputs.iter().map(|it| (it.path, it.own_source.map(|source| source.path))));
+    let may_be_copies = outputs.iter().filter(|it| it.own_source.is_none() || mirrors.has_copies_like(it.path));
+    suspects.extend(may_be_copies.filter_map(|it| search.orphan(it.path, mirrors.original_of(it.path)?)));
     suspects.extend(of_one_file.values().filter_map(|it| search.compiled(paths(it), it[0].own_source?)));
     // Frameworks leave declarations that come from no source, such as `next-env.d.ts`.
     of_package.retain(|(_, kind), all| *kind != OutputKind::JavaScript || !paths(all).all(is_declaration));
@@ -133,23 +137,47 @@ impl<'a> Search<'a> {
         Output { path, package, kinds, own_source }
     }
 
-    /// CMake leaves such a file as it is if it would come out the same, so its time says nothing.
+    /// CMake leaves a template's output, or a rule of its own, as it is if it would come out the same.
     fn is_filled_in_by_cmake(&self, output: &Path, source: &Path) -> bool {
-        source.extension().is_some_and(|it| it == "in")
+        let is_rule = output.extension().is_some_and(|it| it == "make" || it == "cmake");
+        (is_rule || source.extension().is_some_and(|it| it == "in"))
             && output.ancestors().any(|it| self.layout.terms.root.join(it).join(cmake::CACHE).is_file())
     }
 
-    fn installed(&self, installed: &InstalledCopy) -> Option<Suspect> {
-        let InstalledCopy { project, module, copy } = installed;
+    fn installed(&self, copies: &[InstalledCopy]) -> Vec<Suspect> {
+        let sourced: Vec<_> = copies.iter().map(|it| (it, self.layout.inside(&it.copy), self.source_of(it))).collect();
+        let mirrors = Mirrors::among(sourced.iter().map(|(_, copy, source)| (*copy, source.map(|it| it.path))));
+        let text = |path: &Path| Some(path).filter(|it| it.is_file()).and_then(|it| fs::read(it).ok());
+        let suspect = |&(installed, copy, source): &(&InstalledCopy, &Path, Option<&'a Input<'a>>)| {
+            let mut suspect = match source {
+                Some(source) => self.compiled([copy].into_iter(), source).filter(|_| {
+                    text(&installed.copy) != text(&self.layout.actual(&self.layout.terms.root.join(source.path)))
+                }),
+                None => {
+                    let likely = || Some(self.layout.inside(&likely_original(installed)?).into());
+                    self.orphan(copy, mirrors.original_of(copy).or_else(likely)?)
+                }
+            }?;
+            suspect.outputs.extend(bytecode_of(&installed.copy).map(|it| self.layout.inside(&it).into()));
+            Some(suspect)
+        };
+        sourced.iter().filter_map(suspect).collect()
+    }
+
+    fn source_of(&self, InstalledCopy { project, module, .. }: &InstalledCopy) -> Option<&'a Input<'a>> {
         let find =
             |fits: &dyn Fn(&Path) -> bool| self.namesakes.find(self.layout.inside(project), module, |it, _| fits(it));
         // A package may have been copied together with its build.
         let is_compiled = |source: &Path| is_made_from(module, &OutputKind::of(module, || false), source);
-        let source = find(&|source| source.ends_with(module)).or_else(|| find(&is_compiled))?;
-        let mut suspect = self.compiled([self.layout.inside(copy)].into_iter(), source)?;
-        suspect.outputs.extend(bytecode_of(copy).map(|it| self.layout.inside(&it).into()));
-        let text = |path: &Path| Some(path).filter(|it| it.is_file()).and_then(|it| fs::read(it).ok());
-        (text(copy) != text(&self.layout.actual(&self.layout.terms.root.join(source.path)))).then_some(suspect)
+        find(&|source| source.ends_with(module)).or_else(|| find(&is_compiled))
+    }
+
+    /// `copy` is one if `original` is missing from a folder that has changed since it was made.
+    fn orphan(&self, copy: &Path, original: PathBuf) -> Option<Suspect> {
+        let (place, changed_at) = original.ancestors().find_map(|it| Some((it, self.written_at(it)?)))?;
+        let is_compiled = OutputKind::of(copy, || false).contains(&OutputKind::Native);
+        (place != original && !is_compiled && self.written_at(copy)? < changed_at)
+            .then(|| Suspect { outputs: vec![copy.into()], changes: vec![Change { path: original, tie: Tie::Loose }] })
     }
 
     fn compiled<'o>(&self, outputs: impl Iterator<Item = &'o Path>, source: &'a Input<'a>) -> Option<Suspect> {

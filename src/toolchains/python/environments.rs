@@ -33,6 +33,13 @@ pub fn installed_copies(root: &Path, ignored_folders: &[PathBuf]) -> Vec<Install
     own_distributions(root, ignored_folders).filter_map(copies_of).flatten().collect()
 }
 
+/// Where a module would be in its project, going by the two usual layouts. An editable install's own have no place there.
+pub fn likely_original(InstalledCopy { project, module, .. }: &InstalledCopy) -> Option<PathBuf> {
+    let is_copied = module.extension().is_some_and(|it| it == "py") && !name_of(module).contains("editable");
+    let is_flat = project.join(module).exists() || !project.join("src").is_dir();
+    is_copied.then(|| if is_flat { project.join(module) } else { project.join("src").join(module) })
+}
+
 /// The `.dist-info` folder of each package that was installed from a project in `root`, and that project's folder.
 pub(super) fn own_distributions(root: &Path, ignored_folders: &[PathBuf]) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     installed(ignored_folders).filter(|it| name_of(it).ends_with(".dist-info")).filter_map(move |notes| {

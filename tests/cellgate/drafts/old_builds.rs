@@ -289,6 +289,33 @@ fn a_copy_that_pip_installed_from_the_project_is_an_old_build_when_confined() {
 }
 
 #[test]
+fn a_copy_of_a_file_that_a_person_removed_is_suspected_at_level_full() {
+    const PACKAGES: &str = "dist/lib/python3/site-packages";
+    let cases = [
+        ("dist/tests", "tests", ["inputs/a.json", "inputs/a.out", "inputs/b.out"], "inputs/a.out"),
+        ("dist/tests", "tests", ["inputs/a.json", "inputs/b.json", "inputs/more/c"], "inputs/more"),
+        (PACKAGES, "src", ["shop/__init__.py", "shop/sum.py", "shop/tax.py"], "shop/sum.py"),
+        (PACKAGES, "src", ["shop/__init__.py", "shop/sum.py", "shop/tax.py"], "shop"),
+    ];
+    for (copies, originals, files, removed) in cases {
+        let workspace = project("full", "dist/notes", &format!("find {copies} -type f -exec cat {{}} +"));
+        if copies == PACKAGES {
+            let origin = json!({"url": format!("file://{}", workspace.path("").display())});
+            workspace.write(&format!("{PACKAGES}/shop-1.dist-info/direct_url.json"), origin.to_string());
+            workspace.write(&format!("{PACKAGES}/shop-1.dist-info/RECORD"), files.join(",,\n"));
+            ["dist/pyvenv.cfg", "pyproject.toml"].iter().for_each(|it| workspace.write(it, ""));
+        }
+        for folder in [originals, copies] {
+            files.iter().for_each(|it| workspace.write(&format!("{folder}/{it}"), ""));
+        }
+        let check = || workspace.run(TEST, &["--mode", "check", "--isolate"]);
+        expect(first_source_state(&check()["output"]), json!({"freshness": "proven"}));
+        assert!(workspace.program("rm").args(["-r", &format!("{originals}/{removed}")]).status().unwrap().success());
+        expect(first_source_state(&check()["output"]), json!({"freshness": "unproven", "old_build": "suspected"}));
+    }
+}
+
+#[test]
 fn an_installed_program_that_the_manifest_no_longer_declares_is_an_old_build_when_confined() {
     const NOTES: &str = "dist/lib/python3/site-packages/shop-1.dist-info";
     for level in ["full", "landlock"] {
