@@ -63,8 +63,9 @@ impl Fetch<'_> {
         let Install { download, offline, by_hand } = (installer.install)(&outdated)?;
         let missing = |cause: &str, said: &str| {
             let manifest = installer.manifest;
+            let first = if layout.terms.is_dry_run() { "make that change in the workspace, and " } else { "" };
             SandboxError::DependenciesMissing(format!(
-                "{manifest} or its lock file names other packages now, and {cause}; run `{by_hand}` yourself{said}"
+                "{manifest} or its lock file names other packages now, and {cause}; {first}run `{by_hand}` yourself{said}"
             ))
         };
         if !layout.terms.config.fetch {

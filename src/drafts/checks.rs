@@ -140,7 +140,7 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
             "a run with a filter, a scope, features or the like does not count, so validate it plainly and land again".into()
         }
         None => {
-            "a run counts only if no file of the draft or of the workspace has changed since, so validate it and land again"
+            "a run counts only until a file of the draft or of the workspace changes, or gc drops it, so validate it and land again"
                 .into()
         }
     };

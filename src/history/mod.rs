@@ -113,7 +113,10 @@ fn why_outdated(project: &Project, row: &CellRow) -> Result<Option<String>, Draf
     };
     if !paths.is_empty() {
         let paths = shorten(&paths.join(", "), 500);
-        return Ok(Some(format!("the first run's edit is no longer on disk in {paths}; a new key would edit again")));
+        return Ok(Some(format!(
+            "what the first run wrote has changed since in {paths}, so its edit may be gone; \
+             read that first, since a new key would edit again"
+        )));
     }
     match draft.filter(|_| facts.effects().iter().any(|it| it.is_validator() && it.pass().is_some())) {
         Some((name, tree)) if drafts::present_tree(project, name)? != tree => Ok(Some(

@@ -59,6 +59,14 @@ fn a_repeat_is_stale_once_its_edit_is_gone() {
 }
 
 #[test]
+fn a_repeat_does_not_say_that_its_edit_is_gone_when_a_later_save_has_kept_it() {
+    let w = Workspace::new();
+    expect(&w.run(EDIT, KEY), json!({"exit": 0}));
+    w.write(FILE, "after\nand a person's line\n");
+    expect(&w.run(EDIT, KEY)["output"], json!({"verdict": "stale", "warnings": has("may be gone; read that first")}));
+}
+
+#[test]
 fn a_repeat_shows_todays_freshness() {
     let w = Workspace::new();
     w.validator("true", "");

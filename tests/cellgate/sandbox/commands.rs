@@ -49,6 +49,18 @@ fn a_script_gets_a_commands_output_and_nothing_lasts_when_confined() {
 }
 
 #[test]
+#[ignore = "needs node; see .ci/toolchains.sh"]
+fn threads_that_make_the_same_folders_do_not_fail_each_other_when_confined() {
+    let script = "const make = (path) => fs.promises.mkdir(path, { recursive: true });
+        for (let top = 0; top < 150; top++) await Promise.all([...'abcdef'].map((it) => make(`target/${top}/in/${it}`)));
+        console.log(fs.readdirSync('target').length)";
+    for w in confined() {
+        let done = run(&w, json!({"argv": ["node", "-e", format!("(async () => {{ {script} }})()")]}));
+        expect(&done, json!({"verdict": "ok", "result": {"output": {"stdout": "150\n"}}}));
+    }
+}
+
+#[test]
 fn a_command_is_no_evidence_and_waits_for_the_edit_when_confined() {
     for w in confined() {
         let command = cell(json!({"argv": ["cat", FILE]}));

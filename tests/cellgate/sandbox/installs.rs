@@ -157,8 +157,9 @@ fn a_cell_that_changes_where_packages_come_from_gets_no_download_when_confined()
             .as_array_mut()
             .unwrap()
             .push(json!({"kind": "create", "path": ".npmrc", "content": "fund=false\n"}));
-        for flags in [&["--dry-run"][..], &[]] {
-            let refused = json!({"error": has(".npmrc"), "output": {"failure_kind": "dependencies_missing"}});
+        for (flags, advice) in [(&["--dry-run"][..], "make that change in the workspace"), (&[], "run `npm install")] {
+            let cause = format!(".npmrc, which could redirect the download; {advice}");
+            let refused = json!({"error": has(&cause), "output": {"failure_kind": "dependencies_missing"}});
             expect(&edit_and_check(&workspace, &edit, flags)["result"], refused);
         }
         sh(&workspace, "npm install --ignore-scripts");

@@ -123,6 +123,17 @@ pub enum FileCall<'a> {
     Run { path: Named<'a> },
 }
 
+impl FileCall<'_> {
+    /// The path at which it may make something.
+    pub fn new_name(&self) -> Option<&Named<'_>> {
+        match self {
+            Self::Open { path, .. } | Self::MakeFolder { path, .. } | Self::MakeLink { path, .. } => Some(path),
+            Self::Rename { to, .. } | Self::HardLink { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
 /// Where and in which form the command wants a file's metadata.
 pub struct Description<'a> {
     request: &'a Request,
@@ -241,6 +252,12 @@ impl Named<'_> {
     /// The entry that the path names, be that a link.
     pub fn place(&self) -> io::Result<Place> {
         Place::from(self.open_start()?, &self.text)
+    }
+
+    pub fn first_missing_folder(&self) -> Option<Place> {
+        let start = self.open_start().ok()?;
+        let mut folders = Path::new(&self.text).ancestors().skip(1);
+        folders.find_map(|it| Place::from(&start, it.as_os_str()).ok()).filter(|it| it.metadata().is_none())
     }
 
     /// The entry that the path leads to in the end.

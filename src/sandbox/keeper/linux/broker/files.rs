@@ -54,23 +54,36 @@ impl Files {
         kind == Some(Kind::Describe) && !self.lender.has_stand_ins()
     }
 
-    pub fn serve(&mut self, call: FileCall) -> io::Result<Reply> {
+    pub fn serve(&mut self, call: &FileCall) -> io::Result<Reply> {
+        // Were it passed back, another thread could get the folder made first, and Landlock would then refuse the call.
+        self.attempt(call).or_else(|error| match call.new_name() {
+            Some(path) if self.awaits_folder(path) => Ok(Reply::Failed(libc::ENOENT)),
+            _ => Err(error),
+        })
+    }
+
+    /// Whether `path` lies in a folder that is missing, and that the broker would make.
+    fn awaits_folder(&self, path: &Named) -> bool {
+        path.first_missing_folder().is_some_and(|it| self.lender.standing_of(&it).is_brokered())
+    }
+
+    fn attempt(&mut self, call: &FileCall) -> io::Result<Reply> {
         Ok(match call {
-            FileCall::Open { path, flags, mode } => self.open(&path, flags, mode)?,
+            FileCall::Open { path, flags, mode } => self.open(path, *flags, *mode)?,
             FileCall::MakeFolder { path, mode } => {
-                self.make(&path.place()?, |it| Ok(mkdirat(&it.folder, &*it.name, mode & PERMISSIONS)?))
+                self.make(&path.place()?, |it| Ok(mkdirat(&it.folder, &*it.name, *mode & PERMISSIONS)?))
             }
-            FileCall::MakeLink { path, target } => self.make(&path.place()?, |it| symlink(&target, it.entry())),
+            FileCall::MakeLink { path, target } => self.make(&path.place()?, |it| symlink(target, it.entry())),
             FileCall::HardLink { from, to } => self.link(&from.place()?, &to.place()?),
-            FileCall::Remove { path, is_folder } => self.remove(&path.place()?, is_folder),
-            FileCall::Rename { from, to, flags } => self.rename(&from.place()?, &to.place()?, flags),
-            FileCall::ChangeMode { file, mode } => Reply::of(self.change_mode(&file, mode)),
-            FileCall::ChangeTimes { file } => self.change_times(&file)?,
+            FileCall::Remove { path, is_folder } => self.remove(&path.place()?, *is_folder),
+            FileCall::Rename { from, to, flags } => self.rename(&from.place()?, &to.place()?, *flags),
+            FileCall::ChangeMode { file, mode } => Reply::of(self.change_mode(file, *mode)),
+            FileCall::ChangeTimes { file } => self.change_times(file)?,
             FileCall::Describe { path, .. } if !path.last_name().is_some_and(|it| self.lender.watches(it)) => {
                 Reply::Pass
             }
             FileCall::Describe { path, follows, answer } => {
-                let place = if follows { path.followed()? } else { path.place()? };
+                let place = if *follows { path.followed()? } else { path.place()? };
                 self.lender.stand_in(&place.path).map_or(Reply::Pass, |stand_in| Reply::of(answer.fill_from(stand_in)))
             }
             FileCall::Run { path } => self.run(&path.followed()?)?,

@@ -95,7 +95,7 @@ impl Desk {
             (Self::Closed, _) => Ok(Reply::Pass),
             (Self::WithMounts(seams), Call::File(call)) => seams.serve(call),
             (Self::WithMounts(_), Call::Socket(_)) => Ok(Reply::Pass),
-            (Self::WithoutMounts(files, _), Call::File(call)) => files.serve(call),
+            (Self::WithoutMounts(files, _), Call::File(call)) => files.serve(&call),
             (Self::WithoutMounts(_, ports), Call::Socket(call)) => ports.serve(request, call),
         });
         served.unwrap_or_else(|error| match Kind::of(request) {
