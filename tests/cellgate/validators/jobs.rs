@@ -167,6 +167,28 @@ fn a_validator_dies_with_its_supervisor_and_the_job_is_lost() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn make_does_not_trust_what_a_lost_job_left_half_made() {
+    let workspace = holding_a_pipe();
+    workspace.write(".gitignore", "gate/\nobjs/\n");
+    workspace.write("objs/other", "");
+    let recipe = format!("exec 3<> gate/pipe; echo half > $@; {}", GATED.replace('$', "$$"));
+    workspace.write("Makefile", format!("objs/all: Makefile\n\t{recipe}\n"));
+    workspace.validator("make", "");
+    let cell = workspace.start(CHECK, &["--mode=check"]);
+    let pipe = await_start(&workspace);
+    until("the recipe", || workspace.starts() == 1);
+    signal("KILL", &supervisors_of(cell.id())[0]);
+    await_death(pipe);
+    expect(&finish(cell), json!({"exit": 3}));
+    assert_eq!(workspace.read("objs/all"), "half\n");
+
+    workspace.release(1);
+    expect(&workspace.run(CHECK, &["--mode=check"])["output"], json!({"verdict": "failed"}));
+    assert_eq!(workspace.starts(), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_server_reaps_the_supervisor_of_a_job_that_it_handed_off() {
     use std::io::Write;
 
