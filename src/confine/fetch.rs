@@ -86,10 +86,14 @@ impl Fetch<'_> {
                 if !suffices {
                     return Err(SandboxError::DependenciesMissing(obstacle));
                 }
+            } else {
+                self.sandbox.has_downloaded.store(true, Ordering::Relaxed);
             }
         }
-        // Without the stamp, the next run only checks again.
-        let _ = fs::write(stamp_file, self.stamp(manager, &root)?);
+        // A download may have mended a lock file that goes with this job. Without the stamp, the next only checks again.
+        if !self.sandbox.has_downloaded.load(Ordering::Relaxed) {
+            let _ = fs::write(stamp_file, self.stamp(manager, &root)?);
+        }
         Ok(())
     }
 

@@ -39,7 +39,7 @@ impl Fetch<'_> {
             let is_due = match noted.as_deref() {
                 // What a cell had installed must go again when its edit is undone, so a note alone is a reason.
                 None if is_unchanged => false,
-                Some(UNLOCKED) if layout.terms.basis == Basis::Live => true,
+                Some(UNLOCKED) if layout.terms.basis == Basis::Live || project.is_lock_behind(&stamp_file) => true,
                 noted => noted != Some(&stamp()) && !project.was_installed_since(noted.is_some() || relocked.is_some()),
             };
             if !is_due {
@@ -126,6 +126,12 @@ impl Project<'_> {
         let authorship = self.layout.authorship()?;
         let change = |file: PathBuf| self.layout.read(&file).filter(|it| Some(it) != authorship.read(&file).as_ref());
         Ok(self.lock_files().find_map(change).map(|it| sha256_hex(it.as_bytes())))
+    }
+
+    /// Whether the lock file is older than a manifest, and nobody has renewed it since `note` was written.
+    fn is_lock_behind(&self, note: &Path) -> bool {
+        let changed_at = self.manifests.iter().filter_map(|it| modified(it)).max().min(modified(note));
+        self.lock_files().filter_map(|it| modified(&it)).max().is_some_and(|it| Some(it) <= changed_at)
     }
 
     fn lock_files(&self) -> impl Iterator<Item = PathBuf> {

@@ -129,6 +129,7 @@ pub struct Sandbox {
     /// A command ran that could write anywhere.
     ran_unconfined: AtomicBool,
     has_installed: AtomicBool,
+    has_downloaded: AtomicBool,
     /// For the copy of a command or of an unconfined validator, which is changed in place: how it stood before anything ran.
     census: OnceLock<Census>,
     /// What could not be put right after earlier jobs that were lost.
@@ -141,6 +142,7 @@ impl Sandbox {
             layout: Layout::new(terms)?,
             ran_unconfined: false.into(),
             has_installed: false.into(),
+            has_downloaded: false.into(),
             census: OnceLock::new(),
             inherited_troubles: Vec::new(),
         };

@@ -204,6 +204,10 @@ impl Terms {
         self.snapshot_id.as_ref()
     }
 
+    pub fn workspace_id(&self) -> &WorkspaceId {
+        &self.workspace_id
+    }
+
     pub fn changed_paths(&self) -> &[String] {
         &self.changed_paths
     }

@@ -34,6 +34,9 @@ pub struct Check {
     is_configured: bool,
     #[serde(skip)]
     old_build: Option<OldBuild>,
+    /// It ran with a newer lock file than the tree has.
+    #[serde(skip)]
+    pub(super) has_other_lock_file: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,11 +64,13 @@ pub fn checks_on(
     source: &Source,
     revealed: Option<SystemTime>,
 ) -> journal::Result<Vec<Check>> {
+    let has_other_lock_file = |job: &Job| Folder::of(&project.state, &job.id).has_unjoined_lock_files();
     let check = |job: Job, validator, action, status| Check {
         validator,
         is_partial: false,
         is_configured: false,
         old_build: job.source_state.old_build,
+        has_other_lock_file: has_other_lock_file(&job),
         action,
         status,
         command_summary: job.command_summary,
@@ -81,7 +86,7 @@ pub fn checks_on(
                 false => CheckStatus::Failed,
                 true if job.source_state.altered => CheckStatus::Altered,
                 true if job.source_state.old_build == Some(OldBuild::Used) => CheckStatus::OldBuild,
-                true if Folder::of(&project.state, &job.id).has_unjoined_lock_files() => CheckStatus::Altered,
+                true if has_other_lock_file(&job) => CheckStatus::Altered,
                 true if settings_digest.is_some() && settings_digest != settings => CheckStatus::Stale,
                 true if has_other_inputs(project, source, fixtures.as_deref(), &job.source_state) => CheckStatus::Stale,
                 true if revealed >= Some(UNIX_EPOCH + Duration::from_millis(job.created_ms.unsigned_abs())) => {

@@ -59,7 +59,8 @@ pub fn land(draft: &dyn OpenDraft, required: &[String], call: &Context, gate: Ga
             )
             .into());
         }
-        let tree = (will_equal_tree && revealed.is_none()).then_some(&tree);
+        let is_as_checked = will_equal_tree && revealed.is_none() && !checks.iter().any(|it| it.has_other_lock_file);
+        let tree = is_as_checked.then_some(&tree);
         project.journal.intend_landing(key(project, draft.name()), &call.cell_id, tree).map_err(unavailable)?;
         fail_point!("draft.landing").map_err(unavailable)?;
         if batch.files.is_empty() {

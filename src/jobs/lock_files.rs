@@ -2,17 +2,17 @@
 //! it joins the draft, which would otherwise land a manifest without the lock file that goes with it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{Folder, Job};
 use crate::base::CellId;
-use crate::confine::{Leavings, Sandbox};
+use crate::confine::Sandbox;
 use crate::journal::Journal;
 use crate::journal::writes::{self, Write};
 use crate::project::Context;
 use crate::toolchains::{is_lock_file, is_manifest};
-use crate::workspace::{Batch, Content, FileChange, Source, Stamp, Workspace};
+use crate::workspace::{Batch, Content, FileChange, Form, Source, Stamp, Workspace};
 
 /// In a job's folder: the lock files that it brought up to date, and that its draft does not have yet.
 const UNJOINED: &str = "lock-files.json";
@@ -48,11 +48,7 @@ impl<'a> LockFiles<'a> {
             }
             let [old, new] = sides.map(Option::flatten);
             if old.as_ref().map(|it| &it.bytes) != new.as_ref().map(|it| &it.bytes) {
-                let [old, new] = [old, new].map(|side| {
-                    let Content { bytes, stamp, .. } = side?;
-                    batch.contents.insert(stamp.hash.clone(), bytes);
-                    Some(stamp)
-                });
+                let [old, new] = [old, new].map(|side| Some(add_content(&mut batch, side?)));
                 batch.files.push(FileChange { path, old, new, counterpart: None });
             }
         }
@@ -66,6 +62,11 @@ impl<'a> LockFiles<'a> {
             )
         })
     }
+}
+
+fn add_content(batch: &mut Batch, Content { bytes, stamp, .. }: Content) -> Stamp {
+    batch.contents.insert(stamp.hash.clone(), bytes);
+    stamp
 }
 
 /// Whether `edited` has a manifest that `lock_file` goes with. With no sandbox, nothing else tells who changed that.
@@ -83,11 +84,9 @@ fn contents(workspace: &Workspace, Source { files, around }: &Source) -> Content
 }
 
 impl Folder {
-    pub(super) fn store_lock_files(&self, sandbox: &Sandbox, leavings: &Leavings) -> io::Result<()> {
-        let source = sandbox.source()?;
-        let locks = leavings.dropped_locks.iter().filter(|(path, _)| source.has_file(path));
-        let locks: Vec<_> = locks.filter_map(|(path, bytes)| Some((path.to_str()?, bytes))).collect();
-        if locks.is_empty() { Ok(()) } else { fs::write(self.join(UNJOINED), serde_json::to_vec(&locks)?) }
+    pub(super) fn store_lock_files(&self, locks: &[&(PathBuf, Vec<u8>)]) -> io::Result<()> {
+        let locks: Vec<_> = locks.iter().filter_map(|(path, bytes)| Some((path.to_str()?, bytes))).collect();
+        fs::write(self.join(UNJOINED), serde_json::to_vec(&locks)?)
     }
 
     /// Whether the job ran with other lock files than its snapshot has.
@@ -103,10 +102,11 @@ pub fn join_draft(call: &Context, job: &mut Job) -> Option<String> {
     let (locks, mut batch): (Vec<(String, Vec<u8>)>, _) =
         (serde_json::from_slice(&fs::read(&file).ok()?).ok()?, Batch::default());
     for (path, bytes) in locks {
-        let old = call.workspace().resolve(&path).and_then(|it| call.workspace().read(&it)).ok()?;
-        let new = Stamp::of(&bytes, old.stamp.form);
-        batch.contents.extend([(old.stamp.hash.clone(), old.bytes), (new.hash.clone(), bytes)]);
-        batch.files.push(FileChange { path, old: Some(old.stamp), new: Some(new), counterpart: None });
+        let old = call.workspace().resolve(&path).and_then(|it| call.workspace().read(&it)).ok();
+        let new = Stamp::of(&bytes, old.as_ref().map_or(Form::NewFile, |it| it.stamp.form));
+        batch.contents.insert(new.hash.clone(), bytes);
+        let old = old.map(|it| add_content(&mut batch, it));
+        batch.files.push(FileChange { path, old, new: Some(new), counterpart: None });
     }
     let paths = batch.paths().join(", ");
     if let Err(refusal) = draft.write(&batch, call) {

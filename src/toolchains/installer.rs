@@ -61,7 +61,8 @@ pub fn is_unheeded_by_installs(path: &Path) -> bool {
     let is_for_pip = name.starts_with("requirements") || name.starts_with("constraints") || is_in("requirements");
     let is_archive = name.ends_with(".tgz") || name.ends_with(".whl");
     is_for_pip && name.ends_with(".txt")
-        || ["poetry.lock", "Pipfile.lock", "pdm.lock"].contains(&&*name)
+        || ["poetry.lock", "Pipfile.lock", "pdm.lock", ".pnpmfile.cjs", "bunfig.toml"].contains(&&*name)
+        || installers().any(|it| it.settings.contains(&&*name))
         || is_in("patches") && name.ends_with(".patch")
         || is_archive && is_part_of_product(path)
 }

@@ -36,8 +36,8 @@ pub use lineage::{
 };
 pub use output::{Format, Reader, Stream, printable, read_junit};
 pub use packages::{
-    BuildFolder, Download, PackageManager, Shortage, build_folder_at, files_that_grant, normalized, outside_packages,
-    package_managers,
+    BuildFolder, Download, PackageManager, Shortage, build_folder_at, files_that_grant, manifest_needing, normalized,
+    outside_packages, package_managers,
 };
 pub use plan::{Plan, PlanError, Planner, Selection, actions, expect_action};
 pub use projects::Part;

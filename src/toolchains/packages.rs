@@ -12,8 +12,9 @@ pub type Texts<'a> = &'a dyn Fn(&Path) -> Option<String>;
 pub struct PackageManager {
     pub program: &'static str,
     pub manifest: &'static str,
-    /// A build writes it unasked.
     pub lock_file: &'static str,
+    /// A build fails if the lock file lacks a package, where others would bring it up to date.
+    pub insists_on_lock_file: bool,
     /// The folder that holds the lock file, for a command in the given folder.
     pub root: fn(&Path, Texts) -> Option<PathBuf>,
     /// A project may belong to a larger one above it, and then builds there.
@@ -92,6 +93,12 @@ pub fn files_that_grant() -> impl Iterator<Item = &'static str> {
     let marks = package_managers().flat_map(|it| &it.build_folder).flat_map(|it| it.marks.iter().copied());
     let of_installers = super::installers().flat_map(|it| it.settings.iter().copied().chain([it.manifest]));
     package_managers().map(|it| it.manifest).chain(marks).chain(of_installers)
+}
+
+/// The manifest that cannot be built unless `lock_file` is up to date.
+pub fn manifest_needing(lock_file: &Path) -> Option<PathBuf> {
+    let manager = package_managers().find(|it| it.insists_on_lock_file && lock_file.ends_with(it.lock_file))?;
+    Some(lock_file.with_file_name(manager.manifest))
 }
 
 /// The kind of build folder that belongs at `folder`, in the workspace `root`.

@@ -77,9 +77,7 @@ impl Leavings {
         }
         let file = after.symlink_metadata().ok().filter(|it| it.is_file());
         if is_lock_file(path) {
-            return self
-                .dropped_locks
-                .extend(before.and(file).and_then(|_| Some((path.into(), fs::read(after).ok()?))));
+            return self.dropped_locks.extend(file.and_then(|_| Some((path.into(), fs::read(after).ok()?))));
         }
         self.note_loss(after);
         self.dropped_notes.extend(before.filter(|_| is_build_note(path)).map(|_| path.into()));

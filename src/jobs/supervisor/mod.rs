@@ -2,6 +2,7 @@
 
 mod baseline;
 mod command;
+mod dropped_locks;
 mod notices;
 mod preparations;
 mod pump;

@@ -30,15 +30,6 @@ pub fn unlike_a_checkout(sandbox: &Sandbox) -> impl Iterator<Item = String> {
         .map(|it| format!("after this edit {it}, so a clean checkout may not pass as this did"))
 }
 
-pub fn outdated_lock_files(sandbox: &Sandbox, leavings: &Leavings) -> Option<String> {
-    let source = sandbox.source().ok()?;
-    let (path, _) = leavings.dropped_locks.iter().find(|(path, _)| source.has_file(path))?;
-    Some(format!(
-        "{path:?} is out of date, and was brought up to date in the validator's copy alone, so an install that insists \
-         on it will fail; validate once on the live files, or work in a draft"
-    ))
-}
-
 pub fn outdated_programs(Leavings { dropped_programs: programs, .. }: &Leavings) -> Option<String> {
     let paths = name_some(programs.iter().map(|it| it.display()), programs.len());
     (!programs.is_empty()).then(|| {

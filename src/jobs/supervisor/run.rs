@@ -8,10 +8,10 @@ use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::command::{CommandRun, Discarded};
-use super::notices::{discarded, outdated_lock_files, outdated_programs, shortfall, unlike_a_checkout};
+use super::notices::{discarded, outdated_programs, shortfall, unlike_a_checkout};
 use super::pump::{Interruption, Pump, Sink};
 use super::toolchain::Inquiry;
-use super::{Order, baseline, test_report};
+use super::{Order, baseline, dropped_locks, test_report};
 use crate::base::fail_point;
 use crate::base::poll::is_readable;
 use crate::cell::Baseline;
@@ -139,7 +139,6 @@ impl<'a> Run<'a> {
         let level = self.confinement.as_ref().map(|confinement| confinement.level);
         let suspect = level.filter(|_| ending.passed() == Some(false));
         self.warnings.extend(self.logs.close().into_iter().chain(self.old_builds.warnings()));
-        let is_for_draft = self.order.dry_run && terms.snapshot_id().is_some() && self.command.is_none();
         let handed = self.command.as_ref().zip(sandbox.as_ref()).map(|(it, sandbox)| it.hand_over(sandbox, &ending));
         let leavings = sandbox.as_ref().map(Sandbox::close).unwrap_or_default();
         let discarded = handed.unwrap_or_else(|| Ok(discarded(&leavings))).unwrap_or_else(|error| {
@@ -148,12 +147,10 @@ impl<'a> Run<'a> {
         });
         self.warnings.extend(discarded.warning.into_iter().chain(leavings.troubles.iter().take(5).cloned()));
         self.warnings.extend(outdated_programs(&leavings).filter(|_| !self.order.dry_run));
-        let may_drop_locks = sandbox.as_ref().filter(|_| !is_for_draft && self.command.is_none());
-        self.warnings.extend(may_drop_locks.and_then(|it| outdated_lock_files(it, &leavings)));
-        if let Some(sandbox) = sandbox.as_ref().filter(|_| is_for_draft) {
-            let stored = self.folder.store_lock_files(sandbox, &leavings);
-            self.warnings.extend(stored.err().map(|it| format!("a lock file's change could not be kept: {it}")));
-        }
+        let source = sandbox.as_ref().filter(|_| self.command.is_none()).and_then(|it| it.source().ok());
+        let locks = source.map(|it| dropped_locks::settle(self.order, self.journal, &self.folder, it, &leavings));
+        let locks = locks.unwrap_or_default();
+        self.warnings.extend(locks.warnings);
         let mut audit = None;
         if let Some((sandbox, before)) = audited.zip(census) {
             let source = sandbox.list_source();
@@ -182,7 +179,7 @@ impl<'a> Run<'a> {
             stderr_tail,
             audit,
             discarded_writes: discarded.paths,
-            altered_source: leavings.altered_source,
+            altered_source: leavings.altered_source || locks.was_needed,
             old_build: self.old_builds.certainty(),
             exit_code: self.command.and_then(|it| it.exit_code),
             baseline: self.baseline,

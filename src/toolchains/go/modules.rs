@@ -11,6 +11,7 @@ pub const MODULES: PackageManager = PackageManager {
     program: "go",
     manifest: "go.mod",
     lock_file: "go.sum",
+    insists_on_lock_file: true,
     root: |cwd, read| cwd.ancestors().find(|it| read(&it.join("go.mod")).is_some()).map(PathBuf::from),
     has_members: false,
     path_dependencies,

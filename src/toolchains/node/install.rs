@@ -27,8 +27,8 @@ pub const INSTALLER: Installer = Installer {
     install,
 };
 
-const SECTIONS: &str =
-    "dependencies devDependencies optionalDependencies peerDependencies overrides resolutions workspaces pnpm";
+const SECTIONS: &str = "dependencies devDependencies optionalDependencies peerDependencies overrides resolutions workspaces pnpm \
+     dependenciesMeta peerDependenciesMeta catalog catalogs patchedDependencies";
 /// A dependency in git is built by its own scripts, whatever the flags say. Corepack would read a file of variables.
 const RUNNING_NOTHING: [(&str, &str); 7] = [
     ("GIT_ALLOW_PROTOCOL", "none"),
@@ -62,6 +62,9 @@ fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Insta
                 ["package-lock.json", "npm-shrinkwrap.json"].iter().any(|it| read(&root.join(it)).is_some());
             let command = format!("npm install --ignore-scripts --no-audit --no-fund --package-lock={is_locked}");
             ("npm install", Ok(download(&command, &[("npm_config_cache", at_home(".npm"))])?))
+        }
+        Manager::Pnpm if read(&root.join("pnpm-lock.yaml")).is_some_and(|it| it.contains("\npnpmfileChecksum:")) => {
+            ("pnpm install", Err("the lock file rests on the hooks in a pnpmfile, which pnpm would have to run"))
         }
         Manager::Pnpm => {
             let command = "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile \

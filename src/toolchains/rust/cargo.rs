@@ -17,6 +17,7 @@ pub const CARGO: PackageManager = PackageManager {
     program: "cargo",
     manifest: MANIFEST,
     lock_file: "Cargo.lock",
+    insists_on_lock_file: false,
     root,
     has_members: true,
     path_dependencies,

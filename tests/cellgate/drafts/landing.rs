@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{FIX, HELPERS, LAND, LAND_CHECKED, edit_live, in_draft, listed, project};
-use crate::harness::{ABSENT, FILE, Workspace, expect, has};
+use crate::harness::{ABSENT, FILE, GATED, Workspace, expect, has};
 
 #[test]
 fn landing_is_one_ordinary_edit_that_ends_the_draft() {
@@ -268,6 +268,28 @@ fn a_validators_change_to_a_lock_file_lands_with_the_draft() {
     w.write("Cargo.lock", "outdated\n");
     expect(&in_draft(&w, "d", &format!("{FIX} await check(); {LAND_CHECKED}")), json!({"verdict": "ok"}));
     assert_eq!(w.read("Cargo.lock"), "resolved\n");
+}
+
+#[test]
+fn a_job_whose_checksums_did_not_land_proves_nothing_when_confined() {
+    for lands_first in [true, false] {
+        let w = Workspace::new();
+        let gate = w.outside.join("gate");
+        w.write("../gate/started", "");
+        w.write("go.mod", "module demo\n");
+        let script = format!("echo sums > go.sum; cd {gate:?}/..; {GATED}");
+        w.validator(&script, &format!("[sandbox]\nwritable = [{gate:?}]"));
+        let flags = ["--draft=d", "--config=cellgate.toml", "--handoff-after=0"];
+        let cell = w.run(&format!("{HELPERS}{FIX} return check()"), &flags);
+        let job = cell["output"]["result"]["output"]["job_id"].as_str().unwrap();
+        let land = || expect(&in_draft(&w, "d", LAND), json!({"draft": {"landed": true}}));
+        lands_first.then(land);
+        w.write("../gate/next", "0");
+        std::fs::rename(gate.join("next"), gate.join("go")).unwrap();
+        expect(&w.job_at_its_end(job), json!({"status": "completed"}));
+        (!lands_first).then(land);
+        expect(&w.job_at_its_end(job)["validation"]["source_state"], json!({"freshness": "unproven"}));
+    }
 }
 
 #[test]

@@ -103,9 +103,12 @@ fn a_build_that_an_edit_overtook_is_old_and_one_that_followed_an_edit_is_not_at_
 
 #[test]
 fn a_pass_is_not_proven_where_the_edit_may_decide_packages_that_were_not_installed_when_confined() {
-    for (path, old_build) in
-        [("requirements-dev.txt", "suspected"), ("patches/ms.patch", "suspected"), ("notes.txt", ABSENT)]
-    {
+    for (path, old_build) in [
+        ("requirements-dev.txt", "suspected"),
+        ("patches/ms.patch", "suspected"),
+        ("pnpm-workspace.yaml", "suspected"),
+        ("notes.txt", ABSENT),
+    ] {
         let workspace = project("full", "dist/sum.js", "true");
         workspace.write(".gitignore", "node_modules/\n");
         workspace.write("node_modules/ms/index.js", "");

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::{Level, each_level_from, set};
-use crate::harness::{CHECK, Workspace, expect, has, replacement};
+use crate::harness::{ABSENT, CHECK, FILE, Workspace, expect, has, replacement};
 
 #[track_caller]
 fn sh(workspace: &Workspace, script: &str) {
@@ -16,9 +16,13 @@ fn edit_and_check(workspace: &Workspace, edit: &Value, flags: &[&str]) -> Value 
     workspace.run(&format!("await tools.edit_project_files({edit}); {CHECK} return check"), flags)["output"].take()
 }
 
-/// With a home folder of its own, for the package managers' caches.
 fn each_level_at_home() -> impl Iterator<Item = Workspace> {
-    each_level_from(Level::Landlock).into_iter().map(|(_, mut workspace)| {
+    at_home(Level::Landlock)
+}
+
+/// With a home folder of its own, for the package managers' caches.
+fn at_home(least: Level) -> impl Iterator<Item = Workspace> {
+    each_level_from(least).into_iter().map(|(_, mut workspace)| {
         let home = workspace.outside.join("home");
         std::fs::create_dir(&home).unwrap();
         set(&mut workspace, "HOME", home);
@@ -248,5 +252,85 @@ fn a_live_run_locks_what_an_isolated_one_installed_and_installs_what_a_person_re
         assert!(workspace.read("package-lock.json").contains("two.tgz"));
         sh(&workspace, "git checkout -q . && npm install --ignore-scripts");
         expect(&edit_and_check(&workspace, &edit, &[]), json!({"verdict": "ok"}));
+    }
+}
+
+fn land_checked(workspace: &Workspace, edit: &Value) -> Value {
+    let cell =
+        format!("await tools.edit_project_files({edit}); {CHECK} await tools.land_draft({{require: ['check']}})");
+    workspace.run(&cell, &["--mode=draft"])["output"].take()
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_draft_locks_what_an_isolated_run_installed_when_confined() {
+    let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "npm");
+        expect(&edit_and_check(&workspace, &edit, &["--isolate"]), json!({"verdict": "ok"}));
+        expect(&land_checked(&workspace, &replacement(FILE, "before", "after")), json!({"verdict": "ok"}));
+        sh(&workspace, "npm ci --ignore-scripts");
+    }
+}
+
+#[test]
+#[ignore = "needs pnpm; see .ci/toolchains.sh"]
+fn a_lock_file_that_rests_on_pnpms_hooks_is_not_made_again_without_them_when_confined() {
+    let edit = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "pnpm");
+        workspace.write(".pnpmfile.cjs", "exports.hooks = {readPackage: (it) => it}");
+        sh(&workspace, "pnpm install --ignore-scripts --no-frozen-lockfile");
+        let locked = workspace.read("pnpm-lock.yaml");
+        let refused = json!({"error": has("pnpmfile"), "output": {"failure_kind": "dependencies_missing"}});
+        expect(&edit_and_check(&workspace, &edit, &[])["result"], refused);
+        assert_eq!(workspace.read("pnpm-lock.yaml"), locked);
+    }
+}
+
+/// Gives the edit that adds the module's first dependency, which a proxy in a folder has.
+fn go_project(workspace: &mut Workspace) -> Value {
+    // A download may read the module cache.
+    let cache = workspace.outside.join("modules").display().to_string();
+    let (proxy, version) = (format!("file://{cache}/proxy"), format!("{cache}/proxy/example.com/two/@v/v1.0.0"));
+    workspace.write(&format!("{version}.mod"), "module example.com/two\n");
+    workspace.write(&format!("{version}.info"), r#"{"Version": "v1.0.0"}"#);
+    let pack = format!(
+        "with ZipFile('{version}.zip', 'w') as it: it.writestr('example.com/two@v1.0.0/two.go', 'package two')"
+    );
+    sh(workspace, &format!("python3 -c \"from zipfile import ZipFile\n{pack}\""));
+    workspace.write("go.mod", "module demo\n\ngo 1.19\n");
+    workspace.write("demo.go", "package demo\n\nimport _ \"example.com/two\"\n");
+    for (name, value) in [("GOPROXY", &*proxy), ("GOMODCACHE", &cache), ("GOSUMDB", "off"), ("GOFLAGS", "-modcacherw")]
+    {
+        set(workspace, name, value);
+    }
+    replacement("go.mod", "go 1.19", "go 1.19\n\nrequire example.com/two v1.0.0")
+}
+
+#[test]
+#[ignore = "needs Go and python3; see .ci/toolchains.sh"]
+fn the_checksums_of_a_go_modules_first_dependency_land_with_its_draft_when_confined() {
+    for mut workspace in each_level_at_home() {
+        let edit = go_project(&mut workspace);
+        expect(&edit_and_check(&workspace, &edit, &["--dry-run"]), json!({"verdict": "ok", "warnings": has("go.sum")}));
+        let proven = json!([{}, {"source_state": {"freshness": "proven", "altered": ABSENT}}, {}]);
+        expect(&land_checked(&workspace, &edit), json!({"verdict": "ok", "effect_receipt": {"children": proven}}));
+        sh(&workspace, "go build ./...");
+    }
+}
+
+#[test]
+#[ignore = "needs Go and python3; see .ci/toolchains.sh"]
+fn a_go_pass_on_checksums_that_were_thrown_away_is_not_proven_at_level_full() {
+    for mut workspace in at_home(Level::Full) {
+        let edit = go_project(&mut workspace);
+        let unproven = json!([{}, {"success": true, "source_state": {"freshness": "unproven"}}]);
+        let twice = "await tools.project_validate({actions: ['check', 'test'], test: {require_tests: false}})";
+        let cell = format!("await tools.edit_project_files({edit}); {twice}");
+        let isolated = workspace.run(&cell, &["--isolate"])["output"].take();
+        expect(&isolated, json!({"warnings": has("go.sum"), "effect_receipt": {"children": unproven}}));
+        expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+        sh(&workspace, "go build ./...");
     }
 }
