@@ -59,7 +59,8 @@ impl Fetch<'_> {
 
     fn install_in(&mut self, project: &Project, wanted: Vec<String>) -> Result<(), SandboxError> {
         let Project { layout, installer, root, .. } = project;
-        let outdated = Outdated { root, wanted: &wanted, read: &|path| layout.read(path) };
+        let is_afresh = layout.moved_copy().is_some();
+        let outdated = Outdated { root, wanted: &wanted, read: &|path| layout.read(path), is_afresh };
         let Install { download, offline, by_hand } = (installer.install)(&outdated)?;
         let missing = |cause: &str, said: &str| {
             let manifest = installer.manifest;
@@ -79,8 +80,10 @@ impl Fetch<'_> {
         let cwd = layout.inside(root).to_owned();
         let launch = Launch { command: download.command.clone(), cwd: cwd.clone(), env: download.environment.clone() };
         let mut complaint = self.download_with(&download, launch)?;
-        if let (None, Some(command)) = (&complaint, offline) {
-            complaint = self.offline_in(cwd, command)?;
+        for command in offline {
+            if complaint.is_none() {
+                complaint = self.offline_in(cwd.clone(), command)?;
+            }
         }
         complaint.map_or(Ok(()), |said| Err(missing("installing them failed", &format!("\n{said}"))))
     }

@@ -32,13 +32,15 @@ pub struct Outdated<'a> {
     /// What each manifest that changed wants now.
     pub wanted: &'a [String],
     pub read: Texts<'a>,
+    /// The install begins with empty package folders, and not with the workspace's.
+    pub is_afresh: bool,
 }
 
 pub struct Install {
     /// An error says why it cannot be done without running the project's code.
     pub download: Result<Download, &'static str>,
-    /// What finishes the work once the network is gone, since it runs code that is installed.
-    pub offline: Option<Vec<String>>,
+    /// The commands that finish the work once the network is gone, since they run code that is installed.
+    pub offline: Vec<Vec<String>>,
     pub by_hand: &'static str,
 }
 

@@ -93,7 +93,7 @@ impl Layout {
     }
 
     pub fn seen_root(&self) -> &Path {
-        self.frozen.as_ref().filter(|_| !self.terms.mounts_snapshot()).map_or(&self.terms.root, Frozen::tree)
+        self.moved_copy().map_or(&self.terms.root, Frozen::tree)
     }
 
     /// Where the command finds `path`, which is named as it is in the live workspace.

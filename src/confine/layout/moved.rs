@@ -19,9 +19,14 @@ use crate::toolchains::{self, cmake, is_package_folder, needs, pairs};
 const MARKS_OF_A_BUILD: [&str; 3] = ["CACHEDIR.TAG", cmake::CACHE, "build.ninja"];
 
 impl Layout {
+    /// The job's frozen copy, if that has a path of its own.
+    pub fn moved_copy(&self) -> Option<&Frozen> {
+        self.frozen.as_ref().filter(|_| !self.terms.mounts_snapshot())
+    }
+
     /// Gives a copy with no mounts empty package folders, since it cannot change those that it would borrow.
     pub fn start_packages_afresh(&self, root: &Path) -> io::Result<()> {
-        let Some(frozen) = self.frozen.as_ref().filter(|_| !self.terms.mounts_snapshot()) else { return Ok(()) };
+        let Some(frozen) = self.moved_copy() else { return Ok(()) };
         let mut folders = self.survey()?.open_folders.iter().filter(|it| it.starts_with(root) && is_package_folder(it));
         folders.try_for_each(|it| frozen.make_room(self.inside(it), true).map(drop))
     }

@@ -89,7 +89,7 @@ impl<'a> Scene<'a> {
         environment.insert("PWD".into(), cwd.clone().into());
         environment.extend(launch.env.iter().map(|(name, value)| (name.into(), value.into())));
         layout.name_c_source(&mut environment)?;
-        if let Some(frozen) = layout.frozen.as_ref().filter(|_| !terms.mounts_snapshot()) {
+        if let Some(frozen) = layout.moved_copy() {
             self.redirect(frozen, &mut environment)?;
         }
         Ok(Blueprint {

@@ -11,7 +11,7 @@ use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
 use crate::snapshot::FINGERPRINTS;
 use crate::toolchains::node::local_packages;
-use crate::toolchains::python::{entry_points, environments};
+use crate::toolchains::python::{entry_points, environments, metadata};
 use crate::toolchains::{
     InstalledCopy, build_folder_at, goes_by_times, is_lock_file, is_package_folder, is_unheeded_by_installs,
     may_hold_builds, python,
@@ -126,6 +126,20 @@ pub fn uninstalled(layout: &Layout) -> io::Result<Option<PathBuf>> {
     };
     let is_list = path.extension().is_some_and(|it| it == "txt" || it == "lock");
     Ok((is_list || layout.survey()?.open_folders.iter().any(|it| is_package_folder(it))).then_some(path))
+}
+
+/// An edited `pyproject.toml` that says other things of its package than the installed one does.
+pub fn unlike_installed(layout: &Layout) -> io::Result<Option<PathBuf>> {
+    let (terms, root) = (&layout.terms, &layout.terms.root);
+    let edited: Vec<_> =
+        terms.changed_paths.iter().map(Path::new).filter(|it| it.ends_with("pyproject.toml")).collect();
+    if edited.is_empty() {
+        return Ok(None);
+    }
+    let outdated = metadata::outdated(root, &layout.survey()?.open_folders, &|it| layout.read(it));
+    let prebuilt = Patterns::new(&terms.prebuilt, root, None);
+    let is_outdated = |path: PathBuf| outdated.contains(&path) && !prebuilt.covers(&path);
+    Ok(edited.into_iter().find(|it| is_outdated(root.join(it))).map(PathBuf::from))
 }
 
 /// What is installed is looked at only then, since it means reading every environment.

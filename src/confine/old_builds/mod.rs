@@ -37,6 +37,8 @@ pub struct OldBuilds {
     worst: Option<Sighting>,
     /// An edited file that may decide the installed packages, which are as they were.
     uninstalled: Option<PathBuf>,
+    /// An edited manifest whose own package is installed as it was.
+    unlike_installed: Option<PathBuf>,
     exposure: Option<Exposure>,
     /// What was built of other source than the job's while it ran.
     rival: Option<PathBuf>,
@@ -56,16 +58,16 @@ impl OldBuilds {
         let exposure = Exposure::begin(layout, may_make);
         let mut suspects = suspects::contradicted(layout)?;
         suspects.extend(suspects::find(layout, &ignored, may_make_in_place)?);
-        let uninstalled = files::uninstalled(layout)?;
+        let (uninstalled, unlike_installed) = (files::uninstalled(layout)?, files::unlike_installed(layout)?);
         if suspects.is_empty() {
-            return Ok(Self { uninstalled, exposure, ..Self::default() });
+            return Ok(Self { uninstalled, unlike_installed, exposure, ..Self::default() });
         }
         let edits = suspects.iter().flat_map(|it| &it.changes).filter(|it| it.tie < Tie::Loose).map(|it| &it.path);
         let (notes, outputs) =
             (ignored.iter().filter(|it| is_build_note(it)), suspects.iter().flat_map(|it| &it.outputs));
         let mut listed = HashSet::new();
         let watched = notes.chain(edits).chain(outputs).filter(|it| listed.insert(*it)).cloned().collect();
-        Ok(Self { suspects, watched, may_make_in_place, uninstalled, exposure, ..Self::default() })
+        Ok(Self { suspects, watched, may_make_in_place, uninstalled, unlike_installed, exposure, ..Self::default() })
     }
 
     /// The files to watch, for a command that sees the workspace at `root`.
@@ -125,7 +127,7 @@ impl OldBuilds {
     }
 
     pub fn certainty(&self) -> Option<OldBuild> {
-        let doubt = self.uninstalled.as_ref().or(self.rival.as_ref());
+        let doubt = self.uninstalled.as_ref().or(self.unlike_installed.as_ref()).or(self.rival.as_ref());
         self.worst.as_ref().map(|it| it.certainty).or(doubt.map(|_| OldBuild::Suspected))
     }
 
@@ -136,13 +138,19 @@ impl OldBuilds {
                  not proven. Once the change is in the workspace, install them yourself and validate again"
             )
         });
+        let of_own_package = self.unlike_installed.iter().map(|path| {
+            format!(
+                "{path:?} gives another name, version or entry point than the installed package has, which is what tests \
+                 see, so a pass is not proven. Once the change is in the workspace, install the project and validate again"
+            )
+        });
         let of_rival = self.rival.iter().map(|path| {
             format!(
                 "the ignored {path:?} was built while this job ran and the workspace had other source. The job may \
                  have used that build, so a pass is not proven. Validate again once nothing else is building"
             )
         });
-        self.warning_of_build().into_iter().chain(of_packages).chain(of_rival)
+        self.warning_of_build().into_iter().chain(of_packages).chain(of_own_package).chain(of_rival)
     }
 
     fn warning_of_build(&self) -> Option<String> {

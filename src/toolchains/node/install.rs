@@ -88,7 +88,7 @@ fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Insta
         }
         Manager::Bun => ("bun install", Err("packages are not installed for Bun")),
     };
-    Ok(Install { download, offline: None, by_hand })
+    Ok(Install { download, offline: Vec::new(), by_hand })
 }
 
 /// `caches` are the user's own, so that a later install by hand finds what it expects.
@@ -116,7 +116,7 @@ fn is_modern_yarn(Outdated { root, read, .. }: &Outdated) -> bool {
     read(&root.join("yarn.lock")).is_some_and(|it| it.contains("\n__metadata:"))
 }
 
-fn runs_code_in_yarn(Outdated { root, read, wanted }: &Outdated) -> bool {
+fn runs_code_in_yarn(Outdated { root, read, wanted, .. }: &Outdated) -> bool {
     let mut settings = root.ancestors().filter_map(|folder| read(&folder.join(".yarnrc.yml")));
     let lock_file = read(&root.join("yarn.lock"));
     settings.any(|it| it.contains("plugins")) || wanted.iter().chain(&lock_file).any(|it| it.contains("exec:"))

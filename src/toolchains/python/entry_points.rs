@@ -7,7 +7,22 @@ use crate::toolchains::packages::Texts;
 use crate::toolchains::target::read_manifest;
 
 /// Each section of `entry_points.txt` that gives programs, and its table in `pyproject.toml`.
-const GROUPS: [(&str, &str); 2] = [("[console_scripts]", "scripts"), ("[gui_scripts]", "gui-scripts")];
+const GROUPS: [(&str, &str); 2] = [("console_scripts", "scripts"), ("gui_scripts", "gui-scripts")];
+
+pub(super) fn is_program_group(group: &str) -> bool {
+    GROUPS.iter().any(|it| it.0 == group)
+}
+
+/// The group, the name and the target of each line of an `entry_points.txt`, with no spaces.
+pub(super) fn entries(text: &str) -> impl Iterator<Item = [String; 3]> {
+    let mut group = String::new();
+    text.lines().map(|it| it.replace(' ', "")).filter_map(move |line| {
+        if line.starts_with('[') {
+            group = line.trim_matches(['[', ']']).into();
+        }
+        line.split_once('=').map(|(name, target)| [group.clone(), name.into(), target.into()])
+    })
+}
 
 /// Each installed program that its project in `root` no longer declares as it is, and that project's manifest.
 pub fn outdated_programs(root: &Path, ignored_folders: &[PathBuf], read: Texts) -> Vec<(PathBuf, PathBuf)> {
@@ -27,17 +42,14 @@ fn outdated_names(installed: &str, manifest: &str) -> Option<Vec<String>> {
     let project = manifest.get("project")?;
     let dynamic = project.get("dynamic").and_then(|it| it.as_array()).into_iter().flatten();
     let dynamic: Vec<_> = dynamic.filter_map(|it| it.as_str()).collect();
-    let (mut table, mut names) = (None, Vec::new());
-    for line in installed.lines().map(|it| it.replace(' ', "")) {
-        if line.starts_with('[') {
-            table = GROUPS.iter().find(|it| it.0 == line && !dynamic.contains(&it.1)).map(|it| it.1);
-        } else if let Some((table, (name, target))) = table.zip(line.split_once('=')) {
-            match project.get(table).and_then(|it| it.get(name)).map(|it| it.as_str()) {
-                Some(Some(declared)) if declared.replace(' ', "") == target => {}
-                // Poetry may declare it in a table of its own.
-                None if manifest.get("tool").is_some_and(|it| it.get("poetry").is_some()) => {}
-                _ => names.push(name.to_owned()),
-            }
+    let mut names = Vec::new();
+    for [group, name, target] in entries(installed) {
+        let Some((_, table)) = GROUPS.iter().find(|it| it.0 == group && !dynamic.contains(&it.1)) else { continue };
+        match project.get(table).and_then(|it| it.get(&name)).map(|it| it.as_str()) {
+            Some(Some(declared)) if declared.replace(' ', "") == target => {}
+            // Poetry may declare it in a table of its own.
+            None if manifest.get("tool").is_some_and(|it| it.get("poetry").is_some()) => {}
+            _ => names.push(name),
         }
     }
     Some(names)

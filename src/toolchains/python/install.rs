@@ -9,7 +9,7 @@ use std::path::Path;
 
 use toml::Table;
 
-use super::environments::{installed, name_of};
+use super::environments::{installed, name_of, own_distributions};
 use crate::toolchains::installer::{Install, Installer, Outdated};
 use crate::toolchains::packages::{Download, words};
 use crate::toolchains::programs::users_folder;
@@ -36,22 +36,33 @@ fn wanted(text: &str) -> Option<String> {
     Some(SECTIONS.into_iter().filter_map(section).collect())
 }
 
-fn install(Outdated { root, read, .. }: &Outdated) -> io::Result<Install> {
+fn install(Outdated { root, read, is_afresh, .. }: &Outdated) -> io::Result<Install> {
     let in_use = parts_in_use(&read(&root.join(INSTALLER.manifest)).unwrap_or_default(), &installed_names(root));
     let command = "uv sync --no-build --no-install-workspace --no-python-downloads --keyring-provider=disabled";
     let mut download =
         Download { command: words(command), withheld: &["VIRTUAL_ENV", "PYTHONPATH"], ..Download::default() };
-    download
-        .command
-        .extend(python_version(&std::fs::read_to_string(root.join(".venv/pyvenv.cfg")).unwrap_or_default()));
-    download.command.extend(in_use.iter().cloned());
+    let version = python_version(&std::fs::read_to_string(root.join(".venv/pyvenv.cfg")).unwrap_or_default());
+    let flags: Vec<_> = version.into_iter().chain(in_use).collect();
+    download.command.extend(flags.iter().cloned());
     download.throwaway_folder = Some("UV_PROJECT_ENVIRONMENT");
     if let Some(folder) = users_folder("XDG_CONFIG_HOME", ".config") {
         download.environment.push(("XDG_CONFIG_HOME".into(), folder.to_string_lossy().into_owned()));
         download.readable.push(folder.join("uv"));
     }
-    let offline = "uv sync --offline --frozen --inexact --no-install-workspace --link-mode=copy";
-    Ok(Install { download: Ok(download), offline: Some([words(offline), in_use].concat()), by_hand: "uv sync" })
+    let sync = "uv sync --offline --frozen --inexact --no-install-workspace --link-mode=copy";
+    let mut offline = vec![[words(sync), flags].concat()];
+    offline.extend(is_afresh.then(|| carrying_over_own_packages(root)).flatten());
+    Ok(Install { download: Ok(download), offline, by_hand: "uv sync" })
+}
+
+/// To install the project itself would take its build system, which was not downloaded.
+fn carrying_over_own_packages(root: &Path) -> Option<Vec<String>> {
+    let environment = root.join(".venv");
+    let own = own_distributions(root, std::slice::from_ref(&environment)).map(|(notes, _)| notes);
+    let own: Vec<_> =
+        own.filter(|it| it.starts_with(&environment)).map(|it| it.to_string_lossy().into_owned()).collect();
+    let script = [".venv/bin/python", "-I", "-c", include_str!("own_packages.py")].map(String::from);
+    (!own.is_empty()).then(|| script.into_iter().chain(own).collect())
 }
 
 /// The flags for the extras and groups that the environment has, bar one package that an edit may have added.

@@ -46,6 +46,17 @@ fn node_project(workspace: &Workspace, manager: &str) {
     workspace.validator("node -e 'require(\"two\")'", "");
 }
 
+/// It can depend on `two`.
+fn uv_project(workspace: &Workspace) {
+    workspace.write("../wheel/two.py", "");
+    workspace.write("../wheel/two-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: two\nVersion: 1\n");
+    workspace.write("../wheel/two-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+    workspace.write("../wheel/two-1.dist-info/RECORD", "");
+    let manifest = "[project]\nname = 'demo'\nversion = '1'\ndependencies = []\n[tool.uv]\nno-index = true\nfind-links = ['src']\n";
+    workspace.write("pyproject.toml", manifest);
+    sh(workspace, "python3 -m zipfile -c src/two-1-py3-none-any.whl ../wheel/*; uv sync");
+}
+
 #[test]
 #[ignore = "needs npm, pnpm and yarn; see .ci/toolchains.sh"]
 fn a_node_dependency_that_a_cell_adds_is_installed_without_its_scripts_when_confined() {
@@ -175,14 +186,7 @@ fn a_cell_that_changes_where_packages_come_from_gets_no_download_when_confined()
 #[ignore = "needs uv and python3; see .ci/toolchains.sh"]
 fn a_python_dependency_that_a_cell_adds_is_installed_by_uv_when_confined() {
     for workspace in each_level_at_home() {
-        workspace.write("../wheel/two.py", "");
-        workspace.write("../wheel/two-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: two\nVersion: 1\n");
-        workspace
-            .write("../wheel/two-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-        workspace.write("../wheel/two-1.dist-info/RECORD", "");
-        let manifest = "[project]\nname = 'demo'\nversion = '1'\ndependencies = []\n[tool.uv]\nno-index = true\nfind-links = ['src']\n";
-        workspace.write("pyproject.toml", manifest);
-        sh(&workspace, "python3 -m zipfile -c src/two-1-py3-none-any.whl ../wheel/*; uv sync");
+        uv_project(&workspace);
         // Every start of this Python leaves a mark if it has the download's variables.
         let spy = "import os; 'UV_PROJECT_ENVIRONMENT' in os.environ and open('gate/ran', 'w')";
         sh(&workspace, &format!("echo \"{spy}\" > $(echo .venv/lib/*/site-packages)/spy.pth"));
@@ -332,5 +336,45 @@ fn a_go_pass_on_checksums_that_were_thrown_away_is_not_proven_at_level_full() {
         expect(&isolated, json!({"warnings": has("go.sum"), "effect_receipt": {"children": unproven}}));
         expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
         sh(&workspace, "go build ./...");
+    }
+}
+
+/// With a program, and a plug-in that it loads. uv builds the project itself, so no build system is downloaded.
+fn installed_uv_project(workspace: &Workspace) {
+    uv_project(workspace);
+    let entry_points = "scripts.demo = 'demo:main'\nentry-points.plugins.one = 'demo:plugin'\n\
+                        [build-system]\nrequires = ['uv_build']\nbuild-backend = 'uv_build'\n[tool.uv]";
+    workspace.write("pyproject.toml", workspace.read("pyproject.toml").replace("[tool.uv]", entry_points));
+    let main = "def main():\n    from importlib.metadata import entry_points\n    \
+                [one] = entry_points(group='plugins')\n    one.load()()\ndef plugin(): pass\n";
+    workspace.write("src/demo/__init__.py", main);
+    workspace.write(".gitignore", "__pycache__/\n");
+    sh(workspace, "uv sync");
+    workspace.validator(".venv/bin/demo", "");
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_draft_that_adds_a_python_dependency_still_has_its_own_package_when_confined() {
+    for workspace in each_level_at_home() {
+        installed_uv_project(&workspace);
+        workspace.write("src/demo/__init__.py", workspace.read("src/demo/__init__.py").replace("pass", "import two"));
+        let landed = land_checked(&workspace, &replacement("pyproject.toml", "[]", "['two']"));
+        let proven = json!([{}, {"source_state": {"freshness": "proven"}}, {}]);
+        expect(&landed, json!({"verdict": "ok", "effect_receipt": {"children": proven}}));
+        sh(&workspace, "uv run --locked demo");
+    }
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_pass_on_the_old_metadata_of_an_edited_package_is_not_proven_when_confined() {
+    for (old, new) in [("demo:plugin", "demo:missing"), ("version = '1'", "version = '2'")] {
+        for workspace in each_level_at_home() {
+            installed_uv_project(&workspace);
+            let landed = land_checked(&workspace, &replacement("pyproject.toml", old, new));
+            let unproven = json!([{}, {"source_state": {"freshness": "unproven", "old_build": "suspected"}}, {}]);
+            expect(&landed, json!({"warnings": has("installed package"), "effect_receipt": {"children": unproven}}));
+        }
     }
 }
