@@ -72,6 +72,8 @@ impl Fetch<'_> {
         if fs::read_to_string(&stamp_file).ok() == Some(self.stamp(manager, &root)?) {
             return Ok(());
         }
+        // If it cannot be made, the command says so.
+        let _ = (fetching.needed_folder)().map(fs::create_dir_all);
         let lock = self.locking_flag(manager);
         if let Some(complaint) = self.offline(fetching.check, lock)? {
             let is_out_of_date = lock.is_some_and(|it| complaint.contains(it));

@@ -45,6 +45,8 @@ pub struct Fetching {
     pub inputs: &'static [&'static str],
     /// These folders change when packages come or go.
     pub caches: fn() -> Vec<PathBuf>,
+    /// The check insists on this folder, and may not make it.
+    pub needed_folder: fn() -> Option<PathBuf>,
     /// Subcommands that need no package.
     pub needless_for: &'static [&'static str],
     /// It fails without the network if something is missing.

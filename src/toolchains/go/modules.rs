@@ -20,6 +20,7 @@ pub const MODULES: PackageManager = PackageManager {
     fetching: Fetching {
         inputs: &["go.sum", "go.work"],
         caches: || cache().iter().map(|it| it.join("cache/download")).collect(),
+        needed_folder: cache,
         needless_for: &["fmt"],
         check: "go list -buildvcs=false -deps -test ./...",
         lesser_check: None,
@@ -47,7 +48,6 @@ fn path_dependencies(text: &str) -> Vec<String> {
 fn download(shortage: &Shortage) -> io::Result<Download> {
     let command = if shortage.complaint.contains("go.sum") { "go mod download all" } else { "go mod download" };
     let writable = Vec::from_iter(cache());
-    writable.iter().try_for_each(fs_err::create_dir_all)?;
     // Go notes checksums under GOPATH, whose default is in the private home folder.
     Ok(Download { command: words(command), withheld: &["GOPATH"], writable, ..Download::default() })
 }

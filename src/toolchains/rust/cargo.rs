@@ -32,6 +32,7 @@ pub const CARGO: PackageManager = PackageManager {
     fetching: Fetching {
         inputs: &["Cargo.lock", "rust-toolchain.toml", ".cargo/config.toml"],
         caches,
+        needed_folder: || None,
         needless_for: &["fmt"],
         check: "cargo fetch --offline",
         lesser_check: Some("cargo tree --offline --workspace"),

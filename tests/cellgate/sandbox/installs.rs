@@ -378,3 +378,16 @@ fn a_pass_on_the_old_metadata_of_an_edited_package_is_not_proven_when_confined()
         }
     }
 }
+
+#[test]
+#[ignore = "needs Go and python3; see .ci/toolchains.sh"]
+fn go_fetches_on_a_machine_that_has_no_module_cache_yet_when_confined() {
+    for mut workspace in each_level_at_home() {
+        let (edit, proxy) = (go_project(&mut workspace), workspace.outside.join("modules/proxy"));
+        let cache = workspace.outside.join("home/none/yet");
+        set(&mut workspace, "GOMODCACHE", cache);
+        workspace.write("cellgate.toml", format!("[sandbox]\nreadable = [{proxy:?}]"));
+        expect(&edit_and_check(&workspace, &edit, &["--config=cellgate.toml"]), json!({"verdict": "ok"}));
+        assert!(workspace.path("../home/none/yet/example.com/two@v1.0.0/two.go").exists());
+    }
+}
