@@ -33,14 +33,17 @@ impl Fetch<'_> {
         {
             let (changed, stamp_file) = (project.changed()?, layout.stamp_file(installer.manifest, &project.root));
             let noted = fs::read_to_string(&stamp_file).ok();
-            let relocked = project.relocked()?;
-            let is_unchanged = changed.is_empty() && relocked.is_none();
-            let stamp = || sha256_hex(format!("{changed:?} {relocked:?} {:?}", project.installed_at()).as_bytes());
+            let is_relocked = project.is_relocked()?;
+            let is_unchanged = changed.is_empty() && !is_relocked;
+            let packages = || sha256_hex(format!("{changed:?} {:?}", project.installed_at()).as_bytes());
+            let stamp = || packages() + &project.lock_digest();
             let is_due = match noted.as_deref() {
                 // What a cell had installed must go again when its edit is undone, so a note alone is a reason.
                 None if is_unchanged => false,
                 Some(UNLOCKED) if layout.terms.basis == Basis::Live || project.is_lock_behind(&stamp_file) => true,
-                noted => noted != Some(&stamp()) && !project.was_installed_since(noted.is_some() || relocked.is_some()),
+                // The packages are as the last install left them, but its lock file may have been taken back.
+                Some(noted) if noted.starts_with(&packages()) => noted != stamp(),
+                noted => !project.was_installed_since(noted.is_some() || is_relocked),
             };
             if !is_due {
                 continue;
@@ -124,11 +127,21 @@ impl Project<'_> {
         Ok(self.manifests.iter().filter_map(|it| Some((it.as_path(), change(it)?))).collect())
     }
 
-    /// The digest of the lock file, if that is not as a person left it.
-    fn relocked(&self) -> io::Result<Option<String>> {
+    /// Whether the lock file is not as a person left it.
+    fn is_relocked(&self) -> io::Result<bool> {
         let authorship = self.layout.authorship()?;
-        let change = |file: PathBuf| self.layout.read(&file).filter(|it| Some(it) != authorship.read(&file).as_ref());
-        Ok(self.lock_files().find_map(change).map(|it| sha256_hex(it.as_bytes())))
+        Ok(self.lock_files().any(|file| self.layout.read(&file).is_some_and(|it| Some(it) != authorship.read(&file))))
+    }
+
+    /// Covers what this job's install has written, though that may not have reached the workspace yet.
+    fn lock_digest(&self) -> String {
+        let texts = self.lock_files().map(|it| self.layout.read_written(&it).or_else(|| self.read_or_live(&it)));
+        sha256_hex(format!("{:?}", Vec::from_iter(texts)).as_bytes())
+    }
+
+    /// An ignored file is not in a frozen copy yet.
+    fn read_or_live(&self, path: &Path) -> Option<String> {
+        self.layout.read(path).or_else(|| fs::read_to_string(path).ok())
     }
 
     /// Whether the lock file is older than a manifest, and nobody has renewed it since `note` was written.
@@ -162,8 +175,7 @@ impl Project<'_> {
         let folders = self.manifests.iter().flat_map(|it| it.ancestors().skip(1));
         let folders: Vec<_> = folders.filter(|it| it.starts_with(&self.layout.terms.root)).collect();
         let is_changed = |path: PathBuf| {
-            // An ignored one is not in a frozen copy yet.
-            let now = self.layout.read(&path).or_else(|| fs::read_to_string(&path).ok());
+            let now = self.read_or_live(&path);
             now.is_some() && now != authorship.read(&path)
         };
         Ok(self.installer.settings.iter().copied().find(|name| folders.iter().any(|it| is_changed(it.join(name)))))

@@ -115,6 +115,10 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
                 "{action:?} ran on an old build (job {}, whose warning names the file and the cures)",
                 run.job_id
             )),
+            Some(run) if run.has_other_lock_file => Some(format!(
+                "{action:?} passed with a newer lock file than the draft has (job {}, which was handed off)",
+                run.job_id
+            )),
             Some(run) => Some(format!(
                 "{action:?} changed the source or a lock file (job {}), which is for a command with `apply` to do",
                 run.job_id
@@ -141,6 +145,9 @@ pub(super) fn shortfall(checks: &[Check], required: &[String], parts: &[Part], c
     let advice = match checks.iter().find(|it| it.status == CheckStatus::Running) {
         Some(job) => format!("job {} is still checking it, so wait for that with observe_jobs", job.job_id),
         None if checks.iter().any(is_required_failure) => "mend that, validate it, and land again".into(),
+        None if checks.iter().any(|it| it.has_other_lock_file) => {
+            "validate it again, so that the lock file joins it, and land again".into()
+        }
         None if checks.iter().any(|it| it.is_partial && it.status == CheckStatus::Passed) => {
             "a run with a filter, a scope, features or the like does not count, so validate it plainly and land again".into()
         }

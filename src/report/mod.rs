@@ -100,6 +100,7 @@ impl<'a> Report<'a> {
             (output.reverted == Some(true)).then(|| "the edit was reverted".into()),
             output.draft.as_ref().map(|it| match (it.landed, output.reverted) {
                 (true, Some(true)) => format!("draft {} kept", it.name),
+                (true, _) if it.changed_paths.is_empty() => format!("draft {} had no change to land", it.name),
                 (true, _) => format!("draft {} landed", it.name),
                 (false, _) => format!("draft {}, not landed", it.name),
             }),

@@ -114,6 +114,13 @@ impl Layout {
         std::fs::read_to_string(Some(self.actual(path)).filter(|it| it.is_file())?).ok()
     }
 
+    /// The text that a command has written to `path`, if an overlay holds that until the job ends.
+    pub fn read_written(&self, path: &Path) -> Option<String> {
+        let root = &self.terms.root;
+        let file = self.view.get()?.upper(root).join(path.strip_prefix(root).ok()?);
+        file.symlink_metadata().ok().filter(|it| it.is_file()).and_then(|_| std::fs::read_to_string(file).ok())
+    }
+
     /// The live workspace's source as it was when the job first asked.
     pub fn source(&self) -> io::Result<&Source> {
         get_or_try(&self.source, || self.list_source())

@@ -262,6 +262,13 @@ fn require_takes_no_pass_of_a_validator_that_was_configured_otherwise() {
 }
 
 #[test]
+fn the_summary_does_not_say_that_an_empty_draft_landed() {
+    let w = project();
+    let (_, summary) = w.plain(&["run", &w.file_outside("cell.js", LAND), "--draft=d"]);
+    assert!(summary.contains("draft d had no change to land"), "{summary}");
+}
+
+#[test]
 fn a_validators_change_to_a_lock_file_lands_with_the_draft() {
     let w = Workspace::new();
     w.validator("echo resolved > Cargo.lock", "");
@@ -287,7 +294,11 @@ fn a_job_whose_checksums_did_not_land_proves_nothing_when_confined() {
         w.write("../gate/next", "0");
         std::fs::rename(gate.join("next"), gate.join("go")).unwrap();
         expect(&w.job_at_its_end(job), json!({"status": "completed"}));
-        (!lands_first).then(land);
+        if !lands_first {
+            let advice = has("validate it again, so that the lock file joins it");
+            expect(&in_draft(&w, "d", LAND_CHECKED), json!({"result": {"error": advice}}));
+            land();
+        }
         expect(&w.job_at_its_end(job)["validation"]["source_state"], json!({"freshness": "unproven"}));
     }
 }

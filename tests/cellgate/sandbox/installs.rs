@@ -1,6 +1,8 @@
 //! Installing again after a cell has changed a manifest, and dry runs of projects that are installed in place.
 //! The packages are files that the tests make, so no registry is involved.
 
+use std::iter::repeat;
+
 use serde_json::{Value, json};
 
 use super::{Level, each_level_from, set};
@@ -274,6 +276,39 @@ fn a_draft_locks_what_an_isolated_run_installed_when_confined() {
         expect(&edit_and_check(&workspace, &edit, &["--isolate"]), json!({"verdict": "ok"}));
         expect(&land_checked(&workspace, &replacement(FILE, "before", "after")), json!({"verdict": "ok"}));
         sh(&workspace, "npm ci --ignore-scripts");
+    }
+}
+
+#[test]
+#[ignore = "needs npm and uv; see .ci/toolchains.sh"]
+fn a_dependency_that_is_taken_back_and_added_again_is_locked_again_when_confined() {
+    let for_npm = replacement("package.json", r#""dependencies":{}"#, r#""dependencies":{"two":"file:two.tgz"}"#);
+    let for_uv = replacement("pyproject.toml", "[]", "['two']");
+    for (edit, lock_file) in [(for_npm, "package-lock.json"), (for_uv, "uv.lock")] {
+        for (is_drafted, workspace) in [true, false].into_iter().flat_map(|it| repeat(it).zip(each_level_at_home())) {
+            if lock_file == "uv.lock" {
+                uv_project(&workspace);
+                workspace.validator(".venv/bin/python -B -c 'import two'", "");
+            } else {
+                node_project(&workspace, "npm");
+            }
+            workspace.git(&["add", "."]);
+            expect(&edit_and_check(&workspace, &edit, &[]), json!({"verdict": "ok"}));
+            let locked = workspace.read(lock_file);
+            sh(&workspace, "git checkout -q .");
+            assert_ne!(workspace.read(lock_file), locked);
+
+            let again =
+                if is_drafted { land_checked(&workspace, &edit) } else { edit_and_check(&workspace, &edit, &[]) };
+            expect(&again, json!({"verdict": "ok"}));
+            assert_eq!(workspace.read(lock_file), locked);
+
+            // What is installed and locked needs no further download.
+            if !is_drafted {
+                workspace.write("cellgate.toml", workspace.read("cellgate.toml") + "\n[sandbox]\nfetch = false");
+                expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+            }
+        }
     }
 }
 
