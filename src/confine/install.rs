@@ -79,7 +79,7 @@ impl Fetch<'_> {
             return Err(missing(&format!("a cell has changed {file}, which could redirect the download"), ""));
         }
         let download = download.map_err(|cause| missing(cause, ""))?;
-        layout.start_packages_afresh(root)?;
+        let renewed = layout.start_packages_afresh(project.package_folders())?;
         let cwd = layout.inside(root).to_owned();
         let launch = Launch { command: download.command.clone(), cwd: cwd.clone(), env: download.environment.clone() };
         let mut complaint = self.download_with(&download, launch)?;
@@ -88,6 +88,7 @@ impl Fetch<'_> {
                 complaint = self.offline_in(cwd.clone(), command)?;
             }
         }
+        layout.stop_borrowing(renewed);
         complaint.map_or(Ok(()), |said| Err(missing("installing them failed", &format!("\n{said}"))))
     }
 }
@@ -99,7 +100,8 @@ fn projects<'a>(layout: &'a Layout, installer: &'a Installer) -> io::Result<Vec<
     for manifest in listed.map(|it| workspace.join(&it.path)) {
         let is_locked = |folder: &&Path| installer.lock_files.iter().any(|name| folder.join(name).is_file());
         let locked = manifest.ancestors().skip(1).take_while(|it| it.starts_with(workspace)).find(is_locked);
-        let unlocked = || manifest.parent().filter(|it| installer.unlocked.is_some_and(|name| it.join(name).is_dir()));
+        let unlocked =
+            || manifest.parent().filter(|it| installer.works_unlocked && it.join(installer.package_folder).is_dir());
         if let Some(root) = locked.or_else(unlocked).map(Path::to_owned) {
             by_root.entry(root).or_default().push(manifest);
         }
@@ -152,6 +154,11 @@ impl Project<'_> {
 
     fn lock_files(&self) -> impl Iterator<Item = PathBuf> {
         self.installer.lock_files.iter().map(|name| self.root.join(name))
+    }
+
+    fn package_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let folders = self.manifests.iter().filter_map(|it| it.parent()).chain([&*self.root]);
+        folders.map(|it| it.join(self.installer.package_folder))
     }
 
     fn installed_at(&self) -> Option<SystemTime> {

@@ -1,6 +1,6 @@
 //! The plan for a program that a script chose itself.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,10 +29,10 @@ impl Command {
     }
 }
 
+/// It names folders that are not there too, since an install before the command may make one.
 fn search_path(root: &Path, cwd: &Path) -> Option<String> {
     let bins = || python::steps::BINS.iter().chain(node::steps::BINS);
     let own = cwd.ancestors().flat_map(|folder| bins().map(move |bin| root.join(folder).join(bin)));
-    let own: Vec<PathBuf> = own.filter(|it| it.is_dir()).collect();
-    let usual = std::env::var_os("PATH").filter(|_| !own.is_empty())?;
-    std::env::join_paths(own.into_iter().chain(std::env::split_paths(&usual))).ok()?.into_string().ok()
+    let usual = std::env::var_os("PATH")?;
+    std::env::join_paths(own.chain(std::env::split_paths(&usual))).ok()?.into_string().ok()
 }

@@ -11,8 +11,10 @@ pub struct Installer {
     pub manifest: &'static str,
     /// The nearest folder with one of these is where a manifest's packages are installed.
     pub lock_files: &'static [&'static str],
-    /// Failing that, it is the manifest's own folder, if it has this in it.
-    pub unlocked: Option<&'static str>,
+    /// Failing that, it is the manifest's own folder, if that has packages already.
+    pub works_unlocked: bool,
+    /// What an install fills, beside a manifest.
+    pub package_folder: &'static str,
     /// Files that can name a program or redirect a credential. A cell that changed one gets no download.
     pub settings: &'static [&'static str],
     /// Globs from the root. Every install gives one of these a new time.

@@ -18,7 +18,7 @@ mod survey;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use tempfile::TempDir;
 
@@ -55,6 +55,8 @@ pub struct Layout {
     survey: OnceLock<Survey>,
     /// Stands in for the home and temporary folders where there are no mounts.
     private: OnceLock<TempDir>,
+    /// The workspace's package folders in whose place a copy with no mounts has installed its own.
+    renewed: Mutex<Vec<PathBuf>>,
 }
 
 impl Layout {
@@ -89,6 +91,7 @@ impl Layout {
             source: OnceLock::new(),
             survey: OnceLock::new(),
             private: OnceLock::new(),
+            renewed: Mutex::default(),
         })
     }
 

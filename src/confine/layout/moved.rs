@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::borrowing::is_small;
 use super::{Layout, Scene, git};
+use crate::base::lock;
 use crate::confine::environment::{Environment, matches};
 use crate::sandbox::loan::Loan;
 use crate::sandbox::reach::{Grant, Reach};
@@ -24,11 +25,24 @@ impl Layout {
         self.frozen.as_ref().filter(|_| !self.terms.mounts_snapshot())
     }
 
-    /// Gives a copy with no mounts empty package folders, since it cannot change those that it would borrow.
-    pub fn start_packages_afresh(&self, root: &Path) -> io::Result<()> {
-        let Some(frozen) = self.moved_copy() else { return Ok(()) };
-        let mut folders = self.survey()?.open_folders.iter().filter(|it| it.starts_with(root) && is_package_folder(it));
-        folders.try_for_each(|it| frozen.make_room(self.inside(it), true).map(drop))
+    /// Gives a copy with no mounts empty package `folders`, since it cannot change those that it would borrow.
+    /// Says which ones.
+    pub fn start_packages_afresh(&self, folders: impl Iterator<Item = PathBuf>) -> io::Result<Vec<PathBuf>> {
+        let Some(frozen) = self.moved_copy() else { return Ok(Vec::new()) };
+        let borrowed = &self.survey()?.open_folders;
+        folders
+            .filter(|it| borrowed.contains(it))
+            .map(|it| frozen.make_room(self.inside(&it), true).map(|_| it))
+            .collect()
+    }
+
+    /// From now on the workspace's own `folders` are hidden as its source is, since they have other packages.
+    pub fn stop_borrowing(&self, folders: Vec<PathBuf>) {
+        lock(&self.renewed).extend(folders);
+    }
+
+    fn is_renewed(&self, folder: &Path) -> bool {
+        lock(&self.renewed).iter().any(|it| it == folder)
     }
 }
 
@@ -47,7 +61,7 @@ impl Scene<'_> {
             frozen.add(layout.inside(path), |link| symlink(path, link))?;
         }
         for folder in self.borrowed_folders() {
-            if self.borrow_folder(frozen, folder, reach)? && self.may_write {
+            if (layout.is_renewed(folder) || self.borrow_folder(frozen, folder, reach)?) && self.may_write {
                 reach.set(layout.seen(folder), Grant::Write);
             }
         }
@@ -74,7 +88,7 @@ impl Scene<'_> {
         layout.lend(frozen.tree(), vec![frozen.tree().into()]).map(Some)
     }
 
-    /// Points at the copy all that would lead to the live source.
+    /// Points at the copy all that would lead to a hidden part of the live workspace.
     pub fn redirect(&self, frozen: &Frozen, environment: &mut Environment) -> io::Result<()> {
         let Self { layout, survey, builds, .. } = self;
         if let Some(folder) = builds.elsewhere.as_ref().filter(|_| self.may_write) {
@@ -82,17 +96,18 @@ impl Scene<'_> {
             environment.extend(builds.variables.iter().map(|name| (name.into(), cache.clone().into())));
         }
         environment.extend(pairs(|it| it.moved_settings).map(|(name, value)| (name.into(), value.into())));
-        let is_source = |path: &PathBuf| {
-            path.starts_with(&layout.terms.root) && !self.borrowed_folders().any(|it| path.starts_with(it))
+        let is_hidden = |path: &PathBuf| {
+            let mut borrowed = self.borrowed_folders().filter(|it| !layout.is_renewed(it));
+            path.starts_with(&layout.terms.root) && !borrowed.any(|it| path.starts_with(it))
         };
         let searched =
             toolchains::editable_installs(if self.runs_foreign_python() { &[] } else { &survey.open_folders });
         for name in needs(|it| it.path_variables).chain(["PATH"]) {
             let present = environment.get(std::ffi::OsStr::new(name)).map(std::env::split_paths).into_iter().flatten();
-            let added = searched.iter().filter(|(variable, path)| *variable == name && is_source(path));
+            let added = searched.iter().filter(|(variable, path)| *variable == name && is_hidden(path));
             let paths: Vec<_> = present.chain(added.map(|(_, path)| path.clone())).collect();
-            if paths.iter().any(is_source) {
-                let moved = paths.iter().map(|it| if is_source(it) { layout.seen(it) } else { it.clone() });
+            if paths.iter().any(is_hidden) {
+                let moved = paths.iter().map(|it| if is_hidden(it) { layout.seen(it) } else { it.clone() });
                 environment.insert(name.into(), std::env::join_paths(moved).map_err(io::Error::other)?);
             }
         }

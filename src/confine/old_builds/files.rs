@@ -1,9 +1,9 @@
 //! The two sides that are compared: a job's source, and the ignored files. Paths are relative to the workspace.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{fs, io};
 
 use crate::base;
 use crate::confine::layout::Layout;
@@ -119,13 +119,34 @@ pub fn outdated_programs(layout: &Layout) -> io::Result<Vec<(PathBuf, PathBuf)>>
 /// An edited file that may decide the packages of a Python or Node project, and that no install goes by.
 pub fn uninstalled(layout: &Layout) -> io::Result<Option<PathBuf>> {
     let prebuilt = Patterns::new(&layout.terms.prebuilt, &layout.terms.root, None);
-    let mut edited = layout.terms.changed_paths.iter().map(PathBuf::from);
-    let Some(path) = edited.find(|it| is_unheeded_by_installs(it) && !prebuilt.covers(&layout.terms.root.join(it)))
-    else {
-        return Ok(None);
+    let edited = layout.terms.changed_paths.iter().map(PathBuf::from);
+    for path in edited.filter(|it| !prebuilt.covers(&layout.terms.root.join(it))) {
+        let is_uninstalled = if is_unheeded_by_installs(&path) {
+            let is_list = path.extension().is_some_and(|it| it == "txt" || it == "lock");
+            is_list || layout.survey()?.open_folders.iter().any(|it| is_package_folder(it))
+        } else {
+            wants_other_packages_without_uv(layout, &layout.terms.root.join(&path))?
+        };
+        if is_uninstalled {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether `file` is a `pyproject.toml` whose dependencies have changed, in a project that has no environment of uv's.
+fn wants_other_packages_without_uv(layout: &Layout, file: &Path) -> io::Result<bool> {
+    let Some(uv) = python::TOOLCHAIN.installer.as_ref().filter(|it| file.ends_with(it.manifest)) else {
+        return Ok(false);
     };
-    let is_list = path.extension().is_some_and(|it| it == "txt" || it == "lock");
-    Ok((is_list || layout.survey()?.open_folders.iter().any(|it| is_package_folder(it))).then_some(path))
+    let ignored = &layout.survey()?.open_folders;
+    let is_uvs = |folder: &Path| {
+        uv.lock_files.iter().any(|it| folder.join(it).is_file()) && ignored.contains(&folder.join(uv.package_folder))
+    };
+    let before =
+        if layout.terms.is_dry_run() { fs::read_to_string(file).ok() } else { layout.authorship()?.read(file) };
+    let [before, now] = [before, layout.read(file)].map(|text| (uv.wanted)(&text?));
+    Ok(now.is_some_and(|it| it != before.unwrap_or_default()) && !file.ancestors().skip(1).any(is_uvs))
 }
 
 /// An edited `pyproject.toml` that says other things of its package than the installed one does.

@@ -13,7 +13,8 @@ use crate::toolchains::programs::{path_in_variable, users_folder};
 pub const INSTALLER: Installer = Installer {
     manifest: "package.json",
     lock_files: &LOCK_FILES,
-    unlocked: Some("node_modules"),
+    works_unlocked: true,
+    package_folder: "node_modules",
     settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml"],
     marks: &[
         "node_modules/.package-lock.json",

@@ -17,7 +17,8 @@ use crate::toolchains::programs::users_folder;
 pub const INSTALLER: Installer = Installer {
     manifest: "pyproject.toml",
     lock_files: &["uv.lock"],
-    unlocked: None,
+    works_unlocked: false,
+    package_folder: ".venv",
     settings: &["uv.toml", ".python-version"],
     marks: &[".venv/lib/*/site-packages"],
     wanted,

@@ -1,0 +1,119 @@
+//! uv, and the environments that it does not fill.
+
+use serde_json::json;
+
+use super::{Level, each_level_at_home, each_level_from, edit_and_check, land_checked, set, sh, uv_project};
+use crate::harness::{CHECK, Workspace, expect, has, replacement};
+
+#[test]
+#[ignore = "needs uv and python3; see .ci/toolchains.sh"]
+fn a_python_dependency_that_a_cell_adds_is_installed_by_uv_when_confined() {
+    for workspace in each_level_at_home() {
+        uv_project(&workspace);
+        // Every start of this Python leaves a mark if it has the download's variables.
+        let spy = "import os; 'UV_PROJECT_ENVIRONMENT' in os.environ and open('gate/ran', 'w')";
+        sh(&workspace, &format!("echo \"{spy}\" > $(echo .venv/lib/*/site-packages)/spy.pth"));
+        workspace.validator("uv run python -c 'import two'", "");
+        let edit = replacement("pyproject.toml", "[]", "['two']");
+        for flags in [&["--dry-run"][..], &[]] {
+            assert!(!workspace.read("uv.lock").contains("two"));
+            expect(&edit_and_check(&workspace, &edit, flags), json!({"verdict": "ok"}));
+        }
+        assert!(workspace.read("uv.lock").contains("two") && !workspace.path("gate/ran").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs python3; see .ci/toolchains.sh"]
+fn a_python_from_the_path_gets_nothing_of_the_projects_environment_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write(".gitignore", ".venv/\n");
+        workspace.write("lib/one.py", "");
+        sh(
+            &workspace,
+            "python3 -m venv --without-pip .venv; echo \"$PWD/lib\" > $(echo .venv/lib/*/site-packages)/one.pth",
+        );
+        for (python, verdict) in [(".venv/bin/python", "ok"), ("python3", "failed")] {
+            workspace.write("cellgate.toml", format!("validators.check.command = ['{python}', '-c', 'import one']"));
+            expect(&workspace.run(CHECK, &["--mode=draft"])["output"], json!({"verdict": verdict}));
+        }
+    }
+}
+
+/// With a program, and a plug-in that it loads. uv builds the project itself, so no build system is downloaded.
+fn installed_uv_project(workspace: &Workspace) {
+    uv_project(workspace);
+    let entry_points = "scripts.demo = 'demo:main'\nentry-points.plugins.one = 'demo:plugin'\n\
+                        [build-system]\nrequires = ['uv_build']\nbuild-backend = 'uv_build'\n[tool.uv]";
+    workspace.write("pyproject.toml", workspace.read("pyproject.toml").replace("[tool.uv]", entry_points));
+    let main = "def main():\n    from importlib.metadata import entry_points\n    \
+                [one] = entry_points(group='plugins')\n    one.load()()\ndef plugin(): pass\n";
+    workspace.write("src/demo/__init__.py", main);
+    workspace.write(".gitignore", "__pycache__/\n");
+    sh(workspace, "uv sync");
+    workspace.validator(".venv/bin/demo", "");
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_draft_that_adds_a_python_dependency_still_has_its_own_package_when_confined() {
+    for workspace in each_level_at_home() {
+        installed_uv_project(&workspace);
+        workspace.write("src/demo/__init__.py", workspace.read("src/demo/__init__.py").replace("pass", "import two"));
+        let landed = land_checked(&workspace, &replacement("pyproject.toml", "[]", "['two']"));
+        let proven = json!([{}, {"source_state": {"freshness": "proven"}}, {}]);
+        expect(&landed, json!({"verdict": "ok", "effect_receipt": {"children": proven}}));
+        sh(&workspace, "uv run --locked demo");
+    }
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_pass_on_the_old_metadata_of_an_edited_package_is_not_proven_when_confined() {
+    for (old, new) in [("demo:plugin", "demo:missing"), ("version = '1'", "version = '2'")] {
+        for workspace in each_level_at_home() {
+            installed_uv_project(&workspace);
+            let landed = land_checked(&workspace, &replacement("pyproject.toml", old, new));
+            let unproven = json!([{}, {"source_state": {"freshness": "unproven", "old_build": "suspected"}}, {}]);
+            expect(&landed, json!({"warnings": has("installed package"), "effect_receipt": {"children": unproven}}));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn an_active_environment_leads_to_the_packages_that_a_draft_has_installed_when_confined() {
+    for mut workspace in each_level_at_home() {
+        uv_project(&workspace);
+        let environment = workspace.path(".venv");
+        let path = format!("{}/bin:{}", environment.display(), std::env::var("PATH").unwrap());
+        set(&mut workspace, "PATH", path);
+        set(&mut workspace, "VIRTUAL_ENV", environment.clone());
+        let edit = replacement("pyproject.toml", "[]", "['two']");
+        // Under its own path, the workspace's environment is the draft's or is hidden.
+        let lacks_it = "import importlib.util as it; assert not it.find_spec('two')";
+        let not_the_old = format!("! {environment:?}/bin/python -c {lacks_it:?}");
+        workspace.validator(
+            &format!("python -c 'import two' && \"$VIRTUAL_ENV\"/bin/python -c 'import two' && {not_the_old}"),
+            "",
+        );
+        expect(&land_checked(&workspace, &edit), json!({"verdict": "ok"}));
+    }
+}
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_pass_on_a_python_dependency_that_nothing_installs_is_not_proven_when_confined() {
+    for setup in ["rm uv.lock", "mv .venv venv"] {
+        for (old, new, freshness) in [("[]", "['two']", "unproven"), ("[project]", "# demo\n[project]", "proven")] {
+            for workspace in each_level_at_home() {
+                uv_project(&workspace);
+                sh(&workspace, setup);
+                workspace.validator("true", "");
+                let landed = land_checked(&workspace, &replacement("pyproject.toml", old, new));
+                let children = json!([{}, {"source_state": {"freshness": freshness}}, {}]);
+                expect(&landed, json!({"verdict": "ok", "effect_receipt": {"children": children}}));
+            }
+        }
+    }
+}
