@@ -169,6 +169,12 @@ impl Fetch<'_> {
         self.step(Purpose::Command, &Launch { command, cwd, env })
     }
 
+    /// Runs `command` on the live files, where it can change nothing and leaves this job's view as it is.
+    pub(super) fn ask_workspace(&mut self, cwd: PathBuf, command: Vec<String>) -> Result<Complaint, SandboxError> {
+        let sandbox = &Sandbox::open(&self.sandbox.layout.terms.read_only())?;
+        Fetch { sandbox, launch: self.launch, give_up: self.give_up, deadline: self.deadline }.offline_in(cwd, command)
+    }
+
     fn step(&mut self, purpose: Purpose, launch: &Launch) -> Result<Complaint, SandboxError> {
         let mut log: File = tempfile::tempfile_in(self.sandbox.layout.terms.folder())?;
         // pnpm and Yarn complain on stdout, where a check prints only its listing.

@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::terms::Basis;
 use super::{Launch, SandboxError};
 use crate::base::sha256_hex;
-use crate::toolchains::{Install, Installer, Outdated};
+use crate::toolchains::{Check, Install, Installer, Outdated};
 
 /// Notes that an isolated run installed the packages, and threw its lock file away.
 const UNLOCKED: &str = "unlocked";
@@ -37,34 +37,58 @@ impl Fetch<'_> {
             let is_unchanged = changed.is_empty() && !is_relocked;
             let packages = || sha256_hex(format!("{changed:?} {:?}", project.installed_at()).as_bytes());
             let stamp = || packages() + &project.lock_digest();
+            let (wanted, is_afresh) = (Vec::from_iter(changed.values().cloned()), layout.moved_copy().is_some());
+            let outdated = Outdated { root: &project.root, wanted: &wanted, read: &|it| layout.read(it), is_afresh };
             let is_due = match noted.as_deref() {
                 // What a cell had installed must go again when its edit is undone, so a note alone is a reason.
-                None if is_unchanged => false,
+                None if is_unchanged => continue,
                 Some(UNLOCKED) if layout.terms.basis == Basis::Live || project.is_lock_behind(&stamp_file) => true,
-                // The packages are as the last install left them, but its lock file may have been taken back.
-                Some(noted) if noted.starts_with(&packages()) => noted != stamp(),
-                noted => !project.was_installed_since(noted.is_some() || is_relocked),
+                Some(noted) if noted == stamp() => continue,
+                // The packages are as the last install left them, but its lock file has been taken back.
+                Some(noted) if noted.starts_with(&packages()) => true,
+                noted => !self.is_installed(project, &outdated, noted.is_some() || is_relocked)?,
             };
-            if !is_due {
-                continue;
+            if is_due {
+                self.install_in(project, &outdated)?;
             }
-            self.install_in(project, changed.values().cloned().collect())?;
-            // Without the note, the next run only installs again.
+            // Without the note, the next run only looks again.
             let _ = match layout.terms.basis {
                 Basis::Live if is_unchanged => fs::remove_file(stamp_file),
                 Basis::Live => fs::write(stamp_file, stamp()),
-                Basis::Isolated { .. } => fs::write(stamp_file, UNLOCKED),
-                Basis::DryRun { .. } | Basis::ReadOnly => Ok(()),
+                Basis::Isolated { .. } if is_due => fs::write(stamp_file, UNLOCKED),
+                Basis::Isolated { .. } | Basis::DryRun { .. } | Basis::ReadOnly => Ok(()),
             };
         }
         Ok(())
     }
 
-    fn install_in(&mut self, project: &Project, wanted: Vec<String>) -> Result<(), SandboxError> {
+    /// Whether someone else has done the install.
+    fn is_installed(
+        &mut self,
+        project: &Project,
+        outdated: &Outdated,
+        with_lock_file: bool,
+    ) -> Result<bool, SandboxError> {
+        let files = project.deciding_files(with_lock_file);
+        // Nobody can have installed for what only a copy has.
+        if files.iter().any(|it| project.layout.read(it) != fs::read_to_string(it).ok()) {
+            return Ok(false);
+        }
+        let installed_at = project.installed_at();
+        let is_marked = files.iter().all(|it| modified(it) < installed_at);
+        match (project.installer.check)(outdated) {
+            Check::AsLocked(is_as_locked) => Ok(is_as_locked && is_marked),
+            Check::Command(command) => match self.ask_workspace(project.layout.inside(&project.root).into(), command) {
+                // Where the manager is missing or too old to check, there are only the marks.
+                Err(SandboxError::ProgramNotFound(_)) => Ok(is_marked),
+                complaint => Ok(complaint?.is_none_or(|it| it.contains("unexpected argument") && is_marked)),
+            },
+        }
+    }
+
+    fn install_in(&mut self, project: &Project, outdated: &Outdated) -> Result<(), SandboxError> {
         let Project { layout, installer, root, .. } = project;
-        let is_afresh = layout.moved_copy().is_some();
-        let outdated = Outdated { root, wanted: &wanted, read: &|path| layout.read(path), is_afresh };
-        let Install { download, offline, by_hand } = (installer.install)(&outdated)?;
+        let Install { preparation, download, offline, by_hand } = (installer.install)(outdated)?;
         let missing = |cause: &str, said: &str| {
             let manifest = installer.manifest;
             let first = if layout.terms.is_dry_run() { "make that change in the workspace, and " } else { "" };
@@ -82,7 +106,10 @@ impl Fetch<'_> {
         let renewed = layout.start_packages_afresh(project.package_folders())?;
         let cwd = layout.inside(root).to_owned();
         let launch = Launch { command: download.command.clone(), cwd: cwd.clone(), env: download.environment.clone() };
-        let mut complaint = self.download_with(&download, launch)?;
+        let mut complaint = preparation.map_or(Ok(None), |it| self.offline_in(cwd.clone(), it))?;
+        if complaint.is_none() {
+            complaint = self.download_with(&download, launch)?;
+        }
         for command in offline {
             if complaint.is_none() {
                 complaint = self.offline_in(cwd.clone(), command)?;
@@ -110,11 +137,20 @@ fn projects<'a>(layout: &'a Layout, installer: &'a Installer) -> io::Result<Vec<
 }
 
 impl Project<'_> {
-    /// What each manifest wants now, where that is not what a person left. One that cannot be read is the validator's
-    /// to report.
+    /// What each manifest wants now, where that is not what a person left.
     fn changed(&self) -> io::Result<BTreeMap<&Path, String>> {
+        let [ever, lately] = [None, self.installed_at()].map(|it| self.changed_since(it.unwrap_or(UNIX_EPOCH)));
+        let (ever, lately) = (ever?, lately?);
+        Ok(if lately.is_empty() && !ever.is_empty() && (self.installer.has_false_mark)(&self.root) {
+            ever
+        } else {
+            lately
+        })
+    }
+
+    /// A manifest that cannot be read is the validator's to report.
+    fn changed_since(&self, installed_at: SystemTime) -> io::Result<BTreeMap<&Path, String>> {
         let (authorship, Installer { wanted, identity, .. }) = (self.layout.authorship()?, self.installer);
-        let installed_at = self.installed_at().unwrap_or(UNIX_EPOCH);
         let change = |manifest: &Path| {
             let before = authorship.read_as_of(manifest, installed_at);
             let text = self.layout.read(manifest).filter(|it| Some(it) != before.as_ref())?;
@@ -168,13 +204,10 @@ impl Project<'_> {
         marks.filter_map(|it| modified(&it)).max()
     }
 
-    /// Whether anyone has installed since the manifests last changed. An install may write the lock file last, so that
-    /// counts only `with_lock_file`.
-    fn was_installed_since(&self, with_lock_file: bool) -> bool {
-        let installed_at = self.installed_at();
+    /// What an install must come after. It may write the lock file last, so that counts only `with_lock_file`.
+    fn deciding_files(&self, with_lock_file: bool) -> Vec<PathBuf> {
         let lock_files = self.lock_files().filter(|it| with_lock_file && self.layout.actual(it).is_file());
-        let mut files = self.manifests.iter().cloned().chain(lock_files);
-        files.all(|it| modified(&it) < installed_at && self.layout.read(&it) == fs::read_to_string(&it).ok())
+        self.manifests.iter().cloned().chain(lock_files).collect()
     }
 
     fn changed_setting(&self) -> io::Result<Option<&str>> {

@@ -163,6 +163,10 @@ impl Terms {
         Self::new(project, Basis::ReadOnly)
     }
 
+    pub(super) fn read_only(&self) -> Self {
+        Self { basis: Basis::ReadOnly, is_command: false, old_outputs: None, outputs_key: None, ..self.clone() }
+    }
+
     pub(super) fn new(project: &Project, basis: Basis) -> Self {
         Self {
             root: project.workspace.root().to_owned(),

@@ -17,8 +17,11 @@ pub struct Installer {
     pub package_folder: &'static str,
     /// Files that can name a program or redirect a credential. A cell that changed one gets no download.
     pub settings: &'static [&'static str],
-    /// Globs from the root. Every install gives one of these a new time.
+    /// Globs from the root. Every install gives one of these a new time, but so may a run that installs less.
     pub marks: &'static [&'static str],
+    /// Whether the newest mark in this root is known to come from a run that installed nothing.
+    pub has_false_mark: fn(&Path) -> bool,
+    pub check: fn(&Outdated) -> Check,
     /// The part of a manifest's text that decides what is installed, or nothing if it cannot be read.
     pub wanted: fn(&str) -> Option<String>,
     /// The part of a member's manifest by which the project's other packages find it.
@@ -28,7 +31,7 @@ pub struct Installer {
     pub install: fn(&Outdated) -> io::Result<Install>,
 }
 
-/// A project whose packages are not those that its manifests name.
+/// A project whose packages may not be those that its manifests name.
 pub struct Outdated<'a> {
     pub root: &'a Path,
     /// What each manifest that changed wants now.
@@ -38,12 +41,22 @@ pub struct Outdated<'a> {
     pub is_afresh: bool,
 }
 
+/// How to tell that someone has installed the right packages already.
+pub enum Check {
+    /// Whether they are those in the lock file. Only the times of the marks can say that this is up to date.
+    AsLocked(bool),
+    /// It passes offline if both they and the lock file are right.
+    Command(Vec<String>),
+}
+
 pub struct Install {
+    /// Runs offline before the download.
+    pub preparation: Option<Vec<String>>,
     /// An error says why it cannot be done without running the project's code.
     pub download: Result<Download, &'static str>,
     /// The commands that finish the work once the network is gone, since they run code that is installed.
     pub offline: Vec<Vec<String>>,
-    pub by_hand: &'static str,
+    pub by_hand: String,
 }
 
 pub fn installers() -> impl Iterator<Item = &'static Installer> {

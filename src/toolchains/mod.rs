@@ -29,7 +29,7 @@ mod values;
 pub use command::Command;
 pub use comparison::Ran;
 pub use findings::{Diagnostic, FailedTest, Findings, Severity, Tally, TestSummary};
-pub use installer::{Install, Installer, Outdated, installers, is_only_tidied, is_unheeded_by_installs};
+pub use installer::{Check, Install, Installer, Outdated, installers, is_only_tidied, is_unheeded_by_installs};
 pub use lineage::{
     InstalledCopy, OutputKind, is_declaration, is_made_from, is_named_as_output, is_part_of_product, keeps_old_members,
     may_hold_builds, shared_stem,

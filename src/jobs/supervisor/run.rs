@@ -274,6 +274,10 @@ impl<'a> Run<'a> {
         };
         let launch = launch(step);
         let fetched = sandbox.fetch(&launch, &mut || self.is_asked_to_stop() || Instant::now() >= deadline);
+        if matches!(fetched, Err(SandboxError::Interrupted)) {
+            self.warnings
+                .push(format!("`{}` never began: its dependencies were still being fetched", step.command_line()));
+        }
         match fetched {
             _ if self.is_asked_to_stop() => return Ok(JobEnding::Stopped),
             Err(SandboxError::Interrupted) => return Ok(interrupted(Interruption::Deadline)),

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::installed::{NPMS_LIST, NPMS_LOCK_FILES, is_as_npm_locked, is_as_pnpm_locked, is_npms_list_false};
 use super::manager::{LOCK_FILES, Manager};
-use crate::toolchains::installer::{Install, Installer, Outdated};
-use crate::toolchains::packages::{Download, words};
+use crate::toolchains::installer::{Check, Install, Installer, Outdated};
+use crate::toolchains::packages::{Download, Texts, words};
 use crate::toolchains::programs::{path_in_variable, users_folder};
 
 pub const INSTALLER: Installer = Installer {
@@ -16,12 +17,11 @@ pub const INSTALLER: Installer = Installer {
     works_unlocked: true,
     package_folder: "node_modules",
     settings: &[".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml"],
-    marks: &[
-        "node_modules/.package-lock.json",
-        "node_modules/.modules.yaml",
-        "node_modules/.yarn-integrity",
-        ".yarn/install-state.gz",
-    ],
+    marks: &[NPMS_LIST, "node_modules/.modules.yaml", "node_modules/.yarn-integrity", ".yarn/install-state.gz"],
+    has_false_mark: |root| {
+        manager(root, &|it| std::fs::read_to_string(it).ok()) == Manager::Npm && is_npms_list_false(root)
+    },
+    check,
     wanted,
     identity: |text| tidied(text).map(|it| format!("{} {}", it["name"], it["bin"])),
     meaning: |text| tidied(text).map(|it| it.to_string()),
@@ -53,16 +53,30 @@ fn wanted(text: &str) -> Option<String> {
     Some(SECTIONS.split(' ').filter_map(|name| Some(format!("{name}{}", manifest.get(name)?))).collect())
 }
 
+fn manager(root: &Path, read: Texts) -> Manager {
+    Manager::chosen_in(root, read).unwrap_or(Manager::Npm)
+}
+
+fn check(Outdated { root, read, .. }: &Outdated) -> Check {
+    Check::AsLocked(match manager(root, read) {
+        Manager::Npm => is_as_npm_locked(root, read),
+        Manager::Pnpm => is_as_pnpm_locked(root, read),
+        Manager::Yarn | Manager::Bun => true,
+    })
+}
+
 fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Install> {
-    let manager = Manager::chosen_in(root, read).unwrap_or(Manager::Npm);
+    let manager = manager(root, read);
+    let preparation =
+        (manager == Manager::Npm && is_npms_list_false(root)).then(|| words(&format!("rm -f {NPMS_LIST}")));
     let cache = |name: &str| Some(users_folder("XDG_CACHE_HOME", ".cache")?.join(name));
     let at_home = |name: &str| Some(std::env::home_dir()?.join(name));
     let (by_hand, download) = match manager {
         Manager::Npm => {
-            let is_locked =
-                ["package-lock.json", "npm-shrinkwrap.json"].iter().any(|it| read(&root.join(it)).is_some());
+            let is_locked = NPMS_LOCK_FILES.iter().any(|it| read(&root.join(it)).is_some());
             let command = format!("npm install --ignore-scripts --no-audit --no-fund --package-lock={is_locked}");
-            ("npm install", Ok(download(&command, &[("npm_config_cache", at_home(".npm"))])?))
+            let by_hand = if preparation.is_some() { "npm ci" } else { "npm install" };
+            (by_hand, Ok(download(&command, &[("npm_config_cache", at_home(".npm"))])?))
         }
         Manager::Pnpm if read(&root.join("pnpm-lock.yaml")).is_some_and(|it| it.contains("\npnpmfileChecksum:")) => {
             ("pnpm install", Err("the lock file rests on the hooks in a pnpmfile, which pnpm would have to run"))
@@ -89,7 +103,7 @@ fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Insta
         }
         Manager::Bun => ("bun install", Err("packages are not installed for Bun")),
     };
-    Ok(Install { download, offline: Vec::new(), by_hand })
+    Ok(Install { preparation, download, offline: Vec::new(), by_hand: by_hand.into() })
 }
 
 /// `caches` are the user's own, so that a later install by hand finds what it expects.

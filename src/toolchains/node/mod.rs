@@ -2,6 +2,7 @@
 
 mod bun;
 mod install;
+mod installed;
 pub mod local_packages;
 mod manager;
 mod runners;

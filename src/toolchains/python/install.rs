@@ -10,7 +10,7 @@ use std::path::Path;
 use toml::Table;
 
 use super::environments::{installed, name_of, own_distributions};
-use crate::toolchains::installer::{Install, Installer, Outdated};
+use crate::toolchains::installer::{Check, Install, Installer, Outdated};
 use crate::toolchains::packages::{Download, words};
 use crate::toolchains::programs::users_folder;
 
@@ -20,7 +20,9 @@ pub const INSTALLER: Installer = Installer {
     works_unlocked: false,
     package_folder: ".venv",
     settings: &["uv.toml", ".python-version"],
-    marks: &[".venv/lib/*/site-packages"],
+    marks: &[".venv/lib/*/site-packages/*.dist-info"],
+    has_false_mark: |_| false,
+    check,
     wanted,
     identity: |_| None,
     meaning: |_| None,
@@ -37,8 +39,14 @@ fn wanted(text: &str) -> Option<String> {
     Some(SECTIONS.into_iter().filter_map(section).collect())
 }
 
-fn install(Outdated { root, read, is_afresh, .. }: &Outdated) -> io::Result<Install> {
-    let in_use = parts_in_use(&read(&root.join(INSTALLER.manifest)).unwrap_or_default(), &installed_names(root));
+fn check(project: &Outdated) -> Check {
+    let command = "uv sync --check --locked --offline --inexact --no-install-local";
+    Check::Command([words(command), flags_for_parts(project)].concat())
+}
+
+fn install(project @ Outdated { root, is_afresh, .. }: &Outdated) -> io::Result<Install> {
+    let in_use = flags_for_parts(project);
+    let by_hand = [words("uv sync"), in_use.clone()].concat().join(" ");
     let command = "uv sync --no-build --no-install-workspace --no-python-downloads --keyring-provider=disabled";
     let mut download =
         Download { command: words(command), withheld: &["VIRTUAL_ENV", "PYTHONPATH"], ..Download::default() };
@@ -53,7 +61,11 @@ fn install(Outdated { root, read, is_afresh, .. }: &Outdated) -> io::Result<Inst
     let sync = "uv sync --offline --frozen --inexact --no-install-workspace --link-mode=copy";
     let mut offline = vec![[words(sync), flags].concat()];
     offline.extend(is_afresh.then(|| carrying_over_own_packages(root)).flatten());
-    Ok(Install { download: Ok(download), offline, by_hand: "uv sync" })
+    Ok(Install { preparation: None, download: Ok(download), offline, by_hand })
+}
+
+fn flags_for_parts(Outdated { root, read, .. }: &Outdated) -> Vec<String> {
+    parts_in_use(&read(&root.join(INSTALLER.manifest)).unwrap_or_default(), &installed_names(root))
 }
 
 /// To install the project itself would take its build system, which was not downloaded.

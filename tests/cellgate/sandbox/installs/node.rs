@@ -171,3 +171,54 @@ fn a_lock_file_that_rests_on_pnpms_hooks_is_not_made_again_without_them_when_con
         assert_eq!(workspace.read("pnpm-lock.yaml"), locked);
     }
 }
+
+#[test]
+#[ignore = "needs npm and pnpm; see .ci/toolchains.sh"]
+fn a_run_of_the_manager_that_installs_less_does_not_cancel_a_cells_install_when_confined() {
+    let removal = (r#""gone":"file:../gone-1.0.0.tgz","#, "");
+    for (manager, partly, (old, new), check) in [
+        ("npm", "--package-lock-only", ("two-1", "two-2"), "grep 2.0.0 node_modules/two/package.json"),
+        ("npm", "--package-lock-only", removal, "! test -e node_modules/gone"),
+        ("npm", "--workspace=other", ("two-1", "two-2"), "grep 2.0.0 node_modules/two/package.json"),
+        ("pnpm", "--filter=other", ("two-1", "two-2"), "grep 2.0.0 member/node_modules/two/package.json"),
+    ] {
+        for flag in ["--mode=draft", "--mode=check"] {
+            for workspace in each_level_at_home() {
+                for (name, version) in [("two", "1.0.0"), ("two", "2.0.0"), ("gone", "1.0.0")] {
+                    workspace.write("../package/package.json", json!({"name": name, "version": version}).to_string());
+                    sh(&workspace, &format!("tar -C .. -czf {name}-{version}.tgz package"));
+                }
+                workspace.write(".gitignore", "gate/\nnode_modules/\n");
+                workspace.write("package.json", json!({"workspaces": ["member", "other"]}).to_string());
+                workspace.write("pnpm-workspace.yaml", "packages: [member, other]");
+                workspace.write("other/package.json", json!({"name": "other"}).to_string());
+                let dependencies = json!({"gone": "file:../gone-1.0.0.tgz", "two": "file:../two-1.0.0.tgz"});
+                workspace.write("member/package.json", json!({"dependencies": dependencies}).to_string());
+                sh(&workspace, &format!("{manager} install --offline"));
+                workspace.validator(check, "");
+                let edited = workspace.call("edit_project_files", replacement("member/package.json", old, new));
+                expect(&edited, json!({"success": true}));
+                sh(&workspace, &format!("CI= {manager} install --offline {partly}; ! sh -c '{check}'"));
+                expect(&workspace.run(CHECK, &[flag])["output"], json!({"verdict": "ok"}));
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
+fn npms_false_list_does_not_hide_a_cells_change_to_a_manifest_that_was_saved_since_when_confined() {
+    let edit = replacement("package.json", r#""one""#, r#""two""#);
+    for workspace in each_level_at_home() {
+        node_project(&workspace, "npm");
+        sh(&workspace, "npm install --offline --ignore-scripts one@file:two.tgz");
+        workspace.write("cellgate.toml", workspace.read("cellgate.toml") + "\n[sandbox]\nfetch = false");
+        expect(&workspace.call("edit_project_files", edit.clone()), json!({"success": true}));
+        sh(&workspace, "echo >> package.json; npm install --offline --ignore-scripts --package-lock-only");
+        let refused =
+            json!({"error": has("run `npm ci` yourself"), "output": {"failure_kind": "dependencies_missing"}});
+        expect(&workspace.call("project_validate", json!({"action": "check"})), refused);
+        sh(&workspace, "npm ci --offline --ignore-scripts");
+        expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+    }
+}

@@ -117,3 +117,22 @@ fn a_pass_on_a_python_dependency_that_nothing_installs_is_not_proven_when_confin
         }
     }
 }
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn only_a_sync_by_hand_takes_the_place_of_a_cells_install_when_confined() {
+    let other_work = "cd .venv/lib/*/site-packages; mkdir -p __pycache__ other-1.dist-info; \
+                      printf 'Name: other\\nVersion: 1\\n' > other-1.dist-info/METADATA";
+    for workspace in each_level_at_home() {
+        installed_uv_project(&workspace);
+        workspace.write("cellgate.toml", workspace.read("cellgate.toml") + "\n[sandbox]\nfetch = false");
+        let edited = workspace.call("edit_project_files", replacement("pyproject.toml", "[]", "['two']"));
+        expect(&edited, json!({"success": true}));
+        for (by_hand, verdict) in [(other_work, "failed"), ("uv lock", "failed"), ("uv sync", "ok")] {
+            sh(&workspace, by_hand);
+            for flag in ["--mode=draft", "--mode=check"] {
+                expect(&workspace.run(CHECK, &[flag])["output"], json!({"verdict": verdict}));
+            }
+        }
+    }
+}
