@@ -67,16 +67,17 @@ fn check(Outdated { root, read, .. }: &Outdated) -> Check {
 
 fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Install> {
     let manager = manager(root, read);
-    let preparation =
-        (manager == Manager::Npm && is_npms_list_false(root)).then(|| words(&format!("rm -f {NPMS_LIST}")));
+    let is_locked = NPMS_LOCK_FILES.iter().any(|it| read(&root.join(it)).is_some());
+    // With no lock file, npm keeps all that its list names.
+    let is_list_in_the_way = manager == Manager::Npm && (!is_locked || is_npms_list_false(root));
+    let preparation = is_list_in_the_way.then(|| words(&format!("rm -f {NPMS_LIST}")));
     let cache = |name: &str| Some(users_folder("XDG_CACHE_HOME", ".cache")?.join(name));
     let at_home = |name: &str| Some(std::env::home_dir()?.join(name));
     let (by_hand, download) = match manager {
         Manager::Npm => {
-            let is_locked = NPMS_LOCK_FILES.iter().any(|it| read(&root.join(it)).is_some());
-            let command = format!("npm install --ignore-scripts --no-audit --no-fund --package-lock={is_locked}");
-            let by_hand = if preparation.is_some() { "npm ci" } else { "npm install" };
-            (by_hand, Ok(download(&command, &[("npm_config_cache", at_home(".npm"))])?))
+            let saving = if is_locked { "" } else { " --no-save" };
+            let command = format!("npm install --ignore-scripts --no-audit --no-fund --package-lock=true{saving}");
+            ("npm install", Ok(download(&command, &[("npm_config_cache", at_home(".npm"))])?))
         }
         Manager::Pnpm if read(&root.join("pnpm-lock.yaml")).is_some_and(|it| it.contains("\npnpmfileChecksum:")) => {
             ("pnpm install", Err("the lock file rests on the hooks in a pnpmfile, which pnpm would have to run"))
@@ -103,7 +104,8 @@ fn install(project @ Outdated { root, read, .. }: &Outdated) -> io::Result<Insta
         }
         Manager::Bun => ("bun install", Err("packages are not installed for Bun")),
     };
-    Ok(Install { preparation, download, offline: Vec::new(), by_hand: by_hand.into() })
+    let by_hand = preparation.as_ref().map_or(by_hand.into(), |first| format!("{} && {by_hand}", first.join(" ")));
+    Ok(Install { preparation, download, offline: Vec::new(), by_hand })
 }
 
 /// `caches` are the user's own, so that a later install by hand finds what it expects.

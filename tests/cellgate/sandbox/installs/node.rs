@@ -208,6 +208,7 @@ fn a_run_of_the_manager_that_installs_less_does_not_cancel_a_cells_install_when_
 #[test]
 #[ignore = "needs npm; see .ci/toolchains.sh"]
 fn npms_false_list_does_not_hide_a_cells_change_to_a_manifest_that_was_saved_since_when_confined() {
+    const ADVICE: &str = "rm -f node_modules/.package-lock.json && npm install";
     let edit = replacement("package.json", r#""one""#, r#""two""#);
     for workspace in each_level_at_home() {
         node_project(&workspace, "npm");
@@ -215,10 +216,25 @@ fn npms_false_list_does_not_hide_a_cells_change_to_a_manifest_that_was_saved_sin
         workspace.write("cellgate.toml", workspace.read("cellgate.toml") + "\n[sandbox]\nfetch = false");
         expect(&workspace.call("edit_project_files", edit.clone()), json!({"success": true}));
         sh(&workspace, "echo >> package.json; npm install --offline --ignore-scripts --package-lock-only");
-        let refused =
-            json!({"error": has("run `npm ci` yourself"), "output": {"failure_kind": "dependencies_missing"}});
+        let refused = json!({"error": has(ADVICE), "output": {"failure_kind": "dependencies_missing"}});
         expect(&workspace.call("project_validate", json!({"action": "check"})), refused);
-        sh(&workspace, "npm ci --offline --ignore-scripts");
+        sh(&workspace, &format!("{ADVICE} --offline --ignore-scripts"));
         expect(&workspace.call("project_validate", json!({"action": "check"})), json!({"success": true}));
+    }
+}
+
+#[test]
+#[ignore = "needs npm; see .ci/toolchains.sh"]
+fn a_removed_package_goes_although_the_project_has_no_lock_file_and_gets_none_when_confined() {
+    let removal = replacement("package.json", r#""two":"file:two.tgz""#, "");
+    for flag in ["--mode=draft", "--isolate", "--mode=edit"] {
+        for workspace in each_level_at_home() {
+            node_project(&workspace, "npm");
+            sh(&workspace, "npm install --offline --ignore-scripts ./two.tgz; rm package-lock.json");
+            expect(&workspace.run(CHECK, &["--mode=check"])["output"], json!({"verdict": "ok"}));
+            let failed = json!({"result": {"output": {"failure_kind": "validation_failed"}}});
+            expect(&edit_and_check(&workspace, &removal, &[flag]), failed);
+            assert!(!workspace.path("package-lock.json").exists());
+        }
     }
 }
