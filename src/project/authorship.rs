@@ -53,6 +53,16 @@ impl<'a> Authorship<'a> {
         }
     }
 
+    /// The paths in the workspace from which a cell has ever removed such a file.
+    pub fn removed(&self) -> impl Iterator<Item = &Path> {
+        self.removed.iter().map(PathBuf::as_path)
+    }
+
+    /// The text that a person left at `path`, if the file is gone because a cell removed it.
+    pub fn read_removed(&self, path: &Path) -> Option<String> {
+        String::from_utf8(self.before_cells(path, None).ok().filter(|_| !path.exists())??).ok()
+    }
+
     fn is_placeholder(&self, folder: &Path) -> bool {
         self.placeholders.iter().any(|it| it == folder)
     }

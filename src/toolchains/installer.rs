@@ -24,8 +24,12 @@ pub struct Installer {
     pub check: fn(&Outdated) -> Check,
     /// The part of a manifest's text that decides what is installed, or nothing if it cannot be read.
     pub wanted: fn(&str) -> Option<String>,
+    /// Whether the manifests below the root are members, whose coming and going the lock file notes. Paths start at the root.
+    pub has_members: fn(Texts) -> bool,
     /// The part of a member's manifest by which the project's other packages find it.
     pub identity: fn(&str) -> Option<String>,
+    /// Whether the lock file is out of date once that part of the root's manifest changes, too.
+    pub is_root_a_member: bool,
     /// A manifest's text, less the layout and the order that an install may change.
     pub meaning: fn(&str) -> Option<String>,
     pub install: fn(&Outdated) -> io::Result<Install>,

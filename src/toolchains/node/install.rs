@@ -23,7 +23,9 @@ pub const INSTALLER: Installer = Installer {
     },
     check,
     wanted,
-    identity: |text| tidied(text).map(|it| format!("{} {}", it["name"], it["bin"])),
+    has_members,
+    identity: |text| tidied(text).map(|it| format!("{} {} {}", it["name"], it["version"], it["bin"])),
+    is_root_a_member: false,
     meaning: |text| tidied(text).map(|it| it.to_string()),
     install,
 };
@@ -51,6 +53,11 @@ fn tidied(text: &str) -> Option<Value> {
 fn wanted(text: &str) -> Option<String> {
     let manifest = tidied(text)?;
     Some(SECTIONS.split(' ').filter_map(|name| Some(format!("{name}{}", manifest.get(name)?))).collect())
+}
+
+pub fn has_members(read: Texts) -> bool {
+    read("pnpm-workspace.yaml".as_ref()).is_some()
+        || read("package.json".as_ref()).is_some_and(|it| it.contains("\"workspaces\""))
 }
 
 fn manager(root: &Path, read: Texts) -> Manager {

@@ -21,10 +21,7 @@ pub static TOOLCHAIN: Toolchain = Toolchain {
         manifests: &["package.json"],
         hints: &["tsconfig.json"],
         extensions: &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"],
-        may_take_in: |_, read| {
-            read("pnpm-workspace.yaml".as_ref()).is_some()
-                || read("package.json".as_ref()).is_some_and(|it| it.contains("\"workspaces\""))
-        },
+        may_take_in: |_, read| install::has_members(read),
         ..Marks::NONE
     },
     works_without_manifest: false,

@@ -23,20 +23,34 @@ pub const INSTALLER: Installer = Installer {
     marks: &[".venv/lib/*/site-packages/*.dist-info"],
     has_false_mark: |_| false,
     check,
-    wanted,
-    identity: |_| None,
+    wanted: |text| sections(text, &SECTIONS),
+    has_members: |read| {
+        read(INSTALLER.manifest.as_ref())
+            .and_then(|it| sections(&it, &[&["tool", "uv", "workspace"]]))
+            .is_some_and(|it| !it.is_empty())
+    },
+    identity: |text| {
+        sections(text, &[&["project", "name"], &["project", "version"], &["build-system", "build-backend"]])
+    },
+    is_root_a_member: true,
     meaning: |_| None,
     install,
 };
 
-const SECTIONS: [&[&str]; 4] =
-    [&["project", "dependencies"], &["project", "optional-dependencies"], &["dependency-groups"], &["tool", "uv"]];
+const SECTIONS: [&[&str]; 5] = [
+    &["project", "requires-python"],
+    &["project", "dependencies"],
+    &["project", "optional-dependencies"],
+    &["dependency-groups"],
+    &["tool", "uv"],
+];
 
-fn wanted(text: &str) -> Option<String> {
+/// The values at `paths` in a manifest, as one text.
+fn sections(text: &str, paths: &[&[&str]]) -> Option<String> {
     let manifest = toml::Value::Table(text.parse::<Table>().ok()?);
     let section =
         |keys: &[&str]| Some(format!("{keys:?}{}", keys.iter().try_fold(&manifest, |table, key| table.get(key))?));
-    Some(SECTIONS.into_iter().filter_map(section).collect())
+    Some(paths.iter().copied().filter_map(section).collect())
 }
 
 fn check(project: &Outdated) -> Check {

@@ -57,7 +57,7 @@ fn read(workspace: &Workspace, item: Value) -> Value {
     workspace.call("read_files", json!({"items": [item]}))["output"]["items"][0].take()
 }
 
-fn revision(workspace: &Workspace, path: &str) -> Value {
+pub fn revision(workspace: &Workspace, path: &str) -> Value {
     read(workspace, json!({"path": path}))["output"]["read_revision"].take()
 }
 

@@ -10,6 +10,7 @@ use std::iter::repeat;
 use serde_json::{Value, json};
 
 use super::{Level, each_level_from, set};
+use crate::files::revision;
 use crate::harness::{CHECK, Workspace, expect, replacement};
 
 #[track_caller]
@@ -149,6 +150,46 @@ fn a_command_finds_the_program_that_a_draft_has_installed_and_keeps_its_other_pa
             let cell = format!("await tools.edit_project_files({edit}); return tools.run_command({command})");
             let ran = json!({"success": true, "output": {"stdout": "2.0.0\n"}});
             expect(&workspace.run(&cell, &["--mode=draft"])["output"]["result"], ran);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm and uv; see .ci/toolchains.sh"]
+fn a_member_that_a_cell_adds_removes_or_gives_another_version_is_locked_when_confined() {
+    let for_npm: fn(&str) -> String = |name| json!({"name": name, "version": "1.0.0"}).to_string();
+    let for_uv: fn(&str) -> String = |name| format!("[project]\nname = '{name}'\nversion = '1.0.0'\n");
+    for (manifest, text, members, lock) in [
+        ("package.json", for_npm, r#"{"name": "all", "workspaces": ["in/*"]}"#, "npm install --offline"),
+        ("pyproject.toml", for_uv, "[tool.uv.workspace]\nmembers = ['in/*']", "uv sync --offline"),
+    ] {
+        let (old, new) = (format!("in/old/{manifest}"), format!("in/new/{manifest}"));
+        let change = |it: Value| json!({"changes": [it]});
+        for edit in [
+            change(json!({"kind": "create", "path": new, "content": text("new")})),
+            change(json!({"kind": "delete", "path": old})),
+            replacement(&old, "1.0.0", "2.0.0"),
+        ] {
+            for (is_drafted, workspace) in [true, false].into_iter().flat_map(|it| repeat(it).zip(each_level_at_home()))
+            {
+                workspace.write(".gitignore", "gate/\nnode_modules/\n.venv/\n");
+                workspace.write(manifest, members);
+                workspace.write(&old, text("old"));
+                workspace.write(&format!("in/kept/{manifest}"), text("kept"));
+                sh(&workspace, lock);
+                workspace.validator("true", "");
+                let lock_file = if manifest == "package.json" { "package-lock.json" } else { "uv.lock" };
+                let (before, mut edit) = (workspace.read(lock_file), edit.clone());
+                if edit["changes"][0]["kind"] == "delete" {
+                    edit["changes"][0]["expected_read_revision"] = revision(&workspace, &old);
+                }
+                let cell =
+                    if is_drafted { land_checked(&workspace, &edit) } else { edit_and_check(&workspace, &edit, &[]) };
+                expect(&cell, json!({"verdict": "ok"}));
+                let after = workspace.read(lock_file);
+                sh(&workspace, lock);
+                assert!(after != before && after == workspace.read(lock_file), "{edit} {cell}");
+            }
         }
     }
 }

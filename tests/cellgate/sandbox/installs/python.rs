@@ -136,3 +136,19 @@ fn only_a_sync_by_hand_takes_the_place_of_a_cells_install_when_confined() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_projects_own_version_and_the_pythons_that_it_supports_are_locked_when_confined() {
+    for new in ["version = '2'", "version = '1'\nrequires-python = '>=3.8'"] {
+        for workspace in each_level_at_home() {
+            uv_project(&workspace);
+            workspace.validator("true", "");
+            expect(
+                &land_checked(&workspace, &replacement("pyproject.toml", "version = '1'", new)),
+                json!({"verdict": "ok"}),
+            );
+            sh(&workspace, "uv lock --check --offline");
+        }
+    }
+}
