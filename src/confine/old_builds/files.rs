@@ -11,7 +11,7 @@ use crate::confine::patterns::Patterns;
 use crate::confine::view::CACHE_TAG;
 use crate::snapshot::FINGERPRINTS;
 use crate::toolchains::node::local_packages;
-use crate::toolchains::python::{entry_points, environments, metadata};
+use crate::toolchains::python::{entry_points, environments, leftovers, metadata};
 use crate::toolchains::{
     InstalledCopy, build_folder_at, goes_by_times, is_lock_file, is_package_folder, is_unheeded_by_installs,
     may_hold_builds, python,
@@ -143,13 +143,19 @@ fn wants_other_packages_without_uv(layout: &Layout, file: &Path) -> io::Result<b
     let is_uvs = |folder: &Path| {
         uv.lock_files.iter().any(|it| folder.join(it).is_file()) && ignored.contains(&folder.join(uv.package_folder))
     };
-    let before =
-        if layout.terms.is_dry_run() { fs::read_to_string(file).ok() } else { layout.authorship()?.read(file) };
-    let [before, now] = [before, layout.read(file)].map(|text| (uv.wanted)(&text?));
+    let [before, now] = before_and_after(layout, file)?.map(|text| (uv.wanted)(&text?));
     Ok(now.is_some_and(|it| it != before.unwrap_or_default()) && !file.ancestors().skip(1).any(is_uvs))
 }
 
-/// An edited `pyproject.toml` that says other things of its package than the installed one does.
+fn before_and_after(layout: &Layout, edited: &Path) -> io::Result<[Option<String>; 2]> {
+    let before = match layout.terms.is_dry_run() {
+        true => fs::read_to_string(edited).ok(),
+        false => layout.authorship().map(|it| it.read(edited).or_else(|| it.read_removed(edited)))?,
+    };
+    Ok([before, layout.read(edited)])
+}
+
+/// An edited `pyproject.toml` that does not describe what is installed, even after an install.
 pub fn unlike_installed(layout: &Layout) -> io::Result<Option<PathBuf>> {
     let (terms, root) = (&layout.terms, &layout.terms.root);
     let edited: Vec<_> =
@@ -157,7 +163,12 @@ pub fn unlike_installed(layout: &Layout) -> io::Result<Option<PathBuf>> {
     if edited.is_empty() {
         return Ok(None);
     }
-    let outdated = metadata::outdated(root, &layout.survey()?.open_folders, &|it| layout.read(it));
+    let ignored = &layout.survey()?.open_folders;
+    let mut outdated = metadata::outdated(root, ignored, &|it| layout.read(it));
+    for manifest in edited.iter().map(|it| root.join(it)) {
+        let (project, texts) = (manifest.parent().unwrap_or(root), before_and_after(layout, &manifest)?);
+        outdated.extend(leftovers::may_outlast(root, ignored, project, texts).then(|| manifest.clone()));
+    }
     let prebuilt = Patterns::new(&terms.prebuilt, root, None);
     let is_outdated = |path: PathBuf| outdated.contains(&path) && !prebuilt.covers(&path);
     Ok(edited.into_iter().find(|it| is_outdated(root.join(it))).map(PathBuf::from))

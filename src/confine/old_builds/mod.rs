@@ -37,7 +37,7 @@ pub struct OldBuilds {
     worst: Option<Sighting>,
     /// An edited file that may decide the installed packages, which are as they were.
     uninstalled: Option<PathBuf>,
-    /// An edited manifest whose own package is installed as it was.
+    /// An edited manifest that an installed package no longer matches.
     unlike_installed: Option<PathBuf>,
     exposure: Option<Exposure>,
     /// What was built of other source than the job's while it ran.
@@ -140,8 +140,9 @@ impl OldBuilds {
         });
         let of_own_package = self.unlike_installed.iter().map(|path| {
             format!(
-                "{path:?} gives another name, version or entry point than the installed package has, which is what tests \
-                 see, so a pass is not proven. Once the change is in the workspace, install the project and validate again"
+                "{path:?} drops or changes an installed package, which tests may still see as it was, so a pass is not \
+                 proven. Once the change is in the workspace, bring the environment up to date, as with `uv sync`, and \
+                 validate again"
             )
         });
         let of_rival = self.rival.iter().map(|path| {

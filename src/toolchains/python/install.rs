@@ -119,7 +119,7 @@ fn installed_names(root: &Path) -> HashSet<String> {
 }
 
 /// The name with which a requirement begins, in the one spelling that all of its spellings share.
-fn package_name(requirement: &str) -> String {
+pub(super) fn package_name(requirement: &str) -> String {
     let name = requirement.trim().chars().take_while(|it| it.is_alphanumeric() || "-_.".contains(*it));
     name.map(|it| if it.is_alphanumeric() { it.to_ascii_lowercase() } else { '_' }).collect()
 }

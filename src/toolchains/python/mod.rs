@@ -6,6 +6,7 @@ mod editable;
 pub mod entry_points;
 pub mod environments;
 mod install;
+pub mod leftovers;
 pub mod metadata;
 mod pytest;
 pub(super) mod steps;

@@ -152,3 +152,30 @@ fn a_projects_own_version_and_the_pythons_that_it_supports_are_locked_when_confi
         }
     }
 }
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_pass_is_not_proven_where_the_environment_keeps_what_an_edit_has_taken_away_when_confined() {
+    let namesake =
+        json!({"kind": "create", "path": "two/pyproject.toml", "content": "[project]\nname = 'two'\nversion = '1'"});
+    let setting = |it: &str| replacement("pyproject.toml", "[tool.uv]", &format!("[tool.uv]\n{it}"));
+    for (edit, freshness) in [
+        (replacement("pyproject.toml", "['two']", "[]"), "unproven"),
+        (setting("package = false"), "unproven"),
+        (setting("workspace.members = ['in/*']"), "unproven"),
+        (setting("default-groups = []"), "unproven"),
+        (json!({"changes": [namesake]}), "unproven"),
+        (replacement("pyproject.toml", "['two']", "['Two>=1']"), "proven"),
+    ] {
+        for workspace in each_level_at_home() {
+            installed_uv_project(&workspace);
+            sh(&workspace, "sed -i \"s/dependencies = ../dependencies = ['two']/\" pyproject.toml; uv sync");
+            workspace.validator("true", "");
+            let children = json!([{}, {"source_state": {"freshness": freshness}}, {}]);
+            expect(
+                &land_checked(&workspace, &edit),
+                json!({"verdict": "ok", "effect_receipt": {"children": children}}),
+            );
+        }
+    }
+}
