@@ -193,7 +193,10 @@ pub(super) fn caveat(checks: &[Check], required: &[String], is_dry_run: bool) ->
         return Some(format!("{landed} although {} failed on it", name_some(failed.iter(), failed.len())));
     }
     if let Some(run) = checks.iter().find(|it| it.old_build.is_some()) {
-        return Some(format!("{landed} although `{}` may have passed only on an old build", run.command_summary));
+        return Some(format!(
+            "{landed} although `{}` may have passed only on an old build or old packages",
+            run.command_summary
+        ));
     }
     let passes: Vec<_> = checks.iter().filter(|it| it.status == CheckStatus::Passed).collect();
     let is_of_layout = |it: &&Check| it.validator.split(' ').any(|it| it == Action::FormatCheck.name());

@@ -13,8 +13,8 @@ use crate::snapshot::FINGERPRINTS;
 use crate::toolchains::node::local_packages;
 use crate::toolchains::python::{entry_points, environments, leftovers, metadata};
 use crate::toolchains::{
-    InstalledCopy, build_folder_at, goes_by_times, is_lock_file, is_package_folder, is_unheeded_by_installs,
-    may_hold_builds, python,
+    InstalledCopy, build_folder_at, goes_by_times, installers, is_lock_file, is_package_folder,
+    is_unheeded_by_installs, may_hold_builds, python,
 };
 
 /// How many entries of an ignored folder are looked at, nearest first.
@@ -121,7 +121,10 @@ pub fn uninstalled(layout: &Layout) -> io::Result<Option<PathBuf>> {
     let prebuilt = Patterns::new(&layout.terms.prebuilt, &layout.terms.root, None);
     let edited = layout.terms.changed_paths.iter().map(PathBuf::from);
     for path in edited.filter(|it| !prebuilt.covers(&layout.terms.root.join(it))) {
-        let is_uninstalled = if is_unheeded_by_installs(&path) {
+        let is_installers_lock = installers().flat_map(|it| it.lock_files).any(|it| path.ends_with(it));
+        // Without its lock file, a new install would choose every version anew.
+        let is_lost_lock = is_installers_lock && !layout.actual(&layout.terms.root.join(&path)).exists();
+        let is_uninstalled = if is_lost_lock || is_unheeded_by_installs(&path) {
             let is_list = path.extension().is_some_and(|it| it == "txt" || it == "lock");
             is_list || layout.survey()?.open_folders.iter().any(|it| is_package_folder(it))
         } else {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Level, each_level_from, set};
 use crate::files::revision;
-use crate::harness::{CHECK, Workspace, expect, replacement};
+use crate::harness::{CHECK, Workspace, expect, has, replacement};
 
 #[track_caller]
 fn sh(workspace: &Workspace, script: &str) {
@@ -190,6 +190,28 @@ fn a_member_that_a_cell_adds_removes_or_gives_another_version_is_locked_when_con
                 sh(&workspace, lock);
                 assert!(after != before && after == workspace.read(lock_file), "{edit} {cell}");
             }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs npm and uv; see .ci/toolchains.sh"]
+fn a_pass_on_the_packages_of_a_deleted_lock_file_is_not_proven_when_confined() {
+    for lock_file in ["package-lock.json", "uv.lock"] {
+        for workspace in each_level_at_home() {
+            if lock_file == "uv.lock" {
+                uv_project(&workspace);
+            } else {
+                node_project(&workspace, "npm");
+                sh(&workspace, "npm install --offline --ignore-scripts ./two.tgz");
+            }
+            workspace.validator("true", "");
+            let deletion =
+                json!({"kind": "delete", "path": lock_file, "expected_read_revision": revision(&workspace, lock_file)});
+            let children = json!([{}, {"source_state": {"freshness": "unproven"}}, {}]);
+            let doubted =
+                json!({"warnings": has("which packages are installed"), "effect_receipt": {"children": children}});
+            expect(&land_checked(&workspace, &json!({"changes": [deletion]})), doubted);
         }
     }
 }

@@ -161,6 +161,8 @@ fn a_pass_is_not_proven_where_the_environment_keeps_what_an_edit_has_taken_away_
     let setting = |it: &str| replacement("pyproject.toml", "[tool.uv]", &format!("[tool.uv]\n{it}"));
     for (edit, freshness) in [
         (replacement("pyproject.toml", "['two']", "[]"), "unproven"),
+        (replacement("pyproject.toml", "['two']", r#"["two; os_name == 'nt'"]"#), "unproven"),
+        (setting("exclude-dependencies = ['two']"), "unproven"),
         (setting("package = false"), "unproven"),
         (setting("workspace.members = ['in/*']"), "unproven"),
         (setting("default-groups = []"), "unproven"),
