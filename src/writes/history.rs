@@ -33,9 +33,9 @@ pub fn changed_since(project: &Project, cell_id: &CellId) -> journal::Result<Vec
     Ok(changed.into_iter().map(String::from).collect())
 }
 
-/// Takes back the write of the cell that `call` belongs to, with no need of approval.
-pub fn revert(context: &Context) -> Result<(), String> {
-    undo(context, &context.cell_id, None).map(drop).map_err(|error| error.to_string())
+/// Takes back the write of the cell that `call` belongs to, with no need of approval. Gives the warnings.
+pub fn revert(context: &Context) -> Result<Vec<String>, String> {
+    undo(context, &context.cell_id, None).map(|(_, warnings)| warnings).map_err(|error| error.to_string())
 }
 
 /// Takes back the write of the cell `cell_id`, as a write of its own. Gives that, and its warnings.

@@ -172,7 +172,10 @@ impl Driver<'_> {
             // The landing may hold the work of many cells, which must be in the draft before it leaves the workspace.
             let recorded =
                 recorded.and_then(|()| draft.iter().try_for_each(|it| it.revive().map_err(|it| it.to_string())));
-            let Err(reason) = recorded.clone().and_then(|()| writes::revert(&call)) else { return (Ok(()), false) };
+            let reason = match recorded.clone().and_then(|()| writes::revert(&call)) {
+                Ok(warnings) => return (Ok(warnings), false),
+                Err(reason) => reason,
+            };
             let status = writes::status(&call.project.journal, &call.cell_id, REVERT_ORDINAL);
             let in_doubt = recorded.is_ok() && !matches!(status, Ok(None | Some(WriteStatus::RolledBack)));
             draft.filter(|_| !in_doubt).inspect(|it| it.end());
@@ -183,7 +186,7 @@ impl Driver<'_> {
             self.ledger.account.facts.warn(format!("the draft {:?} holds its changes again", draft.name()));
         }
         self.ledger.effects_mut().pop_if(|_| !in_doubt);
-        reverted
+        reverted.map(|warnings| warnings.into_iter().for_each(|it| self.ledger.account.facts.warn(it)))
     }
 
     async fn rejudge(&mut self) {

@@ -346,6 +346,21 @@ fn a_lock_file_joins_the_diff_and_the_undo_of_the_edit_before_it_when_confined()
 }
 
 #[test]
+fn a_revert_says_that_it_left_a_lock_file_which_was_saved_since_when_confined() {
+    for (_, workspace) in each_level_from(Level::Landlock) {
+        workspace.write("yarn.lock", "old\n");
+        workspace.validator(&format!("if grep more yarn.lock; then {GATED}; fi; echo more >> yarn.lock"), "");
+        let source = format!("{EDIT}{CHECK} await tools.project_validate({{action: 'check'}})");
+        let cell = workspace.start(&source, &["--revert-on-failure"]);
+        until("the second validator", || workspace.starts() == 1);
+        workspace.write("yarn.lock", "mine\n");
+        workspace.release(1);
+        expect(&finish(cell)["output"], json!({"reverted": true, "warnings": has("so it was left as it is")}));
+        assert_eq!([workspace.read(FILE), workspace.read("yarn.lock")], ["before\n", "mine\n"]);
+    }
+}
+
+#[test]
 fn a_lock_file_that_another_program_saves_during_the_run_is_not_the_cells() {
     for (level, workspace) in each_level_from(Level::None) {
         workspace.write("web/yarn.lock", "old\n");
