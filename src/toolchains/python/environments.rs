@@ -64,6 +64,23 @@ pub(super) fn installed(ignored_folders: &[PathBuf]) -> impl Iterator<Item = Pat
     libraries.flat_map(|it| ["site-packages", "dist-packages"].map(|name| it.join(name))).flat_map(|it| entries(&it))
 }
 
+/// Those of the `.venv` in `root`.
+pub(super) fn distributions(root: &Path) -> Vec<PathBuf> {
+    let environment = root.join(".venv");
+    installed(std::slice::from_ref(&environment)).filter(|it| it.starts_with(&environment)).collect()
+}
+
+/// The package that a `.dist-info` folder describes.
+pub(super) fn distribution_name(notes: &Path) -> Option<String> {
+    name_of(notes).strip_suffix(".dist-info")?.split('-').next().map(package_name)
+}
+
+/// The name with which a requirement begins, in the one spelling that all of its spellings share.
+pub(super) fn package_name(requirement: &str) -> String {
+    let name = requirement.trim().chars().take_while(|it| it.is_alphanumeric() || "-_.".contains(*it));
+    name.map(|it| if it.is_alphanumeric() { it.to_ascii_lowercase() } else { '_' }).collect()
+}
+
 fn entries(folder: &Path) -> Vec<PathBuf> {
     folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect()
 }

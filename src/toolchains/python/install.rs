@@ -9,7 +9,8 @@ use std::path::Path;
 
 use toml::Table;
 
-use super::environments::{installed, name_of, own_distributions};
+use super::added;
+use super::environments::{distribution_name, distributions, own_distributions, package_name};
 use crate::toolchains::installer::{Check, Install, Installer, Outdated};
 use crate::toolchains::packages::{Download, words};
 use crate::toolchains::programs::users_folder;
@@ -54,6 +55,9 @@ fn sections(text: &str, paths: &[&[&str]]) -> Option<String> {
 }
 
 fn check(project: &Outdated) -> Check {
+    if added::is_any_dropped(project) {
+        return Check::AsLocked(false);
+    }
     let command = "uv sync --check --locked --offline --inexact --no-install-local";
     Check::Command([words(command), flags_for_parts(project)].concat())
 }
@@ -74,7 +78,7 @@ fn install(project @ Outdated { root, is_afresh, .. }: &Outdated) -> io::Result<
     }
     let sync = "uv sync --offline --frozen --inexact --no-install-workspace --link-mode=copy";
     let mut offline = vec![[words(sync), flags].concat()];
-    offline.extend(is_afresh.then(|| carrying_over_own_packages(root)).flatten());
+    offline.extend(if *is_afresh { carrying_over_own_packages(root) } else { Some(added::signing_and_removing(root)) });
     Ok(Install { preparation: None, download: Ok(download), offline, by_hand })
 }
 
@@ -112,16 +116,8 @@ fn parts_in_use(manifest: &str, installed: &HashSet<String>) -> Vec<String> {
 
 /// Less the project's own, which an extra names in order to include another.
 fn installed_names(root: &Path) -> HashSet<String> {
-    let environment = root.join(".venv");
-    let packages = installed(std::slice::from_ref(&environment)).filter(|it| it.starts_with(&environment));
-    let notes = packages.filter(|it| !it.join("direct_url.json").exists());
-    notes.filter_map(|it| Some(package_name(name_of(&it).strip_suffix(".dist-info")?.split('-').next()?))).collect()
-}
-
-/// The name with which a requirement begins, in the one spelling that all of its spellings share.
-pub(super) fn package_name(requirement: &str) -> String {
-    let name = requirement.trim().chars().take_while(|it| it.is_alphanumeric() || "-_.".contains(*it));
-    name.map(|it| if it.is_alphanumeric() { it.to_ascii_lowercase() } else { '_' }).collect()
+    let notes = distributions(root).into_iter().filter(|it| !it.join("direct_url.json").exists());
+    notes.filter_map(|it| distribution_name(&it)).collect()
 }
 
 /// The flag for the version that an environment has. A validator can write that file, so only digits are taken.

@@ -1,13 +1,12 @@
-//! Edits of a `pyproject.toml` that an environment does not follow. An install removes nothing from it, and leaves the
-//! workspace's own packages as they are.
+//! Edits of a `pyproject.toml` that an environment does not follow. An install removes nothing that a person put
+//! there, and leaves the workspace's own packages as they are.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use toml::Value;
 
-use super::environments::{installed, name_of, own_distributions};
-use super::install::package_name;
+use super::environments::{distribution_name, installed, own_distributions, package_name};
 
 /// What decides the files of the project's own package.
 const BUILD: &str = "build-system tool.uv.package tool.uv.build-backend tool.setuptools tool.hatch.build tool.flit.module \
@@ -21,8 +20,7 @@ const CHOICE: &str = "tool.uv.workspace tool.uv.default-groups tool.uv.exclude-d
 pub fn may_outlast(root: &Path, ignored_folders: &[PathBuf], project: &Path, texts: [Option<String>; 2]) -> bool {
     let [before, now] = texts.map(|it| Value::Table(it.and_then(|text| text.parse().ok()).unwrap_or_default()));
     let changes = |paths: &str| paths.split(' ').any(|it| at(&before, it) != at(&now, it));
-    let notes = installed(ignored_folders).filter(|it| name_of(it).ends_with(".dist-info"));
-    let present: HashSet<_> = notes.filter_map(|it| name_of(&it).split('-').next().map(package_name)).collect();
+    let present: HashSet<_> = installed(ignored_folders).filter_map(|it| distribution_name(&it)).collect();
     if own_distributions(root, ignored_folders).any(|(_, folder)| folder == project) {
         if changes(BUILD) {
             return true;

@@ -1,5 +1,6 @@
 //! Python: pytest and the checkers that a project configures.
 
+mod added;
 pub mod bytecode;
 mod checkers;
 mod editable;

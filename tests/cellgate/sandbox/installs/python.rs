@@ -181,3 +181,23 @@ fn a_pass_is_not_proven_where_the_environment_keeps_what_an_edit_has_taken_away_
         }
     }
 }
+
+#[test]
+#[ignore = "needs uv; see .ci/toolchains.sh"]
+fn a_package_goes_with_the_edit_that_added_it_unless_a_person_had_installed_it_when_confined() {
+    for (by_hand, verdict) in [("true", "failed"), ("uv pip install --offline src/*.whl", "ok")] {
+        for workspace in each_level_at_home() {
+            installed_uv_project(&workspace);
+            sh(&workspace, by_hand);
+            workspace.validator(".venv/bin/python -B -c 'import two'", "");
+            let added = edit_and_check(&workspace, &replacement("pyproject.toml", "[]", "['two']"), &[]);
+            expect(&added, json!({"verdict": "ok"}));
+            expect(&workspace.cli(&["undo", "last"]), json!({"exit": 0}));
+            for flag in ["--mode=draft", "--mode=check"] {
+                let ran = json!({"verdict": verdict, "effect_receipt": {"known_results": 1}});
+                expect(&workspace.run(CHECK, &[flag])["output"], ran);
+            }
+            sh(&workspace, ".venv/bin/demo");
+        }
+    }
+}
